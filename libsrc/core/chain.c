@@ -1,0 +1,171 @@
+#include "core/chain.h"
+
+#include "core/glob.h"
+#include "core/names.h"
+#include "core/special.h"
+
+struct span variable_name(const struct variable *variable)
+{
+    return (struct span){variable->name, variable->name_size};
+}
+
+bool variable_is_kept(const struct variable *variable, bool below_rank)
+{
+    if (variable->keep == KEEP_BY_GLOB)
+        return below_rank || !name_is_local(variable_name(variable));
+    return variable->keep == KEEP_BY_NAME;
+}
+
+static uint32_t *slot_for(const struct chain *chain, struct span name)
+{
+    for (uint32_t i = span_hash(name);; i++) {
+        uint32_t *slot = &chain->slots[i & chain->slot_mask];
+        if (!*slot || span_equal(variable_name(&chain->variables[*slot - 1]), name))
+            return slot;
+    }
+}
+
+int32_t chain_find(const struct chain *chain, struct span name)
+{
+    return (int32_t)*slot_for(chain, name) - 1;
+}
+
+static struct variable *add_variable(struct chain *chain, struct span name)
+{
+    uint32_t *slot = slot_for(chain, name);
+    if (!*slot) {
+        chain->variables[chain->count] =
+            (struct variable){.name = name.at, .name_size = (uint32_t)name.size};
+        *slot = ++chain->count;
+    }
+    return &chain->variables[*slot - 1];
+}
+
+static bool any_glob_matches(const struct plan *plan, struct span name)
+{
+    for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob)
+        if (glob_match(span_of(glob->text), name))
+            return !name_is_reserved(name);
+    return false;
+}
+
+/* Lets the globs have their say on a variable whose last own rule ended at named_until. */
+static void apply_globs(const struct plan *plan, struct variable *variable, uint32_t named_until)
+{
+    bool kept_by_later_glob = false;
+    for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob) { /* last first */
+        uint32_t index = (uint32_t)(glob - plan->rules);
+        if (index < variable->first_rule)
+            break;
+        if (!rule_in_force(glob) || !glob_match(span_of(glob->text), variable_name(variable)))
+            continue;
+        if (glob->kind == ITEM_KEEP) {
+            kept_by_later_glob = true;
+            continue;
+        }
+        variable->first_rule = index + 1;
+        if (index >= named_until)
+            variable->keep = KEEP_NO;
+    }
+    if (kept_by_later_glob && variable->keep == KEEP_NO)
+        variable->keep = KEEP_BY_GLOB;
+}
+
+bool chain_keeps_newcomer(const struct chain *chain, struct span name, bool below_rank)
+{
+    struct variable variable = {.name = name.at, .name_size = (uint32_t)name.size};
+    apply_globs(&chain->plan, &variable, 0);
+    return variable.keep && !name_is_reserved(name) && variable_is_kept(&variable, below_rank);
+}
+
+static void add_named_variables(struct chain *chain, uint32_t named_until[])
+{
+    for (uint32_t i = 0; i < chain->plan.count; i++) {
+        const struct rule *rule = &chain->plan.rules[i];
+        if (!rule_names_variable(rule))
+            continue;
+        struct variable *variable = add_variable(chain, entry_name(rule->text));
+        if (!rule_in_force(rule) || rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND)
+            continue;
+        named_until[variable - chain->variables] = i + 1;
+        variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
+        if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->fired))
+            variable->first_rule = i + 1;
+    }
+}
+
+static bool add_variables(struct chain *chain, struct arena *arena, char *const envp[])
+{
+    const struct plan *plan = &chain->plan;
+    size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
+    for (char *const *entry = envp; plan->globs && *entry; entry++)
+        most += any_glob_matches(plan, entry_name(*entry));
+    while (slots < 2 * most)
+        slots *= 2;
+    chain->variables = arena_take(arena, most * sizeof *chain->variables);
+    chain->slots = arena_take(arena, slots * sizeof *chain->slots);
+    uint32_t *named_until = arena_take(arena, most * sizeof *named_until);
+    if (arena->full)
+        return false;
+    chain->slot_mask = (uint32_t)slots - 1;
+
+    add_variable(chain, span_of(PRELOAD_VARIABLE));
+    add_variable(chain, span_of(PLAN_VARIABLE));
+    add_variable(chain, span_of(STATE_VARIABLE));
+    add_variable(chain, span_of(DISABLE_VARIABLE));
+    add_named_variables(chain, named_until);
+    for (; *envp; envp++) {
+        struct span name = entry_name(*envp);
+        if (!name.at[name.size] || (chain_find(chain, name) < 0 && !any_glob_matches(plan, name)))
+            continue;
+        struct variable *variable = add_variable(chain, name);
+        if (!variable->remembered)
+            variable->name = variable->remembered = arena_copy(arena, span_of(*envp));
+        if (arena->full)
+            return false;
+    }
+    for (uint32_t i = 0; i < chain->count; i++)
+        if (i == VARIABLE_PRELOAD || i >= VARIABLE_FIXED_COUNT)
+            apply_globs(plan, &chain->variables[i], named_until[i]);
+    /* A list of entries, each with its own rule: it never comes back whole. */
+    chain->variables[VARIABLE_PRELOAD].keep = KEEP_NO;
+    return true;
+}
+
+static bool mark_fired_rules(struct plan *plan, struct span log)
+{
+    char kind;
+    const char *text;
+    while (items_next(&log, &kind, &text)) {
+        uint32_t index;
+        if (!text_take_number(&text, &index) || index >= plan->count)
+            return false;
+        if (kind != LOG_FIRED)
+            continue;
+        if (*text != ' ')
+            return false;
+        plan->rules[index].fired = text + 1;
+    }
+    return true;
+}
+
+enum decoded chain_load(struct chain *chain, struct arena *arena, char *const envp[])
+{
+    *chain = (struct chain){.state = state_initial()};
+    const char *state = envp_value(envp, STATE_VARIABLE);
+    enum decoded result = plan_decode(arena, envp_value(envp, PLAN_VARIABLE), &chain->plan);
+    if (result == DECODED_WHOLE && state)
+        result = state_decode(arena, state, &chain->state);
+    if (result != DECODED_WHOLE)
+        return result;
+    bool whole =
+        mark_fired_rules(&chain->plan, chain->state.log) && add_variables(chain, arena, envp);
+    return whole ? DECODED_WHOLE : DECODED_DAMAGED;
+}
+
+const char *chain_fault(enum decoded decoded)
+{
+    if (decoded == DECODED_NEWER)
+        return PLAN_VARIABLE " comes from a newer envprop than the one on this host";
+    return PLAN_VARIABLE " or " STATE_VARIABLE " is damaged";
+}

@@ -1,0 +1,54 @@
+/*
+ * What one process knows of the chain: the plan, its state, and the variables that these concern,
+ * with the values it started with. Built once and then only read, so hooks can share it freely.
+ */
+#ifndef ENVPROP_CHAIN_H
+#define ENVPROP_CHAIN_H
+
+#include "core/state.h"
+
+enum keep {
+    KEEP_NO,
+    KEEP_BY_GLOB, /* unless name_is_local, down to a rank's start */
+    KEEP_BY_NAME,
+};
+
+struct variable {
+    const char *name;
+    const char *remembered; /* a copy of its entry, since programs overwrite the original */
+    uint32_t name_size;
+    uint32_t first_rule; /* earlier rules about it are overridden */
+    uint8_t keep;
+};
+
+/* The first variables of every chain. */
+enum {
+    VARIABLE_PRELOAD,
+    VARIABLE_PLAN,
+    VARIABLE_STATE,
+    VARIABLE_DISABLE,
+    VARIABLE_FIXED_COUNT,
+};
+
+struct chain {
+    struct plan plan;
+    struct state state;
+    struct variable *variables;
+    uint32_t count;
+    uint32_t *slots; /* a hash table of indices + 1 */
+    uint32_t slot_mask;
+};
+
+/* envp has a plan. The result means nothing if the arena fills up. */
+enum decoded chain_load(struct chain *chain, struct arena *arena, char *const envp[]);
+/* Why chain_load failed, for a message. */
+const char *chain_fault(enum decoded decoded);
+/* The variable's index, or -1. */
+int32_t chain_find(const struct chain *chain, struct span name);
+/* Whether a glob keeps a name that is no variable of the chain yet. */
+bool chain_keeps_newcomer(const struct chain *chain, struct span name, bool below_rank);
+
+struct span variable_name(const struct variable *variable);
+bool variable_is_kept(const struct variable *variable, bool below_rank);
+
+#endif

@@ -1,0 +1,12 @@
+/* Shell patterns: *, ? and [...]. */
+#ifndef ENVPROP_GLOB_H
+#define ENVPROP_GLOB_H
+
+#include "core/text.h"
+
+bool glob_is_pattern(struct span text);
+bool glob_match(struct span pattern, struct span text);
+/* patterns is separated by blanks. */
+bool glob_match_any(const char *patterns, struct span text);
+
+#endif

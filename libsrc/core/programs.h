@@ -1,0 +1,30 @@
+/* The launchers and transports that envprop knows by name. */
+#ifndef ENVPROP_PROGRAMS_H
+#define ENVPROP_PROGRAMS_H
+
+#include "core/families.h"
+
+enum program_kind {
+    PROGRAM_OTHER,
+    PROGRAM_LAUNCHER,
+    PROGRAM_TRANSPORT,
+    PROGRAM_SSH_FAN_OUT, /* a transport whose every ssh is followed */
+    PROGRAM_RUNNER,      /* envprop-run, which hands its place on to its COMMAND */
+    PROGRAM_HELPER,
+};
+
+enum bridge {
+    BRIDGE_NONE,
+    BRIDGE_SSH,
+};
+
+struct program {
+    uint8_t kind;
+    uint8_t bridge;
+    uint16_t families; /* those a launcher may use */
+};
+
+struct program program_named(const struct plan *plan, const char *name);
+bool program_is_transport(struct program program);
+
+#endif

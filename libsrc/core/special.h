@@ -1,0 +1,15 @@
+/* Variables that get special treatment by their name. docs/rules.rst has the same lists. */
+#ifndef ENVPROP_SPECIAL_H
+#define ENVPROP_SPECIAL_H
+
+#include "core/text.h"
+
+/* envprop's own; no rule can touch them. */
+bool name_is_reserved(struct span name);
+/* Describes one host or one launch, so a glob keeps it only below a rank's start. */
+bool name_is_local(struct span name);
+
+/* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
+bool library_goes_first(const char *path);
+
+#endif

@@ -1,0 +1,40 @@
+/* Strings without libc, which is not initialised when the library's constructor runs. */
+#ifndef ENVPROP_TEXT_H
+#define ENVPROP_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct span {
+    const char *at;
+    size_t size;
+};
+
+struct span span_of(const char *text);
+bool span_equal(struct span left, struct span right);
+bool span_is(struct span span, const char *text);
+struct span span_base_name(struct span path);
+uint32_t span_hash(struct span span);
+
+/* Moves *rest past its next non-empty word. Returns false when there is none. */
+bool text_next_word(const char **rest, const char *separators, struct span *word);
+bool text_has(const char *text, char wanted);
+bool text_equal(const char *left, const char *right);
+/* What follows prefix in text, or NULL. */
+const char *text_after(const char *text, const char *prefix);
+const char *text_base_name(const char *path);
+/* Reads the digits at *rest. Returns false if there are none or they exceed 32 bits. */
+bool text_take_number(const char **rest, uint32_t *number);
+/* The number that all of text spells, up to INT32_MAX; -1 for anything else, NULL included. */
+int32_t text_to_index(const char *text);
+
+/* An entry is NAME=VALUE. One without "=" is all name and has an empty value. */
+struct span entry_name(const char *entry);
+const char *entry_value(const char *entry);
+
+/* Both take NULL for an empty vector, as the kernel does. */
+size_t vector_count(char *const vector[]);
+const char *envp_value(char *const envp[], const char *name);
+
+#endif

@@ -1,0 +1,47 @@
+core_sources = files(
+  'core/arena.c',
+  'core/chain.c',
+  'core/edit.c',
+  'core/families.c',
+  'core/glob.c',
+  'core/items.c',
+  'core/list.c',
+  'core/plan.c',
+  'core/programs.c',
+  'core/special.c',
+  'core/state.c',
+  'core/text.c',
+  'core/turn.c',
+)
+
+system_sources = files(
+  'system/inspect.c',
+  'system/say.c',
+  'system/search.c',
+)
+
+preload_sources = files(
+  'preload/arrival.c',
+  'preload/builtins.c',
+  'preload/depart.c',
+  'preload/exec.c',
+  'preload/next.c',
+  'preload/scratch.c',
+  'preload/self.c',
+  'preload/shell.c',
+  'preload/spawn.c',
+  'preload/symbols.c',
+)
+preload_exports = files('preload/exports.map')
+
+# No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.
+preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTIFY_SOURCE',
+  '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns',
+  '-mno-outline-atomics')
+
+# Bound at load, since lazy binding needs kilobytes of stack in a hook.
+preload_link_args = [
+  '-nostartfiles',
+  '-Wl,-z,initfirst,-z,now,-z,relro,-z,noseparate-code,--gc-sections',
+  '-Wl,--version-script=' + meson.current_source_dir() / 'preload/exports.map',
+]

@@ -1,0 +1,173 @@
+/*
+ * Arrival: the constructor. Where the parent was outside the chain, nobody has prepared this
+ * process, so it is executed again, once. setenv would be too late for libgomp and Go.
+ *
+ * It runs before libc's own initialisation (-z initfirst), so no other constructor runs twice.
+ */
+#include <elf.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "core/glob.h"
+#include "core/names.h"
+#include "preload/next.h"
+#include "preload/process.h"
+#include "preload/scratch.h"
+#include "preload/self.h"
+#include "system/call.h"
+#include "system/say.h"
+
+struct process process;
+
+/* Enough for a typical plan, and in a page that the loader touches anyway. */
+static uintptr_t chain_memory[320];
+
+struct arrival {
+    char *const *envp;
+    const char *name;
+    enum decoded decoded;
+    struct turn turn;
+    bool must_restart;
+};
+
+static bool load_chain(struct arena *arena, void *context)
+{
+    struct arrival *arrival = context;
+    arrival->decoded = chain_load(&process.chain, arena, arrival->envp);
+    return !arena->full;
+}
+
+static void execute_again(const struct arrival *arrival, const struct start *start)
+{
+    const char *preload = envp_value(arrival->envp, PRELOAD_VARIABLE);
+    if (preload && glob_match(span_of("*vgpreload*"), span_of(preload))) {
+        SAY("nothing was applied to ", arrival->name, ", which would escape valgrind if restarted");
+        return;
+    }
+    if (start->file)
+        SYSTEM_CALL(SYS_execve, (long)start->file, (long)start->argv, (long)start->envp);
+    SAY("nothing was applied to ", arrival->name, ", which could not be restarted");
+}
+
+static bool restart_outside_chain(struct arena *arena, void *context)
+{
+    const struct arrival *arrival = context;
+    struct start start = {.envp = envp_without_chain(arena, arrival->envp)};
+    if (!self_describe(arena, arrival->envp, &start))
+        start.file = NULL;
+    if (!arena->full)
+        execute_again(arrival, &start);
+    return !arena->full;
+}
+
+static bool restart_prepared(struct arena *arena, void *context)
+{
+    const struct arrival *arrival = context;
+    struct turn turn = arrival->turn;
+    struct start start = {.envp = arrival->envp};
+    struct edit edit;
+    if (!self_describe(arena, arrival->envp, &start)) {
+        start.file = NULL;
+    } else if (turn_needs_helper(&process.chain, &turn) && helper_is_present(arrival->name)) {
+        start.argv = helper_argv(arena, arrival->name, &start);
+        start.file = process.chain.plan.helper;
+    } else if (edit_begin(&edit, &process.chain, arena, arrival->envp)) {
+        state_settle(&turn.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
+        turn.next.process_name = arrival->name;
+        turn_enforce_all(&turn, &edit);
+        turn_conclude(&turn, &edit);
+        start.envp = edit_finish(&edit);
+    }
+    if (!arena->full)
+        execute_again(arrival, &start);
+    return !arena->full;
+}
+
+static bool check_environment(struct arena *arena, void *context)
+{
+    struct arrival *arrival = context;
+    struct edit edit;
+    if (!edit_begin(&edit, &process.chain, arena, arrival->envp))
+        return false;
+    turn_enforce_all(&arrival->turn, &edit);
+    edit.dropped_markers = arrival->turn.dropped_markers;
+    arrival->must_restart = edit_changed_values(&edit);
+    return !arena->full;
+}
+
+static bool is_settled(const char *executed)
+{
+    const struct state *state = &process.chain.state;
+    return state_is_settled_for(state, executed) &&
+           (!state->settled_pid || state->settled_pid == SYSTEM_CALL(SYS_getpid, 0));
+}
+
+static void join_chain(struct arrival *arrival, const char *executed)
+{
+    struct chain *chain = &process.chain;
+    process.first_envp = arrival->envp;
+    process.in_chain = true;
+    if (is_settled(executed)) {
+        if (chain->state.process_name)
+            SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)chain->state.process_name);
+        return;
+    }
+
+    arrival->turn = turn_decide(chain, arrival->name, arrival->envp);
+    arrival->must_restart = turn_needs_helper(chain, &arrival->turn);
+    if (!arrival->must_restart)
+        with_scratch(check_environment, arrival);
+    if (arrival->must_restart)
+        with_scratch(restart_prepared, arrival);
+
+    /* A new state alone is worth no restart: the hooks pass it on. */
+    if (!state_equal(&chain->state, &arrival->turn.next)) {
+        chain->state = arrival->turn.next;
+        chain->variables[VARIABLE_STATE].remembered = NULL;
+    }
+}
+
+/* NULL if it goes on; "" if the user has ended it. */
+static const char *why_chain_ends(struct arrival *arrival)
+{
+    if (disables(envp_value(arrival->envp, DISABLE_VARIABLE)))
+        return "";
+    struct arena arena = {.base = (char *)chain_memory, .size = sizeof chain_memory};
+    if (!load_chain(&arena, arrival) && !with_lasting_memory(load_chain, arrival))
+        return "out of memory";
+    if (arrival->decoded != DECODED_WHOLE)
+        return chain_fault(arrival->decoded);
+    if (process.chain.state.flags & STATE_ROOT && auxiliary_value(arrival->envp, AT_UID) != 0)
+        return "it runs as another user";
+    return NULL;
+}
+
+__attribute__((constructor)) static void arrive(int argc, char **argv, char **envp)
+{
+    (void)argc;
+    (void)argv;
+    if (!runs_on_glibc())
+        envp = environ;
+    if (!envp_value(envp, PLAN_VARIABLE))
+        return;
+    const char *executed = (const char *)auxiliary_value(envp, AT_EXECFN);
+    if (!executed || auxiliary_value(envp, AT_SECURE))
+        return;
+
+    struct arrival arrival = {.envp = envp, .name = text_base_name(executed)};
+    const char *reason = why_chain_ends(&arrival);
+    if (!reason) {
+        join_chain(&arrival, executed);
+        return;
+    }
+    if (*reason)
+        SAY("nothing is passed on from ", arrival.name, ": ", reason);
+    with_scratch(restart_outside_chain, &arrival);
+}
+
+/* Without this, any preload aborts a program built with gcc -fsanitize=address. */
+HOOK const char *__asan_default_options(void);
+HOOK const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,45 @@
+/*
+ * The functions that the hooks stand in front of.
+ *
+ * They are found by walking the loader's list of objects. dlsym takes a lock, allocates when it
+ * misses, and either ties the library to glibc 2.34 or adds libdl to every exec.
+ */
+#ifndef ENVPROP_NEXT_H
+#define ENVPROP_NEXT_H
+
+#include <stdbool.h>
+
+#define HOOK __attribute__((visibility("default")))
+
+enum next {
+    NEXT_EXECVE,
+    NEXT_EXECV,
+    NEXT_EXECVP,
+    NEXT_EXECVPE,
+    NEXT_FEXECVE,
+    NEXT_EXECVEAT,
+    NEXT_POSIX_SPAWN,
+    NEXT_POSIX_SPAWNP,
+    NEXT_FIRST_POSIX_SPAWN, /* the versions that run a file without "#!" in a shell */
+    NEXT_FIRST_POSIX_SPAWNP,
+    NEXT_PIDFD_SPAWN,
+    NEXT_PIDFD_SPAWNP,
+    NEXT_SYSTEM,
+    NEXT_POPEN,
+    NEXT_WORDEXP,
+    NEXT_SYSCALL,
+    NEXT_COUNT,
+};
+
+typedef void any_function(void);
+
+/* NULL where libc is too old to have it. Safe in a signal handler and a vfork child. */
+any_function *next_function(enum next which);
+#define NEXT(which, like) ((__typeof__(like) *)next_function(which))
+
+/* A container may have another C library, which passes constructors no arguments. */
+bool runs_on_glibc(void);
+/* False also where glibc is too old to tell. */
+bool is_single_threaded(void);
+
+#endif

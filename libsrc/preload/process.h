@@ -1,0 +1,15 @@
+/* What the library knows of the process that it is loaded into. Only the constructor writes it. */
+#ifndef ENVPROP_PROCESS_H
+#define ENVPROP_PROCESS_H
+
+#include "core/chain.h"
+
+struct process {
+    bool in_chain;
+    char *const *first_envp; /* on the first stack, so never freed */
+    struct chain chain;
+};
+
+extern struct process process;
+
+#endif

@@ -1,0 +1,101 @@
+#include "preload/scratch.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "core/names.h"
+#include "system/call.h"
+
+/* A thread may have only 16 KiB of stack, and a signal handler less. */
+#define SMALL_STACK_SIZE 1536
+#define LARGE_STACK_SIZE 6144
+#define FIRST_MAPPING_SIZE ((size_t)64 << 10)
+#define LAST_MAPPING_SIZE ((size_t)256 << 20)
+
+/*
+ * A vfork child whose exec succeeds leaves its mapping behind in the parent. So each thread notes
+ * its mapping here, and the next call on that thread, which waited for the exec, removes it.
+ */
+static struct note {
+    int *_Atomic thread;
+    void *base;
+    size_t size;
+    long task;
+} notes[32];
+
+static struct arena map_arena(size_t size)
+{
+    long address = SYSTEM_CALL(SYS_mmap, 0, (long)size, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    return (struct arena){.base = address < 0 ? NULL : (char *)address, .size = size};
+}
+
+static void unmap(void *base, size_t size)
+{
+    SYSTEM_CALL(SYS_munmap, (long)base, (long)size);
+}
+
+/* NULL if all notes are taken, or a signal has interrupted this task's own use of its note. */
+static struct note *claim_note(void)
+{
+    long task = SYSTEM_CALL(SYS_gettid, 0);
+    for (struct note *note = notes; note < notes + COUNT_OF(notes); note++) {
+        if (note->thread != &errno)
+            continue;
+        if (note->task == task)
+            return NULL;
+        note->task = task;
+        unmap(note->base, note->size);
+        note->size = 0;
+        return note;
+    }
+    for (struct note *note = notes; note < notes + COUNT_OF(notes); note++) {
+        int *vacant = NULL;
+        if (atomic_compare_exchange_strong(&note->thread, &vacant, &errno)) {
+            note->task = task;
+            return note;
+        }
+    }
+    return NULL;
+}
+
+static bool on_mappings(scratch_work *work, void *context, struct note *note, bool lasting)
+{
+    bool done = false;
+    for (size_t size = FIRST_MAPPING_SIZE; !done && size <= LAST_MAPPING_SIZE; size *= 8) {
+        struct arena arena = map_arena(size);
+        if (!arena.base)
+            break;
+        note->base = arena.base;
+        note->size = size;
+        done = work(&arena, context);
+        note->size = 0;
+        if (!done || !lasting)
+            unmap(arena.base, size);
+    }
+    return done;
+}
+
+__attribute__((noinline)) static bool on_stack(size_t size, scratch_work *work, void *context)
+{
+    struct arena arena = {.base = __builtin_alloca(size), .size = size};
+    return work(&arena, context);
+}
+
+bool with_scratch(scratch_work *work, void *context)
+{
+    if (on_stack(SMALL_STACK_SIZE, work, context) || on_stack(LARGE_STACK_SIZE, work, context))
+        return true;
+    struct note unshared, *note = claim_note();
+    bool done = on_mappings(work, context, note ? note : &unshared, false);
+    if (note)
+        note->thread = NULL;
+    return done;
+}
+
+bool with_lasting_memory(scratch_work *work, void *context)
+{
+    struct note unshared;
+    return on_mappings(work, context, &unshared, true);
+}

@@ -1,0 +1,15 @@
+/* Memory for one hook call: the stack while that is safe, then a mapping. */
+#ifndef ENVPROP_SCRATCH_H
+#define ENVPROP_SCRATCH_H
+
+#include "core/arena.h"
+
+/* Returns false, having done nothing that shows, if the arena was too small. */
+typedef bool scratch_work(struct arena *arena, void *context);
+
+/* Repeats work with more memory until it fits. Returns false if no more can be had. */
+bool with_scratch(scratch_work *work, void *context);
+/* The same with mappings only, and the last one stays. */
+bool with_lasting_memory(scratch_work *work, void *context);
+
+#endif

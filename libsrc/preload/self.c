@@ -1,0 +1,75 @@
+#include "preload/self.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+
+#include "system/call.h"
+#include "system/search.h"
+
+#define OWN_PROGRAM "/proc/self/exe"
+
+unsigned long auxiliary_value(char *const envp[], unsigned long type)
+{
+    const unsigned long *entry = (const unsigned long *)(envp + vector_count(envp));
+    while (!*entry) /* each earlier unsetenv has left one more NULL */
+        entry++;
+    for (; entry[0] != AT_NULL; entry += 2)
+        if (entry[0] == type)
+            return entry[1];
+    return 0;
+}
+
+/* The constructor's argv will not do: after "ld.so ./app" it lacks the loader's words. */
+static char *const *read_command_line(struct arena *arena)
+{
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)"/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    const char *bytes = arena->base + arena->used;
+    long size;
+    while ((size = SYSTEM_CALL(SYS_read, fd, (long)(arena->base + arena->used),
+                               (long)(arena->size - arena->used))) > 0)
+        arena->used += (size_t)size;
+    SYSTEM_CALL(SYS_close, fd);
+
+    const char *end = arena->base + arena->used;
+    size_t count = 0;
+    for (const char *at = bytes; at < end; at++)
+        count += !*at;
+    const char **argv = arena_take(arena, (count + 1) * sizeof *argv);
+    for (size_t i = 0; argv && i < count; i++, bytes += span_of(bytes).size + 1)
+        argv[i] = bytes;
+    return size < 0 || !count ? NULL : (char *const *)argv;
+}
+
+/* By its name if that still leads to it, since tools read the name. */
+static const char *own_program(struct arena *arena)
+{
+    char *path = arena_take(arena, PATH_MAX);
+    if (!path ||
+        SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)OWN_PROGRAM, (long)path, PATH_MAX - 1) < 0)
+        return NULL;
+    return is_same_file(path, OWN_PROGRAM) ? path : OWN_PROGRAM;
+}
+
+bool self_describe(struct arena *arena, char *const envp[], struct start *start)
+{
+    start->argv = read_command_line(arena);
+    start->file = own_program(arena);
+    if (!start->argv || !start->file)
+        return false;
+
+    /* A script follows its interpreter and at most one option. */
+    const char *executed = (const char *)auxiliary_value(envp, AT_EXECFN);
+    if (!auxiliary_value(envp, AT_BASE) || is_same_file(executed, OWN_PROGRAM))
+        return true;
+    for (size_t i = 1; i <= 2 && start->argv[i]; i++) {
+        if (text_equal(start->argv[i], executed) && is_runnable(executed)) {
+            start->file = executed;
+            start->argv += i;
+            break;
+        }
+    }
+    return true;
+}

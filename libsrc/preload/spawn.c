@@ -1,0 +1,60 @@
+/* The posix_spawn family. */
+#include <errno.h>
+#include <spawn.h>
+
+#include "preload/depart.h"
+#include "preload/next.h"
+
+typedef int spawn_function(pid_t *child, const char *file,
+                           const posix_spawn_file_actions_t *actions,
+                           const posix_spawnattr_t *attributes, char *const argv[],
+                           char *const envp[]);
+
+struct spawn {
+    enum next function;
+    pid_t *child;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+static int perform_spawn(const struct call *call, const struct start *start)
+{
+    const struct spawn *spawn = call->details;
+    spawn_function *real = NEXT(spawn->function, spawn_function);
+    if (!real)
+        return ENOSYS;
+    return real(spawn->child, start->file, spawn->actions, spawn->attributes, start->argv,
+                start->envp);
+}
+
+static int spawn_file(struct spawn spawn, enum lookup lookup, struct start asked)
+{
+    return depart(&(struct call){asked, lookup, perform_spawn, &spawn});
+}
+
+/* Six names with one signature. */
+#define DEFINE_SPAWN(name, function, lookup)                                                       \
+    HOOK spawn_function name;                                                                      \
+    HOOK int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,       \
+                  const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])     \
+    {                                                                                              \
+        return spawn_file((struct spawn){function, child, actions, attributes}, lookup,            \
+                          (struct start){file, argv, envp});                                       \
+    }
+
+DEFINE_SPAWN(pidfd_spawn, NEXT_PIDFD_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(pidfd_spawnp, NEXT_PIDFD_SPAWNP, LOOKUP_SEARCH)
+
+#ifdef __x86_64__
+DEFINE_SPAWN(spawn_path, NEXT_POSIX_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(spawn_search, NEXT_POSIX_SPAWNP, LOOKUP_SEARCH)
+DEFINE_SPAWN(spawn_first_path, NEXT_FIRST_POSIX_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(spawn_first_search, NEXT_FIRST_POSIX_SPAWNP, LOOKUP_SEARCH)
+__asm__(".symver spawn_path, posix_spawn@@GLIBC_2.15");
+__asm__(".symver spawn_search, posix_spawnp@@GLIBC_2.15");
+__asm__(".symver spawn_first_path, posix_spawn@GLIBC_2.2.5");
+__asm__(".symver spawn_first_search, posix_spawnp@GLIBC_2.2.5");
+#else
+DEFINE_SPAWN(posix_spawn, NEXT_POSIX_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(posix_spawnp, NEXT_POSIX_SPAWNP, LOOKUP_SEARCH)
+#endif
