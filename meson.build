@@ -1,0 +1,45 @@
+project('envprop', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.56',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wshadow', '-Wvla', '-Wformat=2', '-Wno-format-nonliteral', '-Wwrite-strings',
+    '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef', '-Wimplicit-fallthrough',
+  ),
+  language: 'c',
+)
+includes = include_directories('libsrc', 'tools')
+
+subdir('libsrc')
+subdir('tools')
+
+# The products are built here, side by side, so that they run from the build folder.
+library = shared_library('envprop', core_sources, system_sources, preload_sources,
+  include_directories: includes,
+  c_args: preload_c_args,
+  link_args: preload_link_args,
+  link_depends: preload_exports,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lundef=false', 'optimization=2'],
+  install: true,
+)
+helper = executable('envprop-hop', helper_main,
+  include_directories: includes,
+  link_with: helper_parts,
+  link_args: get_option('b_sanitize') == 'none' ? ['-static'] : [],
+  install: true,
+  install_dir: get_option('libexecdir'),
+)
+runner = executable('envprop-run', runner_main,
+  include_directories: includes,
+  link_with: runner_parts,
+  install: true,
+)
+
+subdir('tests')

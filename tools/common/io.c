@@ -1,0 +1,85 @@
+#include "common/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/message.h"
+
+#define MAX_OUTPUT_SIZE ((size_t)16 << 20)
+
+struct span read_all(int fd, size_t limit)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    char block[16384];
+    size_t total = 0;
+    ssize_t size;
+    while (total <= limit && (size = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) > 0)
+        total += fwrite(block, 1, (size_t)size, out);
+    int error = total > limit ? EFBIG : size < 0 ? errno : 0;
+    char *bytes = writer_close(&writer);
+    if (!error)
+        return (struct span){bytes, total};
+    free(bytes);
+    errno = error;
+    return (struct span){0};
+}
+
+struct span read_file(const char *path, size_t limit)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return (struct span){0};
+    struct span bytes = read_all(fd, limit);
+    int error = errno;
+    close(fd);
+    errno = error;
+    return bytes;
+}
+
+bool write_all(int fd, struct span bytes)
+{
+    while (bytes.size) {
+        ssize_t size = TEMP_FAILURE_RETRY(write(fd, bytes.at, bytes.size));
+        if (size < 0)
+            return false;
+        bytes = (struct span){bytes.at + size, bytes.size - (size_t)size};
+    }
+    return true;
+}
+
+int memory_file(struct span bytes)
+{
+    int fd = (int)syscall(SYS_memfd_create, "envprop", 0);
+    if (fd < 0 || !write_all(fd, bytes) || lseek(fd, 0, SEEK_SET) < 0)
+        fail("cannot make a file in memory: %s", strerror(errno));
+    return fd;
+}
+
+const char *output_of(const char *program, const struct words *argv, const struct words *env)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return "";
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int error =
+        posix_spawnp(&child, program, &actions, NULL, words_vector(argv), words_vector(env));
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    struct span output = read_all(ends[0], MAX_OUTPUT_SIZE);
+    close(ends[0]);
+    if (!error)
+        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+    return output.at ? output.at : "";
+}

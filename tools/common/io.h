@@ -1,0 +1,18 @@
+/* Whole files, and the output of other programs. */
+#ifndef ENVPROP_IO_H
+#define ENVPROP_IO_H
+
+#include "common/words.h"
+
+/* Both end the bytes with a NUL. On failure `at` is NULL and errno tells why; EFBIG past limit. */
+struct span read_all(int fd, size_t limit);
+struct span read_file(const char *path, size_t limit);
+bool write_all(int fd, struct span bytes);
+
+/* A file without a name that holds bytes, ready to be read, and that survives exec. */
+int memory_file(struct span bytes);
+
+/* What a program writes to standard output; empty if it cannot be run. */
+const char *output_of(const char *program, const struct words *argv, const struct words *env);
+
+#endif

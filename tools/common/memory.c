@@ -1,0 +1,69 @@
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+
+/* Pages that are never touched cost nothing. The kernel allows an exec at most 6 MiB. */
+#define ARENA_SIZE ((size_t)64 << 20)
+
+static void *checked(void *block)
+{
+    if (!block)
+        fail("out of memory");
+    return block;
+}
+
+void *allocate(size_t size)
+{
+    return checked(calloc(1, size ? size : 1));
+}
+
+void *grow(void *array, size_t count, size_t element_size)
+{
+    if (count & (count - 1))
+        return array;
+    return checked(realloc(array, (count ? 2 * count : 1) * element_size));
+}
+
+char *copy_span(struct span span)
+{
+    return memcpy(allocate(span.size + 1), span.at, span.size);
+}
+
+char *format(const char *form, ...)
+{
+    char *text;
+    va_list rest;
+    va_start(rest, form);
+    int size = vasprintf(&text, form, rest);
+    va_end(rest);
+    return checked(size < 0 ? NULL : text);
+}
+
+FILE *writer_open(struct writer *writer)
+{
+    writer->out = checked(open_memstream(&writer->text, &writer->size));
+    return writer->out;
+}
+
+char *writer_close(struct writer *writer)
+{
+    return checked(fclose(writer->out) ? NULL : writer->text);
+}
+
+struct arena *shared_arena(void)
+{
+    static struct arena arena;
+    if (!arena.base)
+        arena = (struct arena){.base = checked(malloc(ARENA_SIZE)), .size = ARENA_SIZE};
+    return &arena;
+}
+
+void check_arena(void)
+{
+    if (shared_arena()->full)
+        fail("the plan and the environment need more than %zu MiB", ARENA_SIZE >> 20);
+}

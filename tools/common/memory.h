@@ -1,0 +1,37 @@
+/*
+ * Memory for the tools. Each lives for milliseconds and ends in exec or exit, so little is freed,
+ * and running out ends it with a message.
+ */
+#ifndef ENVPROP_MEMORY_H
+#define ENVPROP_MEMORY_H
+
+#include <stdio.h>
+
+#include "core/arena.h"
+
+#define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
+
+/* Zeroed. */
+void *allocate(size_t size);
+/* array with room for one element after its count; its capacity follows from count. */
+void *grow(void *array, size_t count, size_t element_size);
+#define APPEND(array, count, element)                                                              \
+    ((array) = grow(array, count, sizeof(__typeof__(*(array)))), (array)[(count)++] = (element))
+
+char *copy_span(struct span span);
+char *format(const char *form, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* A text written with stdio. */
+struct writer {
+    FILE *out;
+    char *text;
+    size_t size;
+};
+FILE *writer_open(struct writer *writer);
+char *writer_close(struct writer *writer);
+
+/* An arena for the core's functions that is large enough for any environment. */
+struct arena *shared_arena(void);
+void check_arena(void);
+
+#endif

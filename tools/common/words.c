@@ -1,0 +1,120 @@
+#include "common/words.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+struct words words_from(char *const vector[])
+{
+    struct words words = {0};
+    words_add_all(&words, vector);
+    return words;
+}
+
+char *const *words_vector(const struct words *words)
+{
+    static char *const empty[] = {NULL};
+    return words->at ? (char *const *)words->at : empty;
+}
+
+void words_add(struct words *words, const char *word)
+{
+    words->at = grow(words->at, words->count + 1, sizeof *words->at);
+    words->at[words->count++] = word;
+    words->at[words->count] = NULL;
+}
+
+void words_add_all(struct words *words, char *const vector[])
+{
+    for (; vector && *vector; vector++)
+        words_add(words, *vector);
+}
+
+void words_insert(struct words *words, size_t place, const char *word)
+{
+    words_add(words, word);
+    memmove(words->at + place + 1, words->at + place, (words->count - 1 - place) * sizeof word);
+    words->at[place] = word;
+}
+
+bool words_have(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (text_equal(words->at[i], word))
+            return true;
+    return false;
+}
+
+char *words_join(const struct words *words, const char *separator)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (size_t i = 0; i < words->count; i++)
+        fprintf(out, "%s%s", i ? separator : "", words->at[i]);
+    return writer_close(&writer);
+}
+
+struct words words_split(const char *text, const char *separators)
+{
+    struct words words = {0};
+    struct span word;
+    while (text && text_next_word(&text, separators, &word))
+        words_add(&words, copy_span(word));
+    return words;
+}
+
+const char *env_get(const struct words *env, const char *name)
+{
+    return envp_value(words_vector(env), name);
+}
+
+void env_remove(struct words *env, struct span name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < env->count; i++)
+        if (strncmp(env->at[i], name.at, name.size) != 0 || env->at[i][name.size] != '=')
+            env->at[kept++] = env->at[i];
+    if (env->at)
+        env->at[kept] = NULL;
+    env->count = kept;
+}
+
+void env_put(struct words *env, const char *entry)
+{
+    env_remove(env, entry_name(entry));
+    words_add(env, entry);
+}
+
+void env_set(struct words *env, const char *name, const char *value)
+{
+    if (value)
+        env_put(env, format("%s=%s", name, value));
+    else
+        env_remove(env, span_of(name));
+}
+
+const char *shell_quoted(const char *text)
+{
+    bool is_plain = *text && *text != '=';
+    for (const char *at = text; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || text_has("_-./:,+@=", *at);
+    if (is_plain)
+        return text;
+
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    fputc('\'', out);
+    for (; *text; text++)
+        fprintf(out, *text == '\'' ? "'\\%c'" : "%c", *text);
+    fputc('\'', out);
+    return writer_close(&writer);
+}
+
+bool is_identifier(struct span name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum((unsigned char)name.at[i]) && name.at[i] != '_')
+            return false;
+    return name.size && !isdigit((unsigned char)name.at[0]);
+}

@@ -1,0 +1,34 @@
+/* A growing vector of strings that ends in NULL: an argv or an environment. It copies no string. */
+#ifndef ENVPROP_WORDS_H
+#define ENVPROP_WORDS_H
+
+#include "core/text.h"
+
+struct words {
+    const char **at;
+    size_t count;
+};
+
+struct words words_from(char *const vector[]);
+char *const *words_vector(const struct words *words);
+void words_add(struct words *words, const char *word);
+void words_add_all(struct words *words, char *const vector[]);
+#define WORDS_ADD(words, ...)                                                                      \
+    words_add_all(words, (char *const *)(const char *[]){__VA_ARGS__, NULL})
+void words_insert(struct words *words, size_t place, const char *word);
+bool words_have(const struct words *words, const char *word);
+char *words_join(const struct words *words, const char *separator);
+/* The non-empty parts of text, which may be NULL. */
+struct words words_split(const char *text, const char *separators);
+
+const char *env_get(const struct words *env, const char *name);
+void env_put(struct words *env, const char *entry);
+/* A NULL value removes the variable. */
+void env_set(struct words *env, const char *name, const char *value);
+void env_remove(struct words *env, struct span name);
+
+/* As one word for a POSIX shell; unchanged if that needs no quotes. */
+const char *shell_quoted(const char *text);
+bool is_identifier(struct span name);
+
+#endif

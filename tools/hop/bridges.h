@@ -1,0 +1,28 @@
+/* Bridges: for hops that are not a local exec, they rewrite the call so that the chain crosses. */
+#ifndef ENVPROP_BRIDGES_H
+#define ENVPROP_BRIDGES_H
+
+#include "hop/launch.h"
+
+/* What has to get to the other side. */
+struct cargo {
+    struct words values;    /* the kept variables, as NAME=VALUE */
+    struct words prepended; /* NAME=ENTRY, for lists that are not kept */
+    struct words appended;
+    const char *preload; /* LD_PRELOAD's value there */
+    struct state state;
+};
+
+/* Calls the program's bridge, if it has one. */
+void bridge_cross(struct launch *launch);
+
+struct cargo cargo_gather(struct launch *launch);
+/* The entries of envprop's own variables, with carried packed among them. */
+struct words cargo_own_entries(const struct launch *launch, struct cargo *cargo,
+                               const struct words *carried);
+/* For a transport that has been given its cargo and has no further use for the library. */
+struct words env_without_chain(const struct words *env);
+
+void bridge_ssh(struct launch *launch);
+
+#endif

@@ -1,0 +1,25 @@
+/* The start of one program, which the helper prepares and then becomes. */
+#ifndef ENVPROP_LAUNCH_H
+#define ENVPROP_LAUNCH_H
+
+#include "common/words.h"
+#include "core/turn.h"
+
+struct launch {
+    const char *name; /* the base name that the caller used */
+    const char *path; /* NULL until COMMAND has been looked for */
+    struct words argv;
+    struct words env;
+    bool is_command; /* envprop-run's COMMAND */
+    struct chain chain;
+    struct turn turn;
+};
+
+_Noreturn void launch_start(struct launch *launch);
+
+/* Reads the chain from env, with that state. */
+void launch_reload(struct launch *launch, const struct state *state);
+/* Like execvp, it gives a file without "#!" to the shell. */
+_Noreturn void execute(const char *path, const struct words *argv, const struct words *env);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * envprop-hop: started in a program's place where the library would need a heap, it prepares the
+ * program's start and becomes that program. It is linked statically, so that it loads no preload,
+ * depends on no LD_LIBRARY_PATH and runs in any container.
+ */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/io.h"
+#include "common/message.h"
+#include "core/names.h"
+#include "hop/launch.h"
+#include "system/say.h"
+
+/* The start that the library's system() or popen() has left in a file. */
+_Noreturn static void resume(int fd)
+{
+    struct span bytes = lseek(fd, 0, SEEK_SET) ? (struct span){0} : read_all(fd, SIZE_MAX);
+    if (!bytes.size || bytes.at[bytes.size - 1] || bytes.at[0] != RESUME_FILE)
+        fail("descriptor %d holds no start to resume", fd);
+    close(fd);
+
+    const char *path = bytes.at + 1, *text;
+    struct words argv = {0}, env = {0};
+    char kind;
+    while (items_next(&bytes, &kind, &text))
+        if (kind != RESUME_FILE)
+            words_add(kind == RESUME_ARGUMENT ? &argv : &env, text);
+    execute(path, &argv, &env);
+}
+
+int main(int argc, char *argv[])
+{
+    struct launch launch = {.env = words_from(environ)};
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    message_source = format("envprop: %s", host);
+
+    if (argc >= 3 && text_equal(argv[1], HELPER_COMMAND)) {
+        message_source = "envprop-run";
+        launch.is_command = true;
+        launch.name = text_base_name(argv[2]);
+        launch.argv = words_from(argv + 2);
+        launch_start(&launch);
+    }
+    if (argc >= 4 && text_equal(argv[1], HELPER_START)) {
+        launch.name = argv[2];
+        launch.path = argv[3];
+        launch.argv = words_from(argv + 4);
+        launch_start(&launch);
+    }
+    if (argc == 3 && text_equal(argv[1], HELPER_RESUME))
+        resume(text_to_index(argv[2]));
+    fail(HELPER_FILE " is started by " LIBRARY_FILE "; see envprop-run --help");
+}

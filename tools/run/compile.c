@@ -1,0 +1,59 @@
+#include "run/compile.h"
+
+#include <string.h>
+
+#include "common/describe.h"
+#include "common/message.h"
+#include "core/names.h"
+
+_Noreturn static void refuse_size(const struct request *request, size_t size)
+{
+    const struct directive *largest = request->directives;
+    for (size_t i = 0; i < request->count; i++)
+        if (strlen(request->directives[i].text) > strlen(largest->text))
+            largest = &request->directives[i];
+    fail("the plan is too large: %zu bytes, and the kernel allows %d. Its largest rule is %.40s "
+         "(%s); "
+         "export large values and name them with -x",
+         size, MAX_STRING_SIZE, copy_span(entry_name(largest->text)), largest->origin.where);
+}
+
+const char *compile_plan(const struct request *request, const char *outer)
+{
+    struct arena *arena = shared_arena();
+    size_t start = arena->used;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct directive *it = &request->directives[i];
+        items_put(arena, it->kind,
+                  kind_is_rule(it->kind) ? format("%c%s", '@' + it->flags, it->text) : it->text);
+    }
+    struct span bytes = {arena->base + start, arena->used - start};
+
+    start = arena->used;
+    arena_put_text(arena, outer ? outer : ITEMS_VERSION);
+    items_put_segment(arena, bytes);
+    const char *spelled = arena_end_text(arena, start);
+    check_arena();
+    size_t size = strlen(PLAN_VARIABLE "=") + strlen(spelled);
+    if (size > MAX_STRING_SIZE)
+        refuse_size(request, size);
+    return spelled;
+}
+
+static void print_rule(const char *rule, const char *origin)
+{
+    printf("%-56s # %s\n", printable(rule), printable(origin));
+}
+
+void print_rules(const struct request *request)
+{
+    for (uint32_t i = 0; request->outer && i < request->outer->count; i++)
+        if (kind_is_rule(request->outer->rules[i].kind))
+            print_rule(describe_rule(&request->outer->rules[i], true), "an outer envprop-run");
+    for (size_t i = 0; i < request->count; i++) {
+        const struct directive *it = &request->directives[i];
+        if (it->option)
+            print_rule(format("--%s %s", it->option, *it->value ? shell_quoted(it->value) : ""),
+                       it->origin.where[0] == '-' ? "the command line" : it->origin.where);
+    }
+}

@@ -1,0 +1,52 @@
+#include "run/installation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/message.h"
+#include "common/words.h"
+#include "configured.h"
+#include "core/names.h"
+
+static const char *parent_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return copy_span((struct span){path, slash ? (size_t)(slash - path) : 0});
+}
+
+/* meson gives each folder relative to the prefix, unless it lies outside. */
+static const char *installed(const char *prefix, const char *folder, const char *name)
+{
+    return folder[0] == '/' ? format("%s/%s", folder, name)
+                            : format("%s/%s/%s", prefix, folder, name);
+}
+
+const struct installation *installation(void)
+{
+    static struct installation found;
+    if (found.library)
+        return &found;
+    const char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        fail("/proc/self/exe: %s", strerror(errno));
+
+    const char *folder = parent_of(program), *prefix = folder;
+    for (size_t depth = words_split(BIN_FOLDER, "/").count; depth > 0; depth--)
+        prefix = parent_of(prefix);
+    found = (struct installation){
+        .library = installed(prefix, LIB_FOLDER, LIBRARY_FILE),
+        .helper = installed(prefix, LIBEXEC_FOLDER, HELPER_FILE),
+        .site_folder = installed(prefix, SYSCONF_FOLDER, "envprop"),
+        .preset_folder = installed(prefix, DATA_FOLDER, "envprop"),
+    };
+    /* In the build folder, everything lies side by side. */
+    if (!access(format("%s/" LIBRARY_FILE, folder), F_OK)) {
+        found.library = format("%s/" LIBRARY_FILE, folder);
+        found.helper = format("%s/" HELPER_FILE, folder);
+        found.site_folder = format("%s/etc/envprop", folder);
+        found.preset_folder = folder;
+    }
+    return &found;
+}

@@ -1,0 +1,15 @@
+/* Where envprop's other files are: found from this program, so that an installation can be moved.
+ */
+#ifndef ENVPROP_INSTALLATION_H
+#define ENVPROP_INSTALLATION_H
+
+struct installation {
+    const char *library;
+    const char *helper;
+    const char *site_folder;
+    const char *preset_folder;
+};
+
+const struct installation *installation(void);
+
+#endif

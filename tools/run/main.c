@@ -1,0 +1,84 @@
+/* envprop-run: turns options and files into a plan, and hands COMMAND to the helper. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/allocation.h"
+#include "common/message.h"
+#include "common/unique.h"
+#include "core/names.h"
+#include "core/turn.h"
+#include "run/compile.h"
+#include "run/installation.h"
+#include "run/options.h"
+#include "run/preloads.h"
+
+static const struct plan *outer_plan(void)
+{
+    static struct chain chain;
+    if (!getenv(PLAN_VARIABLE))
+        return NULL;
+    enum decoded decoded = chain_load(&chain, shared_arena(), environ);
+    check_arena();
+    if (decoded != DECODED_WHOLE)
+        fail("%s", chain_fault(decoded));
+    return &chain.plan;
+}
+
+static void add_own_setting(struct request *request, char kind, const char *text)
+{
+    if (text)
+        request_add(request,
+                    (struct directive){.kind = kind, .text = text, .origin.where = "built in"});
+}
+
+static void begin_chain(struct request *request)
+{
+    add_own_setting(request, ITEM_LIBRARY, installation()->library);
+    add_own_setting(request, ITEM_HELPER, installation()->helper);
+    add_own_setting(request, ITEM_RUN_ID, unique_word());
+    add_own_setting(request, ITEM_ALLOCATION, allocation_in(environ));
+    option_apply(request, option_for_key("keep"), "PGDBG_MPI_*", (struct origin){"built in", NULL});
+    unsetenv(STATE_VARIABLE);
+}
+
+static void require(const char *path, int access_mode)
+{
+    if (access(path, access_mode))
+        fail("the installation is not whole: %s: %s", path, strerror(errno));
+}
+
+int main(int argc, char *argv[])
+{
+    message_source = "envprop-run";
+    struct request request = {.outer = outer_plan()};
+    if (!request.outer)
+        begin_chain(&request);
+    add_inherited_preloads(&request);
+    char **command = argv + options_parse(&request, argc, argv);
+
+    const char *library = request.outer ? request.outer->library : installation()->library;
+    const char *helper = request.outer ? request.outer->helper : installation()->helper;
+    add_own_library(&request, library);
+    const char *plan = compile_plan(&request, getenv(PLAN_VARIABLE));
+    if (request.dry_run) {
+        print_rules(&request);
+        return fflush(stdout) ? STATUS_FAILED : 0;
+    }
+    if (!*command)
+        fail("no COMMAND to run; see envprop-run --help");
+    if (disables(getenv(DISABLE_VARIABLE))) {
+        execvp(command[0], command);
+        fail_to_start(command[0], errno);
+    }
+
+    require(library, R_OK);
+    require(helper, X_OK);
+    setenv(PLAN_VARIABLE, plan, 1);
+    struct words helper_argv = {0};
+    WORDS_ADD(&helper_argv, helper, HELPER_COMMAND);
+    words_add_all(&helper_argv, command);
+    execv(helper, words_vector(&helper_argv));
+    fail_to_start(command[0], errno);
+}

@@ -1,0 +1,183 @@
+#include "run/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/message.h"
+#include "configured.h"
+#include "core/names.h"
+#include "run/config.h"
+#include "run/preloads.h"
+#include "run/rules.h"
+
+static option_handler note_dry_run, show_help, show_version;
+
+static const struct option_row rows[] = {
+    {"keep", 'x', ITEM_KEEP, add_keep, "NAME|GLOB", "never lose it; -x NAME=VALUE is --set", false},
+    {"set", 0, ITEM_SET, add_assignment, "NAME=VALUE", "this value wins down to the rank", false},
+    {"default", 0, ITEM_DEFAULT, add_assignment, "NAME=VALUE", "set where missing, then keep",
+     false},
+    {"prepend", 0, ITEM_PREPEND, add_assignment, "NAME=ENTRY", "put ENTRY first in a list", false},
+    {"append", 0, ITEM_APPEND, add_assignment, "NAME=ENTRY", "put ENTRY last in a list", false},
+    {"unset", 'u', ITEM_UNSET, add_unset, "NAME|GLOB", "remove once, and keep no longer", false},
+    {"preload", 0, ITEM_APPEND, add_preload, "LIB", "load into the job, never into launchers",
+     false},
+    {"config", 'c', 0, add_config, "FILE|NAME", "read a configuration file or a preset", false},
+    {"no-config", 0, 0, NULL, NULL, "skip the site's and the user's files", true},
+    {"launcher", 0, ITEM_LAUNCHER, add_setting, "GLOB", "one more program is a launcher", false},
+    {"hosts", 0, ITEM_HOSTS, add_setting, "GLOB", "follow any ssh to these hosts", false},
+    {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
+    {"help", 'h', 0, show_help, NULL, "print this text", true},
+    {"version", 0, 0, show_version, NULL, "print the version", true},
+};
+
+enum {
+    FIRST_LONG_CODE = 256
+};
+
+static void note_dry_run(struct request *request, struct directive given)
+{
+    (void)given;
+    request->dry_run = true;
+}
+
+static void show_help(struct request *request, struct directive given)
+{
+    (void)request;
+    (void)given;
+    puts("Usage: envprop-run [OPTION]... [--] COMMAND [ARG]...\n"
+         "Run COMMAND so that the configured variables reach every rank that it starts.\n");
+    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
+        printf("  %s --%-24s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
+               format("%s %s", row->name, row->value_name ? row->value_name : ""), row->help);
+    puts("\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
+         "Its own failures exit 125. See envprop-run(1).");
+    exit(fflush(stdout) ? STATUS_FAILED : 0);
+}
+
+static void show_version(struct request *request, struct directive given)
+{
+    (void)request;
+    (void)given;
+    puts("envprop-run " ENVPROP_VERSION);
+    exit(fflush(stdout) ? STATUS_FAILED : 0);
+}
+
+const struct option_row *option_for_key(const char *key)
+{
+    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if (!row->only_on_command_line && text_equal(row->name, key))
+            return row;
+    return NULL;
+}
+
+static size_t smaller(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+static size_t edit_distance(const char *typed, const char *known)
+{
+    size_t size = strlen(known), *row = allocate((size + 1) * sizeof *row);
+    for (size_t j = 0; j <= size; j++)
+        row[j] = j;
+    for (; *typed; typed++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t replaced = diagonal + ((*typed | ' ') != (known[j - 1] | ' '));
+            diagonal = row[j];
+            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[size];
+}
+
+static const char *nearest_name(const char *typed, const char *nearest, bool on_command_line)
+{
+    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
+        if ((on_command_line || !row->only_on_command_line) &&
+            edit_distance(typed, row->name) < edit_distance(typed, nearest))
+            nearest = row->name;
+    return nearest;
+}
+
+const char *nearest_key(const char *key)
+{
+    return nearest_name(key, rows[0].name, false);
+}
+
+void option_apply(struct request *request, const struct option_row *row, const char *value,
+                  struct origin origin)
+{
+    if (row->handle)
+        row->handle(request, (struct directive){.kind = row->kind,
+                                                .text = value,
+                                                .option = row->name,
+                                                .value = value,
+                                                .origin = origin});
+}
+
+struct given_option {
+    const struct option_row *row;
+    const char *value;
+    const char *spelling;
+};
+
+_Noreturn static void refuse(int code, const char *word)
+{
+    if (code == ':')
+        fail("%s needs a value; see envprop-run --help", word);
+    if (optopt >= FIRST_LONG_CODE)
+        fail("--%s takes no value", rows[optopt - FIRST_LONG_CODE].name);
+    if (optopt)
+        fail("-%c is not an option; see envprop-run --help", optopt);
+    fail("%s is not an option; did you mean --%s?", copy_span(entry_name(word)),
+         nearest_name(copy_span(entry_name(word + 2)), rows[0].name, true));
+}
+
+static size_t scan(int argc, char *argv[], struct given_option given[])
+{
+    struct option longs[COUNT_OF(rows) + 1] = {0};
+    const char *letters = "+:";
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        longs[i] = (struct option){rows[i].name, rows[i].value_name != NULL, NULL,
+                                   FIRST_LONG_CODE + (int)i};
+        if (rows[i].letter)
+            letters = format("%s%c%s", letters, rows[i].letter, rows[i].value_name ? ":" : "");
+    }
+
+    size_t count = 0;
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1; count++) {
+        if (code == ':' || code == '?')
+            refuse(code, argv[optind - 1]);
+        bool is_long = code >= FIRST_LONG_CODE;
+        const struct option_row *row = rows + (is_long ? code - FIRST_LONG_CODE : 0);
+        while (!is_long && row->letter != code)
+            row++;
+        given[count] =
+            (struct given_option){row, row->value_name ? optarg : "",
+                                  is_long ? format("--%s", row->name) : format("-%c", code)};
+    }
+    return count;
+}
+
+int options_parse(struct request *request, int argc, char *argv[])
+{
+    size_t most = 0;
+    for (int i = 0; i < argc; i++)
+        most += strlen(argv[i]);
+    struct given_option *given = allocate(most * sizeof *given);
+    size_t count = scan(argc, argv, given);
+
+    /* Help must be there even when a file is broken. */
+    bool reads_files = true;
+    for (size_t i = 0; i < count; i++)
+        reads_files &= !given[i].row->only_on_command_line || given[i].row->handle == note_dry_run;
+    if (reads_files)
+        add_automatic_configs(request);
+    for (size_t i = 0; i < count; i++)
+        option_apply(request, given[i].row, given[i].value,
+                     (struct origin){given[i].spelling, NULL});
+    return optind;
+}

@@ -1,0 +1,38 @@
+/* What the user asks for, from options and files alike, checked and in order. */
+#ifndef ENVPROP_REQUEST_H
+#define ENVPROP_REQUEST_H
+
+#include "common/words.h"
+#include "core/plan.h"
+
+struct origin {
+    const char *where;  /* "--set", or "FILE:LINE" */
+    const char *folder; /* that relative paths start from; NULL on the command line */
+};
+
+/* One item of the plan. */
+struct directive {
+    char kind;
+    uint8_t flags;
+    const char *text;
+    const char *option; /* its long name */
+    const char *value;  /* as the user would write it */
+    struct origin origin;
+};
+
+struct request {
+    struct directive *directives;
+    size_t count;
+    const struct plan *outer; /* of an enclosing envprop-run, or NULL */
+    unsigned file_depth, file_count;
+    bool dry_run;
+};
+
+/* Takes an option's value, or fails with a message that begins with its origin. */
+typedef void option_handler(struct request *request, struct directive given);
+
+void request_add(struct request *request, struct directive directive);
+/* path as seen from origin, made absolute without following links. */
+const char *path_from(const struct origin *origin, const char *path);
+
+#endif

@@ -1,0 +1,15 @@
+/* The options that make rules about variables. */
+#ifndef ENVPROP_RUN_RULES_H
+#define ENVPROP_RUN_RULES_H
+
+#include "run/request.h"
+
+/* NAME, GLOB or NAME=VALUE. */
+option_handler add_keep;
+/* NAME=VALUE for set, default, prepend and append. */
+option_handler add_assignment;
+option_handler add_unset;
+/* Any text that is not empty. */
+option_handler add_setting;
+
+#endif

@@ -1,0 +1,67 @@
+#include "run/textfile.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <string.h>
+
+#include "common/io.h"
+#include "common/message.h"
+
+/* `at` is NULL if it is not valid. */
+static struct span from_utf16(struct span bytes)
+{
+    size_t room = 2 * bytes.size, left = room;
+    char *text = allocate(room + 1), *to = text, *from = (char *)bytes.at;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1 || iconv(converter, &from, &bytes.size, &to, &left) == (size_t)-1)
+        return (struct span){0};
+    iconv_close(converter);
+    return (struct span){text, room - left};
+}
+
+static const char *with_plain_line_ends(const char *text)
+{
+    char *plain = allocate(strlen(text) + 2), *to = plain;
+    for (; *text; text++)
+        if (*text != '\r' || text[strspn(text, "\r")] != '\n')
+            *to++ = (char)(*text == '\r' ? '\n' : *text);
+        else
+            text += strspn(text, "\r") - 1;
+    if (to > plain && to[-1] != '\n')
+        *to = '\n';
+    return plain;
+}
+
+struct text_file text_file_read(const struct origin *origin, const char *name)
+{
+    const char *path = path_from(origin, name);
+    struct span bytes = read_file(path, MAX_TEXT_FILE_SIZE);
+    if (!bytes.at && errno == EFBIG)
+        fail("%s: %s is larger than %zu MiB", origin->where, name, MAX_TEXT_FILE_SIZE >> 20);
+    if (!bytes.at)
+        fail("%s: %s: %s", origin->where, name, strerror(errno));
+    if (text_after(bytes.at, "\xff\xfe") || text_after(bytes.at, "\xfe\xff"))
+        bytes = from_utf16(bytes);
+    if (!bytes.at || strlen(bytes.at) != bytes.size)
+        fail("%s: %s is not a text file; save it as UTF-8", origin->where, name);
+
+    const char *after_mark = text_after(bytes.at, "\xef\xbb\xbf");
+    return (struct text_file){
+        .name = origin->folder ? path : name,
+        .folder = copy_span((struct span){path, (size_t)(strrchr(path, '/') - path)}),
+        .text = with_plain_line_ends(after_mark ? after_mark : bytes.at),
+    };
+}
+
+struct origin text_file_origin(const struct text_file *file, unsigned line)
+{
+    return (struct origin){format("%s:%u", file->name, line), file->folder};
+}
+
+unsigned text_file_line(const struct text_file *file, const char *at)
+{
+    unsigned line = 1;
+    for (const char *byte = file->text; byte < at; byte++)
+        line += *byte == '\n';
+    return line;
+}

@@ -1,0 +1,21 @@
+/* Reads a text file as people save it: with any line ends, a byte order mark, no final newline. */
+#ifndef ENVPROP_TEXTFILE_H
+#define ENVPROP_TEXTFILE_H
+
+#include "run/request.h"
+
+#define MAX_TEXT_FILE_SIZE ((size_t)1 << 20)
+
+struct text_file {
+    const char *name; /* as the user wrote it */
+    const char *folder;
+    const char *text; /* each line ends in "\n" */
+};
+
+/* Fails with a message that begins with origin. */
+struct text_file text_file_read(const struct origin *origin, const char *name);
+struct origin text_file_origin(const struct text_file *file, unsigned line);
+/* The number of the line that at points into. */
+unsigned text_file_line(const struct text_file *file, const char *at);
+
+#endif
