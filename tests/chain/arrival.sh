@@ -1,0 +1,105 @@
+#!/bin/bash
+# Programs whose parent is outside the chain: the library executes them again, once.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+arrive=(envprop-run -x A=1 outside -A)
+
+keeps_name_argv0_and_pid() {
+    ln -s "$programs/show" linked
+    prints '1 linked ./linked' "${arrive[@]}" ./linked A @name @argv0
+    run sh -c 'echo $$; exec "$@"' - "${arrive[@]}" show @pid
+    is "${out#*$'\n'}" "${out%%$'\n'*}"
+}
+
+serves_a_script() {
+    printf '%s\n' '#!/bin/sh -u' 'read -r name </proc/$$/comm' 'echo "$A $0 $name $# $2"' >job
+    chmod +x job
+    prints '1 ./job job 2 b c' "${arrive[@]}" ./job '' 'b c'
+}
+
+serves_a_program_started_by_the_loader() {
+    prints 1 "${arrive[@]}" "$(ldd "$programs/show" | awk '/ld-linux/ { print $1 }')" "$programs/show" A
+}
+
+serves_a_program_whose_file_is_gone() {
+    cp "$programs/show" gone
+    exec 3<gone
+    rm gone
+    prints 1 "${arrive[@]}" /proc/self/fd/3 A
+}
+
+runs_no_other_constructor_twice() {
+    use_mark
+    prints '1 marked' "${arrive[@]}" sh -c 'exec outside -A "LD_PRELOAD=./libmark.so:$LD_PRELOAD" show A @mark'
+    is "$(cat libmark.so.log)" show
+}
+
+takes_a_preload_out_of_a_launcher_before_it_runs() {
+    use_mark
+    cp "$programs/show" mpirun
+    run envprop-run --preload libmark.so outside ./mpirun @mark
+    is "$out" -
+    [[ ! -e libmark.so.log ]]
+}
+
+comes_before_libgomp_reads_the_environment() {
+    printf '%s\n' '#include <omp.h>' 'int main(void) { return omp_get_max_threads(); }' >threads.c
+    cc -fopenmp threads.c -o threads
+    try envprop-run -x OMP_NUM_THREADS=37 outside -OMP_NUM_THREADS ./threads
+    is "$status" 37
+}
+
+serves_a_program_under() {
+    needs "$1"
+    run envprop-run -x A=1 "$@" outside -A show A @host
+    has "$out" "1 $(uname -n)"
+}
+
+serves_a_sanitized_program() {
+    needs "$1"
+    "$1" -D_GNU_SOURCE -fsanitize="$2" "$tests_folder/programs/show.c" -o sanitized
+    # The thread sanitizer cannot live with every kernel's address randomisation.
+    prints 1 setarch -R envprop-run -x A=1 ./sanitized A
+    prints 1 setarch -R "${arrive[@]}" ./sanitized A
+}
+
+leaves_a_setuid_program_alone() {
+    needs_root
+    chmod 755 "$scratch"
+    cp /usr/bin/env setuid-env && chown 65534 setuid-env && chmod u+s setuid-env
+    run envprop-run -x A=1 ./setuid-env -i "$programs/show" A LD_PRELOAD
+    is "$out" '- -'
+    has "$err" 'setuid-env cannot load envprop (setuid)'
+}
+
+ends_where_root_becomes_another_user() {
+    needs_root
+    local become=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+    chmod 755 "$scratch"
+    cp "$build"/{envprop-run,envprop-hop,libenvprop.so} .
+    run env SECRET=1 ./envprop-run -x SECRET "${become[@]}" --reset-env printenv
+    lacks "$out" SECRET
+    has "$err" 'another user'
+    run ./envprop-run "${become[@]}" printenv
+    lacks "$out" libenvprop
+    has "$err" 'another user'
+}
+
+check keeps_name_argv0_and_pid
+check serves_a_script
+check serves_a_program_started_by_the_loader
+check serves_a_program_whose_file_is_gone
+check runs_no_other_constructor_twice
+check takes_a_preload_out_of_a_launcher_before_it_runs
+check comes_before_libgomp_reads_the_environment
+check serves_a_program_under strace -f -o /dev/null
+check serves_a_program_under gdb -q -batch -ex run --args
+check serves_a_program_under valgrind --tool=none --trace-children=yes
+for compiler in gcc clang; do
+    for sanitizer in address thread undefined; do
+        check serves_a_sanitized_program $compiler $sanitizer
+    done
+done
+check leaves_a_setuid_program_alone
+check ends_where_root_becomes_another_user
+finish

@@ -1,0 +1,118 @@
+#!/bin/bash
+# Which ssh calls the bridge follows, and what it does to their options and input.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+on_cluster --nodes 2
+export FOO=1
+
+takes_options_on_both_sides_of_the_host() {
+    prints 1 envprop-run -x FOO ssh -xp22 n1 -o BatchMode=yes -l hpc show FOO
+    prints '1 -' envprop-run -x FOO ssh -- hpc@n1 show FOO -p
+    prints 1 envprop-run -x FOO ssh ssh://hpc@n1:22 -- show FOO
+    prints 1 envprop-run -x FOO ssh -J n2 n1 show FOO
+}
+
+leaves_input_alone_with() {
+    prints 'a 1|b 1' envprop-run -x FOO bash -c \
+        'printf "a\nb\n" | while read -r line; do ssh "$@" n1 "cat; echo $line \$FOO"; done' - "$@"
+}
+
+a_failed_ssh_leaves_the_rest_of_a_list() {
+    run envprop-run -x FOO bash -c \
+        'printf "a\nb\n" | while read -r line; do ssh -p 1 n1 true; echo "$line $?"; done'
+    is "$out" $'a 255\nb 255'
+}
+
+goes_to_the_background_with_f() {
+    run envprop-run -x FOO ssh -f n1 "until test -e $PWD/go; do sleep 0.1; done; show FOO >$PWD/got"
+    touch go
+    eventually grep -x 1 got
+}
+
+works_from_a_terminal() {
+    run /usr/bin/script -qec 'envprop-run -x FOO ssh -t n1 "tty; show FOO"' /dev/null
+    has "$out" /dev/pts/
+    has "$out" $'\n1\r'
+    run /usr/bin/script -qec 'envprop-run -x FOO ssh n1 "show FOO"' /dev/null
+    is "$out" $'1\r'
+}
+
+works_with_closed_input() {
+    prints 1 bash -c 'envprop-run -x FOO ssh n1 show FOO <&-'
+}
+
+crosses_two_hops() {
+    prints 'n2 1' envprop-run -x FOO ssh n1 env -i /usr/bin/ssh n2 show @host FOO
+    prints 'n2 1' envprop-run -x FOO ssh n1 ssh n2 show @host FOO
+}
+
+a_preload_added_by_the_job_travels() {
+    use_mark
+    prints marked envprop-run env "LD_PRELOAD=$PWD/libmark.so" ssh n1 show @mark
+}
+
+leaves_logins_and_transfers_alone() {
+    prints - bash -c 'echo /srv/bin/show FOO | envprop-run -x FOO ssh -T n1 | tail -n 1'
+    echo data >file
+    git init -q repository
+    run envprop-run -x FOO strace -f -s 200 -e trace=execve -o calls sh -ec "
+        scp file n1:$PWD/by-scp; scp -O file n1:$PWD/by-old-scp; rsync file n1:$PWD/by-rsync
+        echo put file $PWD/by-sftp | sftp -b - n1; git clone -q n1:$PWD/repository by-git"
+    is "$(echo by-*)" 'by-git by-old-scp by-rsync by-scp by-sftp'
+    lacks "$(cat calls)" ENVPROP1
+    lacks "$err" envprop
+}
+
+follows_a_scripts_ssh_only_to_the_jobs_hosts() {
+    not_followed() {
+        run envprop-run -x FOO "$@" show FOO ENVPROP_PLAN
+        is "$out" '- -'
+        has "$err" "--hosts"
+        is "$(wc -l <<<"$err")" 1
+    }
+    printf '%s\n' 'Host far' 'HostName n1.elsewhere.test' >config
+    prints 1 envprop-run -x FOO env ssh n1 show FOO
+    not_followed env ssh n1.elsewhere.test
+    not_followed env ssh 10.77.0.1
+    not_followed env ssh -F config far
+    not_followed env ssh guest@n1
+    prints 1 envprop-run -x FOO --hosts '*.elsewhere.test' env ssh -F config far show FOO
+    prints 1 envprop-run -x FOO --hosts n1 env ssh guest@n1 show FOO
+    prints 1 envprop-run -x FOO ssh guest@n1.elsewhere.test show FOO
+
+    export SLURM_JOB_NODELIST='n[2-5],m1'
+    prints 1 envprop-run -x FOO env ssh n2 show FOO
+    not_followed env ssh n1
+    not_followed env -i /usr/bin/ssh n1
+    not_followed env ssh n2.elsewhere.test
+}
+
+says_so_when_a_start_up_file_eats_the_values() {
+    echo 'cat >/dev/null' >~/.bashrc
+    trap 'rm ~/.bashrc' EXIT
+    run envprop-run -x FOO ssh n1 show FOO
+    is "$out" -
+    is "$err" 'envprop: n1: no values arrived'
+}
+
+runs_an_unknown_call_unchanged() {
+    try envprop-run -x FOO ssh -z n1 true
+    is "$status" 255
+    has "$err" "nothing was passed on"
+}
+
+check takes_options_on_both_sides_of_the_host
+check leaves_input_alone_with -n
+check leaves_input_alone_with -xn
+check leaves_input_alone_with -o StdinNull=yes
+check a_failed_ssh_leaves_the_rest_of_a_list
+check goes_to_the_background_with_f
+check works_from_a_terminal
+check works_with_closed_input
+check crosses_two_hops
+check a_preload_added_by_the_job_travels
+check leaves_logins_and_transfers_alone
+check follows_a_scripts_ssh_only_to_the_jobs_hosts
+check says_so_when_a_start_up_file_eats_the_values
+check runs_an_unknown_call_unchanged
+finish

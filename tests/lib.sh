@@ -1,0 +1,166 @@
+# shellcheck shell=bash
+# What the shell tests share. A test is a function; `check` runs it in an empty folder and prints
+# one TAP line. ONLY=PATTERN in the environment runs just the tests whose titles match.
+
+set -u
+tests_folder=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+if [[ ${ON_CLUSTER:-} ]]; then
+    lab=/srv/lab programs=/srv/bin scratch=$HOME/scratch
+    mkdir -p "$scratch"
+else
+    lab=${ENVPROP_LAB:-/var/cache/envprop-tests}
+    build=$(realpath "${ENVPROP_BUILD:-$tests_folder/../build}")
+    programs=$build/tests/programs scratch=$(mktemp -d)
+    PATH=$build:$programs:$PATH
+    export HOME=$scratch
+    unset LD_PRELOAD XDG_CONFIG_HOME ENVPROP_CONFIG
+fi
+test_count=0 failures=0
+trap 'rm -rf "$scratch"' EXIT
+
+# Every byte but NUL, and what shells like to evaluate.
+# shellcheck disable=SC1003,SC2034
+nasty=$(printf '%b' "$(printf '\\0%03o' {1..255})")' $(touch evaluated) `touch evaluated` !! a=b,c;d\'
+
+# Ends the test. In CI nothing may be missing.
+skip() {
+    [[ ${CI:-} ]] && fail "cannot be skipped in CI: $1"
+    echo "$1"
+    exit 77
+}
+
+fail() {
+    printf '%s\n' "$@" "last command: ${last_command:-}" "its status: ${status:-}" \
+        "its output: ${out:-}" "its errors: ${err:-}" | cut -c 1-300 | head -n 30 | cat -v
+    exit 1
+}
+
+needs() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+needs_lab() {
+    [[ -e $lab/$1.done ]] || skip "$1 is missing; tests/cluster/setup fetches it as root"
+}
+
+needs_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+# check FUNCTION [ARGUMENT]...
+check() {
+    local title="${1//_/ }${2:+: ${*:2}}" log result
+    [[ $title =~ ${ONLY:-} ]] || return 0
+    test_count=$((test_count + 1))
+    mkdir "$scratch/$test_count"
+    log=$scratch/$test_count.log
+    (
+        set -eE
+        trap 'fail "line $LINENO failed: $BASH_COMMAND"' ERR
+        cd "$scratch/$test_count"
+        "$@"
+    ) </dev/null >"$log" 2>&1
+    result=$?
+    case $result in
+    0) echo "ok $test_count - $title" ;;
+    77) echo "ok $test_count - $title # SKIP $(tail -n 1 "$log")" ;;
+    *)
+        failures=$((failures + 1))
+        echo "not ok $test_count - $title"
+        sed 's/^/# /' "$log"
+        ;;
+    esac
+}
+
+finish() {
+    echo "1..$test_count"
+    ((failures == 0))
+}
+
+# on_cluster [OPTION]...: runs the rest of this file on a test cluster.
+on_cluster() {
+    [[ ${ON_CLUSTER:-} ]] && return
+    local reason=
+    if ((EUID != 0)) || ! unshare --net --mount true 2>/dev/null; then
+        reason="the test cluster needs root and namespaces"
+    elif [[ ! -e $lab/daemons.done || ($* == *--debian13* && ! -e $lab/debian13.done) ]]; then
+        reason="tests/cluster/setup has not been run"
+    fi
+    if [[ $reason ]]; then
+        check skip "$reason"
+        finish
+        exit
+    fi
+    "$tests_folder/cluster/cluster" "$@" bash "/srv/source/tests/cluster/${0##*/}" "${test_arguments[@]}"
+    exit
+}
+test_arguments=("$@")
+
+# Runs a command and sets $out, $err and $status.
+try() {
+    last_command=$* status=0
+    timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    out=$(<"$scratch/out") err=$(<"$scratch/err")
+}
+
+# The same, for a command that must succeed.
+run() {
+    try "$@"
+    is "$status" 0
+}
+
+is() {
+    [[ $1 == "$2" ]] || fail "line ${BASH_LINENO[*]}: wanted: $2" "got: $1"
+}
+
+has() {
+    [[ $1 == *"$2"* ]] || fail "line ${BASH_LINENO[*]}: wanted to find: $2" "in: $1"
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || fail "line ${BASH_LINENO[*]}: did not want to find: $2" "in: $1"
+}
+
+# prints 'LINE|LINE' COMMAND...: it succeeds and prints these lines, in any order, and envprop
+# says nothing.
+prints() {
+    run "${@:2}"
+    is "$(LC_ALL=C sort <<<"$out")" "$(tr '|' '\n' <<<"$1" | LC_ALL=C sort)"
+    lacks "$err" envprop
+}
+
+# refuses TEXT ARGUMENT...: envprop-run exits 125 before it starts anything, and says TEXT.
+refuses() {
+    try envprop-run "${@:2}" touch started
+    is "$status" 125
+    has "$err" "$1"
+    [[ ! -e started ]] || fail "the command was started"
+}
+
+hex() {
+    printf %s "$1" | od -An -v -tx1 | tr -d ' \n'
+}
+
+# script NAME LINE...: an executable shell script.
+script() {
+    printf '%s\n' '#!/bin/sh' "${@:2}" >"$1"
+    chmod +x "$1"
+}
+
+# Copies libmark.so here. It then lists in ./libmark.so.log each program that loads it.
+use_mark() {
+    cp "$programs/libmark.so" .
+}
+
+marked_programs() {
+    sort -u libmark.so.log | paste -sd ' '
+}
+
+# eventually COMMAND...
+eventually() {
+    for _ in {1..300}; do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.1
+    done
+    fail "never came true: $*"
+}

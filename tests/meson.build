@@ -1,0 +1,19 @@
+subdir('programs')
+subdir('unit')
+
+in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
+needed = [library, helper, runner, test_programs]
+
+foreach name : ['arrival', 'entry_points', 'options', 'rules']
+  test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
+    depends: needed, timeout: 900)
+endforeach
+
+cluster_tests = [['launchers'], ['ssh']]
+foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
+  cluster_tests += [['login_shell', shell]]
+endforeach
+foreach words : cluster_tests
+  test(' '.join(words), find_program('cluster' / words[0] + '.sh'), args: words.length() > 1 ? words[1] : [],
+    suite: 'cluster', protocol: 'tap', env: in_build, depends: needed, timeout: 1800)
+endforeach

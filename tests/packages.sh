@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Debian and Ubuntu packages. Nothing installed this way has a daemon.
+
+# shellcheck disable=SC2034
+build_packages=(build-essential meson ninja-build pkg-config libconfig-dev)
+# shellcheck disable=SC2034
+test_packages=(libcriterion-dev jq procps bsdutils iproute2 hostname debootstrap
+    debian-archive-keyring openssh-client openmpi-bin libopenmpi-dev mpich libmpich-dev pdsh tcsh zsh
+    fish git python3 strace gdb valgrind libjemalloc2 clang libclang-rt-dev)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the packages that are missing. Asks for root only if there are any.
+install_packages() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed' ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build FOLDER [MESON OPTION]...
+build() {
+    if [[ -f $1/build.ninja ]]; then
+        meson setup --reconfigure "$@" >/dev/null
+    else
+        meson setup "$@" >/dev/null
+    fi
+    meson compile -C "$1" | tail -n 20
+    return "${PIPESTATUS[0]}"
+}
