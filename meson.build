@@ -42,4 +42,9 @@ runner = executable('envprop-run', runner_main,
   install: true,
 )
 
+foreach preset : ['gpu.conf', 'pgdbg.conf', 'torch.conf']
+  configure_file(input: 'tools/run/presets' / preset, output: preset, copy: true,
+    install_dir: get_option('datadir') / 'envprop')
+endforeach
+
 subdir('tests')

@@ -98,8 +98,13 @@ test_arguments=("$@")
 
 # Runs a command and sets $out, $err and $status.
 try() {
-    last_command=$* status=0
-    timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    last_command=$*
+    local attempt
+    for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
+        status=0
+        timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+        ((status == 124 || status == 137)) || break
+    done
     out=$(<"$scratch/out") err=$(<"$scratch/err")
 }
 
@@ -163,4 +168,24 @@ eventually() {
         sleep 0.1
     done
     fail "never came true: $*"
+}
+
+# follow_page FILE: runs each "$ COMMAND" of a page in docs, and compares the lines shown below it,
+# in any order.
+follow_page() {
+    local line command='' shown='' count=0
+    while IFS= read -r line; do
+        if [[ $command && $line == '    '[!\$]* ]]; then
+            shown+=${line#    }$'\n'
+            continue
+        fi
+        if [[ $command ]]; then
+            run bash -c "$command" </dev/null
+            [[ -z $shown ]] || is "$(sort <<<"$out")" "$(sort <<<"${shown%$'\n'}")"
+            count=$((count + 1))
+        fi
+        command='' shown=''
+        if [[ $line == '    $ '* ]]; then command=${line#    \$ }; fi
+    done < <(cat "$tests_folder/../docs/$1" && echo)
+    ((count > 0))
 }

@@ -4,12 +4,12 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'options', 'rules']
+foreach name : ['arrival', 'entry_points', 'files', 'options', 'per_rank', 'rules']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['launchers'], ['ssh']]
+cluster_tests = [['launchers'], ['per_rank'], ['ssh']]
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]
 endforeach

@@ -9,6 +9,11 @@ struct span variable_name(const struct variable *variable)
     return (struct span){variable->name, variable->name_size};
 }
 
+bool variable_is_the_users(uint32_t index)
+{
+    return index == VARIABLE_PRELOAD || index >= VARIABLE_FIXED_COUNT;
+}
+
 bool variable_is_kept(const struct variable *variable, bool below_rank)
 {
     if (variable->keep == KEEP_BY_GLOB)
@@ -85,7 +90,7 @@ static void add_named_variables(struct chain *chain, uint32_t named_until[])
         if (!rule_names_variable(rule))
             continue;
         struct variable *variable = add_variable(chain, entry_name(rule->text));
-        if (!rule_in_force(rule) || rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND)
+        if (!rule_in_force(rule) || rule_adds_to_list(rule))
             continue;
         named_until[variable - chain->variables] = i + 1;
         variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
@@ -125,7 +130,7 @@ static bool add_variables(struct chain *chain, struct arena *arena, char *const 
             return false;
     }
     for (uint32_t i = 0; i < chain->count; i++)
-        if (i == VARIABLE_PRELOAD || i >= VARIABLE_FIXED_COUNT)
+        if (variable_is_the_users(i))
             apply_globs(plan, &chain->variables[i], named_until[i]);
     /* A list of entries, each with its own rule: it never comes back whole. */
     chain->variables[VARIABLE_PRELOAD].keep = KEEP_NO;
@@ -138,13 +143,15 @@ static bool mark_fired_rules(struct plan *plan, struct span log)
     const char *text;
     while (items_next(&log, &kind, &text)) {
         uint32_t index;
-        if (!text_take_number(&text, &index) || index >= plan->count)
+        if (!text_take_number(&text, &index) || index >= plan->count || *text++ != ' ')
             return false;
+        struct rule *rule = &plan->rules[index];
         if (kind != LOG_FIRED)
             continue;
-        if (*text != ' ')
+        if (rule_adds_to_list(rule) &&
+            (!*entry_value(text) || !span_equal(entry_name(text), entry_name(rule->text))))
             return false;
-        plan->rules[index].fired = text + 1;
+        rule->fired = text;
     }
     return true;
 }

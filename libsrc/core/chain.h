@@ -49,6 +49,7 @@ int32_t chain_find(const struct chain *chain, struct span name);
 bool chain_keeps_newcomer(const struct chain *chain, struct span name, bool below_rank);
 
 struct span variable_name(const struct variable *variable);
+bool variable_is_the_users(uint32_t index);
 bool variable_is_kept(const struct variable *variable, bool below_rank);
 
 #endif

@@ -117,8 +117,18 @@ static int32_t index_of_slot(const char *slot)
     return number > 0 ? number - 1 : -1;
 }
 
+/* --rank-env may name a known family's variable, to say which is the innermost. */
+static int family_behind(const struct plan *plan, int family, char *const envp[])
+{
+    for (int known = FAMILY_CUSTOM + 1; family == FAMILY_CUSTOM && known < FAMILY_COUNT; known++)
+        if (text_equal(variables[known][FAMILY_RANK], plan->rank_env) && mark_of(plan, known, envp))
+            return known;
+    return family;
+}
+
 struct identity family_identify(const struct plan *plan, int family, char *const envp[])
 {
+    family = family_behind(plan, family, envp);
     const char *local_rank = value_of(plan, family, FAMILY_LOCAL_RANK, envp);
     const char *local_size = value_of(plan, family, FAMILY_LOCAL_SIZE, envp);
     struct identity identity = {
@@ -139,5 +149,9 @@ struct identity family_identify(const struct plan *plan, int family, char *const
             identity.size = 1;
         }
     }
+    if (plan->size_env && envp_value(envp, plan->size_env))
+        identity.size = text_to_index(envp_value(envp, plan->size_env));
+    if (plan->local_rank_env && envp_value(envp, plan->local_rank_env))
+        identity.local_rank = text_to_index(envp_value(envp, plan->local_rank_env));
     return identity;
 }

@@ -24,6 +24,16 @@ bool rule_names_variable(const struct rule *rule)
     return kind_is_rule(rule->kind) && rule->kind != ITEM_WRAP && !rule_is_glob(rule);
 }
 
+bool rule_adds_to_list(const struct rule *rule)
+{
+    return rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND;
+}
+
+bool rule_is_per_host(const struct rule *rule)
+{
+    return (rule->flags & RULE_LATE) == RULE_TEMPLATE;
+}
+
 const char *rule_in_force(const struct rule *rule)
 {
     return rule->flags & RULE_LATE ? rule->fired : rule->text;
@@ -32,7 +42,8 @@ const char *rule_in_force(const struct rule *rule)
 bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name)
 {
     for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
-        if (it->kind == ITEM_PROGRAM && !glob_match(span_of(it->text), span_of(name)))
+        if (it->kind == ITEM_PROGRAM &&
+            !glob_match_any_of(it->text, PROGRAM_SEPARATOR, span_of(name)))
             return false;
     return true;
 }
@@ -46,8 +57,6 @@ static const char **setting_for(struct plan *plan, char kind)
         return &plan->helper;
     case ITEM_RUN_ID:
         return &plan->run_id;
-    case ITEM_ALLOCATION:
-        return &plan->allocation;
     case ITEM_RANK_ENV:
         return &plan->rank_env;
     case ITEM_SIZE_ENV:

@@ -12,7 +12,6 @@ enum item_kind {
     ITEM_LIBRARY = 'L',
     ITEM_HELPER = 'H',
     ITEM_RUN_ID = 'J',
-    ITEM_ALLOCATION = 'A',
     ITEM_LAUNCHER = 'l',
     ITEM_HOSTS = 'h',
     ITEM_RANK_ENV = 'r',
@@ -35,12 +34,15 @@ enum item_kind {
     ITEM_WRAP = 'w',
 };
 
+/* Between the globs of one ITEM_PROGRAM, any of which may match. No base name has it. */
+#define PROGRAM_SEPARATOR "/"
+
 enum rule_flag {
-    RULE_TEMPLATE = 1,   /* has placeholders */
-    RULE_USES_PID = 2,   /* must be filled in again for each selected process */
-    RULE_IN_RANK = 4,    /* holds from a rank's start to the next launcher */
-    RULE_IN_PROGRAM = 8, /* holds from the start of a selected program */
-    RULE_PRELOAD = 16,   /* a --preload: this list entry is kept from launchers and transports */
+    RULE_TEMPLATE = 1,    /* has placeholders */
+    RULE_PER_PROCESS = 2, /* must be filled in again for each selected process */
+    RULE_IN_RANK = 4,     /* holds from a rank's start to the next launcher */
+    RULE_IN_PROGRAM = 8,  /* holds from the start of a selected program */
+    RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */
     RULE_ALL_FLAGS = 31,
     /* A late rule holds only once the helper has fired it. */
     RULE_LATE = RULE_TEMPLATE | RULE_IN_RANK | RULE_IN_PROGRAM,
@@ -60,7 +62,7 @@ struct plan {
     uint32_t count;
     uint32_t newest; /* the first rule of the innermost envprop-run */
     struct rule *globs;
-    const char *library, *helper, *run_id, *allocation;
+    const char *library, *helper, *run_id;
     const char *rank_env, *size_env, *local_rank_env;
     bool verbose;
 };
@@ -77,6 +79,9 @@ bool kind_is_selector(char kind);
 bool rule_is_glob(const struct rule *rule);
 /* Whether it is about one variable, which its text names in full. */
 bool rule_names_variable(const struct rule *rule);
+bool rule_adds_to_list(const struct rule *rule);
+/* Has placeholders but no selector, so it is filled in anew on each host and in each rank. */
+bool rule_is_per_host(const struct rule *rule);
 /* Its text if it holds now, else NULL. */
 const char *rule_in_force(const struct rule *rule);
 bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name);

@@ -34,3 +34,15 @@ bool library_goes_first(const char *path)
     return glob_match_any("lib[almt]san.so* libhwasan.so* libclang_rt.*san*",
                           span_of(text_base_name(path)));
 }
+
+bool name_looks_secret(struct span name)
+{
+    return glob_match_any(
+        "*[Tt][Oo][Kk][Ee][Nn]* *[Kk][Ee][Yy]* *[Ss][Ee][Cc][Rr][Ee][Tt]* *[Pp][Aa][Ss][Ss]*",
+        name);
+}
+
+bool is_shell(struct span program_name)
+{
+    return glob_match_any("sh bash dash ksh zsh csh tcsh fish", program_name);
+}

@@ -8,7 +8,10 @@
 bool name_is_reserved(struct span name);
 /* Describes one host or one launch, so a glob keeps it only below a rank's start. */
 bool name_is_local(struct span name);
+/* Its value is never printed, traced or put in a public place. */
+bool name_looks_secret(struct span name);
 
+bool is_shell(struct span program_name);
 /* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
 bool library_goes_first(const char *path);
 

@@ -17,11 +17,15 @@ enum state_flag {
     STATE_ROOT = 8,        /* root began the chain, so a process may become another user */
 };
 
-/* The items of the log, which only the helper writes. */
+/* The items of the log, which only the helper writes. Each is a rule's index, a blank and a text.
+ */
 enum log_kind {
-    LOG_FIRED = 'F',    /* "INDEX TEXT": a late rule holds, with this text */
-    LOG_ADDED = 'E',    /* "INDEX": that rule's entry was not in its list before */
-    LOG_REPLACED = 'U', /* "INDEX HASH NAME[=VALUE]": it put a value with HASH in place of this */
+    LOG_FIRED = 'F', /* a late rule holds; for a list, with this NAME=ENTRY */
+    LOG_ADDED = 'E', /* this NAME=ENTRY was not in its list before */
+    LOG_REPLACED =
+        'U',       /* "HASH ENTRY": it put an entry with HASH in place of this one, or of none */
+    LOG_JOB = 'J', /* the scheduler's id for the job; the index is 0 */
+    LOG_ALLOCATION = 'A', /* and its hosts */
 };
 
 struct state {

@@ -68,7 +68,7 @@ bool turn_selects(const struct plan *plan, const struct turn *turn, const struct
 {
     if (!(rule->flags & RULE_IN_PROGRAM))
         return false;
-    if (rule->fired && (rule->kind == ITEM_WRAP || !(rule->flags & RULE_USES_PID)))
+    if (rule->fired && (rule->kind == ITEM_WRAP || !(rule->flags & RULE_PER_PROCESS)))
         return false;
     return rule_selects_program(plan, rule, turn->name);
 }
@@ -110,8 +110,7 @@ void turn_enforce(const struct turn *turn, struct edit *edit, const struct rule 
                (turn->next.role == ROLE_LAUNCHER || program_is_transport(turn->program))) {
         *slot = list_remove(edit->arena, *slot, text);
     } else {
-        *slot = list_ensure(edit->arena, *slot, text,
-                            rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK);
+        *slot = list_ensure(edit->arena, *slot, text, list_place_of(rule));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/glob.h"
+#include "core/special.h"
 #include "system/call.h"
 
 static bool read_at(long fd, void *to, size_t size, uint64_t offset)
@@ -26,7 +27,7 @@ static enum binary inspect_script(const char *line)
     struct span word;
     while (text_next_word(&line, " \t", &word)) {
         struct span name = span_base_name(word);
-        if (glob_match_any("sh bash dash ksh zsh csh tcsh fish", name))
+        if (is_shell(name))
             return BINARY_SHELL_SCRIPT;
         if (!span_is(name, "env"))
             break;

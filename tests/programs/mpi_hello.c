@@ -2,6 +2,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 extern const char mark[] __attribute__((weak));
 
@@ -21,7 +22,10 @@ int main(int argc, char *argv[])
     printf("%d/%d %d %s %s\n", rank, size, sum, value ? value : "-", mark ? mark : "-");
     fflush(stdout);
     if (relatives != MPI_COMM_NULL)
-        MPI_Comm_disconnect(&relatives);
+        MPI_Barrier(relatives);
+    /* UCX over TCP can hang or crash if a rank closes while another's last message is under way. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    usleep(200000);
     MPI_Finalize();
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "common/allocation.h"
+#include "hop/allocation.h"
 
 #include "common/io.h"
 #include "support.h"

@@ -1,30 +1,58 @@
 #include "common/describe.h"
 
 #include "common/memory.h"
-#include "common/words.h"
+#include "common/wrapper.h"
+#include "core/special.h"
 
 static const char *option_of(char kind)
 {
-    switch (kind) {
-    case ITEM_KEEP:
-        return "keep";
-    case ITEM_SET:
-        return "set";
-    case ITEM_DEFAULT:
-        return "default";
-    case ITEM_PREPEND:
-        return "prepend";
-    case ITEM_APPEND:
-        return "append";
-    default:
-        return "unset";
-    }
+    static const char *const options[128] = {
+        [ITEM_KEEP] = "keep",         [ITEM_SET] = "set",
+        [ITEM_DEFAULT] = "default",   [ITEM_PREPEND] = "prepend",
+        [ITEM_APPEND] = "append",     [ITEM_UNSET] = "unset",
+        [ITEM_RANKS] = "ranks",       [ITEM_LOCAL_RANKS] = "local-ranks",
+        [ITEM_PROGRAM] = "program",   [ITEM_HOSTS] = "hosts",
+        [ITEM_LAUNCHER] = "launcher", [ITEM_RANK_ENV] = "rank-env",
+        [ITEM_SIZE_ENV] = "size-env", [ITEM_LOCAL_RANK_ENV] = "local-rank-env",
+    };
+    return options[kind & 127];
 }
 
-const char *describe_rule(const struct rule *rule, bool with_value)
+const char *describe_entry(const char *entry)
+{
+    struct span name = entry_name(entry);
+    return name.at[name.size] && name_looks_secret(name) ? format("%s=(hidden)", copy_span(name))
+                                                         : shell_quoted(entry);
+}
+
+const char *describe_command(const struct words *words)
+{
+    struct words quoted = {0};
+    for (size_t i = 0; i < words->count; i++)
+        words_add(&quoted, describe_entry(words->at[i]));
+    return words_join(&quoted, " ");
+}
+
+const char *describe_item(const struct rule *rule)
 {
     if (rule->flags & RULE_PRELOAD)
         return format("--preload %s", shell_quoted(entry_value(rule->text)));
-    return format("--%s %s", option_of(rule->kind),
-                  shell_quoted(with_value ? rule->text : copy_span(entry_name(rule->text))));
+    if (rule->kind == ITEM_WRAP) {
+        struct words words = wrapper_unpack(rule->text);
+        for (size_t i = 0; i < words.count; i++)
+            if (!*words.at[i] || text_has(words.at[i], ' '))
+                words.at[i] = format("\"%s\"", words.at[i]);
+        return format("--wrap %s", shell_quoted(words_join(&words, " ")));
+    }
+    const char *option = option_of(rule->kind);
+    return option ? format("--%s %s", option, describe_entry(rule->text)) : NULL;
+}
+
+const char *describe_rule(const struct plan *plan, const struct rule *rule)
+{
+    struct words parts = {0};
+    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
+        words_add(&parts, describe_item(it));
+    words_add(&parts, describe_item(rule));
+    return words_join(&parts, " ");
 }

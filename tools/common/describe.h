@@ -1,10 +1,16 @@
-/* A rule of the plan as the option that makes it. */
+/* The plan's rules as the options that make them, for messages. */
 #ifndef ENVPROP_DESCRIBE_H
 #define ENVPROP_DESCRIBE_H
 
+#include "common/words.h"
 #include "core/plan.h"
 
-/* Values may be secret, so messages leave them out. */
-const char *describe_rule(const struct rule *rule, bool with_value);
+/* NULL for an item that no option makes. A value whose name looks secret is left out. */
+const char *describe_item(const struct rule *rule);
+/* A rule after its selectors. */
+const char *describe_rule(const struct plan *plan, const struct rule *rule);
+/* NAME=VALUE as one word for a shell, unless the name looks secret. */
+const char *describe_entry(const char *entry);
+const char *describe_command(const struct words *words);
 
 #endif

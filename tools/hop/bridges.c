@@ -1,9 +1,15 @@
 #include "hop/bridges.h"
 
-#include "common/memory.h"
+#include "common/describe.h"
+#include "common/message.h"
 #include "core/list.h"
 #include "core/names.h"
 #include "hop/carry.h"
+#include "hop/rules.h"
+
+enum {
+    MAX_RULES_NAMED = 20
+};
 
 void bridge_cross(struct launch *launch)
 {
@@ -20,7 +26,7 @@ static void gather_list_entry(struct cargo *cargo, const struct chain *chain, ui
 {
     const struct rule *rule = &chain->plan.rules[index];
     const char *text = rule_in_force(rule);
-    if (!text || (rule->kind != ITEM_PREPEND && rule->kind != ITEM_APPEND))
+    if (!text || !rule_adds_to_list(rule))
         return;
     int32_t place = chain_find(chain, entry_name(text));
     const struct variable *variable = &chain->variables[place];
@@ -30,12 +36,12 @@ static void gather_list_entry(struct cargo *cargo, const struct chain *chain, ui
     if (place != VARIABLE_PRELOAD)
         words_add(rule->kind == ITEM_PREPEND ? &cargo->prepended : &cargo->appended, text);
     else if (!(rule->flags & RULE_PRELOAD) || cargo->state.role != ROLE_LAUNCHER)
-        cargo->preload = list_ensure(shared_arena(), cargo->preload, text,
-                                     rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK);
+        cargo->preload = list_ensure(shared_arena(), cargo->preload, text, list_place_of(rule));
 }
 
 struct cargo cargo_gather(struct launch *launch)
 {
+    rules_retract_for_crossing(launch);
     const struct chain *chain = &launch->chain;
     struct cargo cargo = {
         .preload = chain->variables[VARIABLE_PRELOAD].remembered,
@@ -46,8 +52,11 @@ struct cargo cargo_gather(struct launch *launch)
         if (variable->remembered && variable_is_kept(variable, cargo.state.role == ROLE_RANK))
             words_add(&cargo.values, variable->remembered);
     }
-    for (uint32_t i = 0; i < chain->plan.count; i++)
+    for (uint32_t i = 0; i < chain->plan.count; i++) {
         gather_list_entry(&cargo, chain, i);
+        if (rule_is_per_host(&chain->plan.rules[i]) && !chain->plan.rules[i].fired)
+            cargo.state.flags |= STATE_CROSSED;
+    }
     cargo.preload = cargo.preload ? entry_value(cargo.preload) : "";
 
     /* Whether it is root there too is for the other side to find. */
@@ -73,4 +82,25 @@ struct words env_without_chain(const struct words *env)
     char *const *result = envp_without_chain(shared_arena(), words_vector(env));
     check_arena();
     return words_from(result);
+}
+
+const char *cargo_without_library(const struct launch *launch, const struct words *carried)
+{
+    const struct plan *plan = &launch->chain.plan;
+    struct words lost = {0};
+    for (size_t i = 0; i < carried->count; i++)
+        words_add(&lost, copy_span(entry_name(carried->at[i])));
+    for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
+        bool awaits_rank = rule->flags & RULE_PRELOAD && launch->turn.next.role == ROLE_LAUNCHER;
+        if (rule_in_force(rule) && !awaits_rank)
+            continue;
+        /* This becomes part of a variable, and of a line that others may see: no values. */
+        struct rule bare = *rule;
+        if (!(rule->flags & RULE_PRELOAD) && rule->kind != ITEM_WRAP)
+            bare.text = copy_span(entry_name(rule->text));
+        if (lost.count < MAX_RULES_NAMED)
+            words_add(&lost, describe_item(&bare));
+    }
+    return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
+                            words_join(&lost, ", ")));
 }

@@ -20,6 +20,8 @@ struct cargo cargo_gather(struct launch *launch);
 /* The entries of envprop's own variables, with carried packed among them. */
 struct words cargo_own_entries(const struct launch *launch, struct cargo *cargo,
                                const struct words *carried);
+/* What a host without the library gets and does not get, for a message. */
+const char *cargo_without_library(const struct launch *launch, const struct words *carried);
 /* For a transport that has been given its cargo and has no further use for the library. */
 struct words env_without_chain(const struct words *env);
 

@@ -7,8 +7,10 @@
 #include "core/names.h"
 #include "hop/bridges.h"
 #include "hop/carry.h"
-#include "hop/rules.h"
-#include "system/inspect.h"
+#include "hop/report.h"
+#include "hop/select.h"
+#include "hop/surroundings.h"
+#include "hop/wrap.h"
 #include "system/search.h"
 
 void launch_reload(struct launch *launch, const struct state *state)
@@ -48,47 +50,36 @@ static void find_command(struct launch *launch)
     fail_to_start(file, errno);
 }
 
-static bool should_have_preload(const struct launch *launch)
+static struct applied take_turn(struct launch *launch)
 {
-    const struct plan *plan = &launch->chain.plan;
-    if (launch->turn.next.role == ROLE_LAUNCHER || program_is_transport(launch->turn.program))
-        return false;
-    for (uint32_t i = 0; i < plan->count; i++)
-        if (plan->rules[i].flags & RULE_PRELOAD && rule_in_force(&plan->rules[i]))
-            return true;
-    return false;
-}
-
-static void report_obstacle(const struct launch *launch)
-{
-    enum binary binary = inspect_binary(launch->path);
-    const char *obstacle = binary_obstacle(binary);
-    if (obstacle && should_have_preload(launch))
-        notice("%s cannot load the --preload (%s)", launch->name, obstacle);
-    else if (obstacle && (binary != BINARY_STATIC || launch->turn.program.kind == PROGRAM_LAUNCHER))
-        notice("%s cannot load envprop (%s), so nothing is restored below it", launch->name,
-               obstacle);
-}
-
-static void take_turn(struct launch *launch)
-{
+    launch->begins_chain = launch->is_command && !env_get(&launch->env, STATE_VARIABLE);
     launch_reload(launch, NULL);
-    bool has_crossed = launch->chain.state.flags & STATE_CROSSED;
-    if (has_crossed) {
+    launch->has_crossed = launch->chain.state.flags & STATE_CROSSED;
+    if (launch->has_crossed) {
         carry_unpack(&launch->env);
         launch_reload(launch, NULL);
     }
+    if (launch->begins_chain)
+        surroundings_find_innermost(launch);
     launch->turn = turn_decide(&launch->chain, launch->name, words_vector(&launch->env));
-    if ((launch->is_command || has_crossed) && getuid() == 0)
+    if ((launch->is_command || launch->has_crossed) && getuid() == 0)
         launch->turn.next.flags |= STATE_ROOT;
-    rules_apply(launch);
+    surroundings_note_job(launch);
+
+    struct applied applied = rules_apply(launch);
     if (!launch->path)
         find_command(launch);
+    if (launch->turn.starts_rank)
+        warn_of_empty_rank_sets(launch);
+    report_applied(launch, &applied);
+    return applied;
 }
 
 void launch_start(struct launch *launch)
 {
-    take_turn(launch);
+    /* A wrapper is a program like any other: it may be selected, or be a transport. */
+    for (struct applied applied; (applied = take_turn(launch)).wrap_count;)
+        wrap_program(launch, &applied);
     report_obstacle(launch);
     bridge_cross(launch);
 

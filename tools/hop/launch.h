@@ -10,7 +10,9 @@ struct launch {
     const char *path; /* NULL until COMMAND has been looked for */
     struct words argv;
     struct words env;
-    bool is_command; /* envprop-run's COMMAND */
+    bool is_command;   /* envprop-run's COMMAND */
+    bool begins_chain; /* and that envprop-run is not nested */
+    bool has_crossed;  /* the first program beyond a bridge */
     struct chain chain;
     struct turn turn;
 };

@@ -38,7 +38,6 @@ int main(int argc, char *argv[])
     message_source = format("envprop: %s", host);
 
     if (argc >= 3 && text_equal(argv[1], HELPER_COMMAND)) {
-        message_source = "envprop-run";
         launch.is_command = true;
         launch.name = text_base_name(argv[2]);
         launch.argv = words_from(argv + 2);

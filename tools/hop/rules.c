@@ -1,48 +1,161 @@
 #include "hop/rules.h"
 
+#include "common/describe.h"
 #include "common/memory.h"
+#include "common/wrapper.h"
 #include "core/glob.h"
 #include "core/list.h"
+#include "hop/retract.h"
+#include "hop/select.h"
+#include "hop/values.h"
 
-static void unset_matching(struct edit *edit, const char *glob)
+struct pass {
+    struct launch *launch;
+    struct edit edit;
+    struct log log;
+    bool *touched; /* for each variable, whether a late rule has just changed it */
+    struct applied applied;
+};
+
+static void begin(struct pass *pass, struct launch *launch)
 {
-    for (uint32_t i = 0; i < edit->chain->count; i++)
-        if ((i == VARIABLE_PRELOAD || i >= VARIABLE_FIXED_COUNT) &&
-            glob_match(span_of(glob), variable_name(&edit->chain->variables[i])))
-            edit->entries[i] = NULL;
+    *pass = (struct pass){
+        .launch = launch,
+        .log = log_open(&launch->turn.next),
+        .touched = allocate(launch->chain.count * sizeof(bool)),
+    };
+    edit_begin(&pass->edit, &launch->chain, shared_arena(), words_vector(&launch->env));
+    check_arena();
+}
+
+static void finish(struct pass *pass)
+{
+    struct launch *launch = pass->launch;
+    log_close(&pass->log, &launch->turn.next);
+    turn_conclude(&launch->turn, &pass->edit);
+    launch->env = words_from(edit_finish(&pass->edit));
+    check_arena();
+
+    /* A rule that changes a launcher's variable starts no new rank. */
+    uint32_t marks[FAMILY_COUNT];
+    families_mark(&launch->chain.plan, words_vector(&launch->env), marks);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        if (marks[family])
+            launch->turn.next.marks[family] = marks[family];
+    launch_reload(launch, &launch->turn.next);
+}
+
+static void unset_matching(struct pass *pass, const char *glob, bool only_touched)
+{
+    const struct chain *chain = pass->edit.chain;
+    for (uint32_t i = 0; i < chain->count; i++) {
+        if (!variable_is_the_users(i) || (only_touched && !pass->touched[i]) ||
+            !glob_match(span_of(glob), variable_name(&chain->variables[i])))
+            continue;
+        pass->edit.entries[i] = NULL;
+        pass->touched[i] = true;
+    }
 }
 
 /* A rule's first application does more than later ones: it removes, and it moves list entries. */
-static void apply_first(struct edit *edit, const struct rule *rule, const char *text)
+static void apply_first(struct pass *pass, const struct rule *rule, const char *text)
 {
-    if (rule->kind == ITEM_UNSET) {
-        unset_matching(edit, text);
+    const char **slot = edit_slot(&pass->edit, rule->text);
+    if (rule->kind == ITEM_DEFAULT && *slot)
         return;
-    }
-    if (rule->kind == ITEM_KEEP)
-        return;
-    const char **slot = edit_slot(edit, text);
-    if (rule->kind == ITEM_SET || (rule->kind == ITEM_DEFAULT && !*slot))
-        *slot = text;
-    else if (rule->kind != ITEM_DEFAULT)
-        *slot =
-            list_put(edit->arena, *slot, text, rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK);
+    if (rule->flags & RULE_LATE)
+        note_change(&pass->log, &pass->edit, rule, text);
+    *slot =
+        rule_adds_to_list(rule) ? list_put(shared_arena(), *slot, text, list_place_of(rule)) : text;
+    pass->touched[slot - pass->edit.entries] = true;
 }
 
-void rules_apply(struct launch *launch)
+static void apply_plain(struct pass *pass, const struct rule *rule)
+{
+    const struct plan *plan = &pass->launch->chain.plan;
+    bool is_new = pass->launch->is_command && rule >= plan->rules + plan->newest;
+    /* What a late rule has just done yields to the rules that come after it. */
+    if (rule->kind == ITEM_UNSET)
+        unset_matching(pass, rule->text, !is_new);
+    else if (rule->kind != ITEM_KEEP &&
+             (is_new || pass->touched[edit_slot(&pass->edit, rule->text) - pass->edit.entries]))
+        apply_first(pass, rule, rule->text);
+}
+
+static const char *filled(struct pass *pass, const struct rule *rule, const char *text)
+{
+    return rule->flags & RULE_TEMPLATE ? values_fill(pass->launch, &pass->edit, rule, text) : text;
+}
+
+static bool is_same_rule(const struct rule *rule, const void *other)
+{
+    return rule == other;
+}
+
+static void fire(struct pass *pass, struct rule *rule)
+{
+    if (rule->fired)
+        retract_rules(&pass->log, &pass->edit, is_same_rule, rule);
+    struct rule done = *rule;
+    if (rule->kind == ITEM_WRAP) {
+        struct wrap wrap = {rule, wrapper_unpack(rule->text)};
+        for (size_t i = 0; i < wrap.words.count; i++)
+            wrap.words.at[i] = filled(pass, rule, wrap.words.at[i]);
+        APPEND(pass->applied.wraps, pass->applied.wrap_count, wrap);
+        done.text = wrapper_pack(&wrap.words);
+    } else if (rule->kind == ITEM_UNSET) {
+        unset_matching(pass, rule->text, false);
+    } else if (rule->kind != ITEM_KEEP) {
+        done.text = filled(pass, rule, rule->text);
+        if (!done.text)
+            return;
+        if (rule_adds_to_list(rule) && !*entry_value(done.text))
+            stop_rank(pass->launch, rule, "the entry is empty");
+        apply_first(pass, rule, done.text);
+    }
+    rule->fired = rule_adds_to_list(rule) ? done.text : "";
+    log_add(&pass->log, LOG_FIRED, (uint32_t)(rule - pass->launch->chain.plan.rules), rule->fired);
+    pass->applied.has_selected_program |= (rule->flags & RULE_IN_PROGRAM) != 0;
+    words_add(&pass->applied.fired, describe_item(&done));
+}
+
+static bool ends_here(const struct rule *rule, const void *context)
+{
+    const struct turn *turn = context;
+    if (turn->starts_rank)
+        return rule->flags & RULE_IN_RANK || rule_is_per_host(rule);
+    return rule->flags & RULE_IN_RANK && turn->program.kind == PROGRAM_LAUNCHER;
+}
+
+struct applied rules_apply(struct launch *launch)
 {
     const struct plan *plan = &launch->chain.plan;
-    struct edit edit;
-    edit_begin(&edit, &launch->chain, shared_arena(), words_vector(&launch->env));
-    check_arena();
-    for (uint32_t i = 0; i < plan->count; i++) {
-        const struct rule *rule = &plan->rules[i];
-        if (launch->is_command && i >= plan->newest && kind_is_rule(rule->kind))
-            apply_first(&edit, rule, rule->text);
-        turn_enforce(&launch->turn, &edit, rule);
+    struct pass pass;
+    begin(&pass, launch);
+    retract_rules(&pass.log, &pass.edit, ends_here, &launch->turn);
+    for (struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
+        if (!kind_is_rule(rule->kind))
+            continue;
+        if (!(rule->flags & RULE_LATE))
+            apply_plain(&pass, rule);
+        else if (rule_is_due(launch, rule))
+            fire(&pass, rule);
+        turn_enforce(&launch->turn, &pass.edit, rule);
     }
-    turn_conclude(&launch->turn, &edit);
-    launch->env = words_from(edit_finish(&edit));
-    check_arena();
-    launch_reload(launch, NULL);
+    finish(&pass);
+    return pass.applied;
+}
+
+static bool ends_at_bridge(const struct rule *rule, const void *context)
+{
+    const struct state *there = context;
+    return there->role != ROLE_RANK && (rule->flags & RULE_IN_RANK || rule_is_per_host(rule));
+}
+
+void rules_retract_for_crossing(struct launch *launch)
+{
+    struct pass pass;
+    begin(&pass, launch);
+    retract_rules(&pass.log, &pass.edit, ends_at_bridge, &launch->turn.next);
+    finish(&pass);
 }

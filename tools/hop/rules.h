@@ -4,7 +4,22 @@
 
 #include "hop/launch.h"
 
-/* Afterwards the launch's env and chain are the program's. */
-void rules_apply(struct launch *launch);
+/* A --wrap that has become due, filled in. */
+struct wrap {
+    const struct rule *rule;
+    struct words words;
+};
+
+struct applied {
+    struct wrap *wraps;
+    size_t wrap_count;
+    bool has_selected_program;
+    struct words fired; /* the late rules, as options with their values */
+};
+
+/* After each of these, the launch's env and chain are up to date. */
+struct applied rules_apply(struct launch *launch);
+/* Takes back the rules that do not hold beyond a bridge, where the role is turn.next's. */
+void rules_retract_for_crossing(struct launch *launch);
 
 #endif

@@ -22,8 +22,15 @@ const char *compile_plan(const struct request *request, const char *outer)
 {
     struct arena *arena = shared_arena();
     size_t start = arena->used;
+    const struct directive *selector = NULL;
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
+        if (kind_is_rule(it->kind) && it->selector != selector) {
+            selector = it->selector;
+            items_put(arena, ITEM_GROUP, "");
+            for (const struct directive *each = selector; each; each = each->selector)
+                items_put(arena, each->kind, each->text);
+        }
         items_put(arena, it->kind,
                   kind_is_rule(it->kind) ? format("%c%s", '@' + it->flags, it->text) : it->text);
     }
@@ -45,15 +52,27 @@ static void print_rule(const char *rule, const char *origin)
     printf("%-56s # %s\n", printable(rule), printable(origin));
 }
 
+static const char *describe_directive(const struct directive *it)
+{
+    const char *text =
+        describe_item(&(struct rule){.kind = it->kind, .flags = it->flags, .text = it->text});
+    for (const struct directive *each = it->selector; text && each; each = each->selector)
+        text = format("%s %s",
+                      describe_item(&(struct rule){.kind = each->kind, .text = each->text}), text);
+    return text;
+}
+
 void print_rules(const struct request *request)
 {
-    for (uint32_t i = 0; request->outer && i < request->outer->count; i++)
-        if (kind_is_rule(request->outer->rules[i].kind))
-            print_rule(describe_rule(&request->outer->rules[i], true), "an outer envprop-run");
+    const struct plan *outer = request->outer;
+    for (uint32_t i = 0; outer && i < outer->count; i++)
+        if (kind_is_rule(outer->rules[i].kind) &&
+            !text_equal(entry_value(outer->rules[i].text), outer->library))
+            print_rule(describe_rule(outer, &outer->rules[i]), "an outer envprop-run");
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
-        if (it->option)
-            print_rule(format("--%s %s", it->option, *it->value ? shell_quoted(it->value) : ""),
+        if (!it->is_hidden && describe_directive(it))
+            print_rule(describe_directive(it),
                        it->origin.where[0] == '-' ? "the command line" : it->origin.where);
     }
 }

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "core/names.h"
 #include "run/installation.h"
 #include "run/options.h"
+#include "run/selectors.h"
 #include "run/textfile.h"
 
 /* Added to each file's end. libconfig drops the rest of a file silently after an unclosed comment
@@ -24,71 +26,152 @@ static struct origin origin_of(const struct text_file *file, const config_settin
     return text_file_origin(file, config_setting_source_line(setting));
 }
 
-static void apply_value(struct request *request, const struct option_row *row,
-                        const config_setting_t *setting, struct origin origin)
+/* A setting holds one value or a list of them. NULL after the last. */
+static const config_setting_t *value_at(const config_setting_t *setting, unsigned index)
 {
-    const char *value = config_setting_get_string(setting);
-    if (!row->value_name && config_setting_type(setting) != CONFIG_TYPE_BOOL)
-        fail("%s: %s takes true or false", origin.where, row->name);
-    if (row->value_name && !value)
-        fail("%s: %s takes a string in double quotes, or a list of them", origin.where, row->name);
-    if (value || config_setting_get_bool(setting))
-        option_apply(request, row, format("%s", value ? value : ""), origin);
+    if (config_setting_is_array(setting) || config_setting_is_list(setting))
+        return config_setting_get_elem(setting, index);
+    return index ? NULL : setting;
+}
+
+static const char *string_of(const struct text_file *file, const struct option_row *row,
+                             const config_setting_t *value)
+{
+    if (config_setting_type(value) != CONFIG_TYPE_STRING)
+        fail("%s: %s takes a string in double quotes, or a list of them",
+             origin_of(file, value).where, row->name);
+    return format("%s", config_setting_get_string(value));
+}
+
+static const struct option_row *row_of(const struct text_file *file,
+                                       const config_setting_t *setting)
+{
+    const char *key = config_setting_name(setting);
+    const struct option_row *row = option_for_key(key);
+    if (!row && text_equal(key, RULES_KEY))
+        fail("%s: " RULES_KEY " cannot stand inside " RULES_KEY, origin_of(file, setting).where);
+    if (!row)
+        fail("%s: unknown key '%s'; did you mean '%s'?", origin_of(file, setting).where, key,
+             nearest_key(key));
+    return row;
 }
 
 static void apply_setting(struct request *request, const struct text_file *file,
                           const config_setting_t *setting)
 {
-    const char *key = config_setting_name(setting);
-    const struct option_row *row = option_for_key(key);
-    if (!row)
-        fail("%s: unknown key '%s'; did you mean '%s'?", origin_of(file, setting).where, key,
-             nearest_key(key));
-    if (!config_setting_is_array(setting) && !config_setting_is_list(setting)) {
-        apply_value(request, row, setting, origin_of(file, setting));
-        return;
+    const struct option_row *row = row_of(file, setting);
+    struct origin origin = origin_of(file, setting);
+    if (kind_is_selector(row->kind))
+        fail("%s: %s belongs in a group: " RULES_KEY " = ( { %s = ...; set = ...; } );",
+             origin.where, row->name, row->name);
+    if (!row->value_name && config_setting_type(setting) != CONFIG_TYPE_BOOL)
+        fail("%s: %s takes true or false", origin.where, row->name);
+    if (!row->value_name && config_setting_get_bool(setting))
+        option_apply(request, row, "", origin);
+    const config_setting_t *value;
+    for (unsigned i = 0; row->value_name && (value = value_at(setting, i)); i++)
+        option_apply(request, row, string_of(file, row, value), origin_of(file, value));
+}
+
+/* A list selects what any of its values does. */
+static void apply_selector(struct request *request, const struct text_file *file,
+                           const config_setting_t *setting)
+{
+    const struct option_row *row = row_of(file, setting);
+    struct directive given = {.kind = row->kind, .origin = origin_of(file, setting)};
+    struct words values = {0};
+    for (const config_setting_t *value; (value = value_at(setting, (unsigned)values.count));) {
+        given.text = string_of(file, row, value);
+        check_selector(&given);
+        words_add(&values, given.text);
     }
-    for (int i = 0; i < config_setting_length(setting); i++) {
-        const config_setting_t *element = config_setting_get_elem(setting, (unsigned)i);
-        apply_value(request, row, element, origin_of(file, element));
+    if (!values.count)
+        fail("%s: %s selects nothing", given.origin.where, row->name);
+    if (row->kind == ITEM_PROGRAM)
+        given.text = words_join(&values, PROGRAM_SEPARATOR);
+    else
+        given.text = words_have(&values, "all") ? "all" : words_join(&values, ",");
+    push_selector(request, given);
+}
+
+/* Its selectors hold for all its rules, wherever they stand. */
+static void apply_group(struct request *request, const struct text_file *file,
+                        const config_setting_t *group)
+{
+    if (!config_setting_is_group(group))
+        fail("%s: " RULES_KEY " takes a list of groups: ( { ... }, { ... } )",
+             origin_of(file, group).where);
+    const struct directive *outer = request->selector;
+    const config_setting_t *setting;
+    for (unsigned i = 0; (setting = config_setting_get_elem(group, i)); i++)
+        if (kind_is_selector(row_of(file, setting)->kind))
+            apply_selector(request, file, setting);
+    for (unsigned i = 0; (setting = config_setting_get_elem(group, i)); i++)
+        if (!kind_is_selector(row_of(file, setting)->kind))
+            apply_setting(request, file, setting);
+    if (request->selector != outer)
+        require_rule_after_selector(request);
+    request->selector = outer;
+}
+
+static void apply_file(struct request *request, const struct text_file *file,
+                       const config_setting_t *root)
+{
+    const config_setting_t *setting, *group;
+    for (unsigned i = 0; (setting = config_setting_get_elem(root, i)); i++) {
+        if (!text_equal(config_setting_name(setting), RULES_KEY))
+            apply_setting(request, file, setting);
+        else
+            for (unsigned j = 0; (group = value_at(setting, j)); j++)
+                apply_group(request, file, group);
     }
 }
 
-/* libconfig would search the working directory, and exits if it finds a folder. */
-static void refuse_includes(const struct text_file *file)
+/* libconfig says no more than "syntax error". */
+static const char *hint_for_line(const char *text, unsigned number)
 {
-    for (const char *line = file->text; *line; line = strchr(line, '\n') + 1)
-        if (text_after(line + strspn(line, " \t"), "@include"))
-            fail("%s: write config = \"FILE\"; in place of @include",
-                 text_file_origin(file, text_file_line(file, line)).where);
+    for (; number > 1; number--)
+        text = strchr(text, '\n') + 1;
+    const char *line = copy_span((struct span){text, strcspn(text, "\n")});
+    if (strstr(line, NO_BREAK_SPACE))
+        return "the line has a no-break space; type a plain one";
+    if (strstr(line, "\xe2\x80\x9c") || strstr(line, "\xe2\x80\x9d"))
+        return "the line has curly quotes; type straight ones";
+    return "expected key = \"text\"; or key = [ \"text\", \"text\" ];";
 }
 
 static void parse(config_t *config, const struct text_file *file)
 {
-    unsigned last_line = text_file_line(file, strchr(file->text, '\0')) - 1;
-    refuse_includes(file);
+    unsigned lines = 0;
+    for (const char *line = file->text; *line; line = strchr(line, '\n') + 1) {
+        lines++;
+        /* libconfig would search the working directory, and exits if it finds a folder. */
+        if (text_after(line + strspn(line, " \t"), "@include"))
+            fail("%s: write config = \"FILE\"; in place of @include",
+                 text_file_origin(file, lines).where);
+    }
     config_init(config);
     if (!config_read_string(config, format("%s" END_KEY " = true;\n", file->text))) {
         unsigned line = (unsigned)config_error_line(config);
-        fail("%s: %s", text_file_origin(file, line < last_line ? line : last_line).where,
-             config_error_text(config));
+        line = line < lines ? line : lines;
+        const char *error = config_error_text(config);
+        fail("%s: %s: %s", text_file_origin(file, line).where, error,
+             text_after(error, "duplicate") ? "give a key once, with a list of values"
+                                            : hint_for_line(file->text, line));
     }
     if (!config_setting_remove(config_root_setting(config), END_KEY))
-        fail("%s: a comment or a string is not closed", text_file_origin(file, last_line).where);
+        fail("%s: a comment or a string is not closed", text_file_origin(file, lines).where);
 }
 
-static void read_config(struct request *request, const struct origin *origin, const char *name)
+static void read_config(struct request *request, const struct origin *origin, struct text_file file)
 {
     if (++request->file_depth > MAX_FILE_DEPTH || ++request->file_count > MAX_FILES)
         fail("%s: more than %d configuration files, or more than %d inside one another; does %s "
              "name itself?",
-             origin->where, MAX_FILES, MAX_FILE_DEPTH, name);
-    struct text_file file = text_file_read(origin, name);
+             origin->where, MAX_FILES, MAX_FILE_DEPTH, file.name);
     config_t config;
     parse(&config, &file);
-    const config_setting_t *root = config_root_setting(&config);
-    for (int i = 0; i < config_setting_length(root); i++)
-        apply_setting(request, &file, config_setting_get_elem(root, (unsigned)i));
+    apply_file(request, &file, config_root_setting(&config));
     config_destroy(&config);
     request->file_depth--;
 }
@@ -111,27 +194,40 @@ static const char *file_in(const char *folder, const char *name)
 
 void add_config(struct request *request, struct directive given)
 {
-    read_config(request, &given.origin, given.text);
+    const char *folders[] = {user_folder(), installation()->site_folder,
+                             installation()->preset_folder};
+    const char *path = NULL;
+    bool is_name = !text_has(given.text, '/');
+    for (size_t i = 0; is_name && !path && i < COUNT_OF(folders); i++)
+        path = file_in(folders[i], format("%s.conf", given.text));
+    if (is_name && !path && access(path_from(&given.origin, given.text), F_OK))
+        fail("%s: '%s' is neither a file nor a preset; the shipped presets are in %s",
+             given.origin.where, given.text, installation()->preset_folder);
+    read_config(request, &given.origin, text_file_read(&given.origin, path ? path : given.text));
 }
 
-static bool outer_call_has_read(const struct plan *outer, const char *path)
+static bool outer_call_has_read(const struct plan *outer, const char *file)
 {
     for (uint32_t i = 0; outer && i < outer->count; i++)
-        if (outer->rules[i].kind == ITEM_CONFIG_READ && text_equal(outer->rules[i].text, path))
+        if (outer->rules[i].kind == ITEM_CONFIG_READ && text_equal(outer->rules[i].text, file))
             return true;
     return false;
 }
 
-/* Read again in a nested call, its rules would beat the outer command line's. */
+/* Read again in a nested call, its rules would beat the outer command line's. It is known by its
+ * text, since another host may have other rules at the same path. */
 static void read_once(struct request *request, const char *where, const char *path)
 {
-    struct origin origin = {where, NULL};
-    if (!path || outer_call_has_read(request->outer, path_from(&origin, path)))
+    if (!path)
         return;
-    request_add(request, (struct directive){.kind = ITEM_CONFIG_READ,
-                                            .text = path_from(&origin, path),
-                                            .origin = origin});
-    read_config(request, &origin, path);
+    struct origin origin = {where, NULL};
+    struct text_file file = text_file_read(&origin, path);
+    const char *hash = format("%08x", span_hash(span_of(file.text)));
+    if (outer_call_has_read(request->outer, hash))
+        return;
+    request_add(request,
+                (struct directive){.kind = ITEM_CONFIG_READ, .text = hash, .origin = origin});
+    read_config(request, &origin, file);
 }
 
 void add_automatic_configs(struct request *request)

@@ -4,6 +4,8 @@
 
 #include "run/request.h"
 
+#define RULES_KEY "rules"
+
 /* A file, or a preset by its name. */
 option_handler add_config;
 /* The site's file, the user's, and those of $ENVPROP_CONFIG. */

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/allocation.h"
 #include "common/message.h"
 #include "common/unique.h"
 #include "core/names.h"
@@ -28,9 +27,8 @@ static const struct plan *outer_plan(void)
 
 static void add_own_setting(struct request *request, char kind, const char *text)
 {
-    if (text)
-        request_add(request,
-                    (struct directive){.kind = kind, .text = text, .origin.where = "built in"});
+    request_add(request,
+                (struct directive){.kind = kind, .text = text, .origin.where = "built in"});
 }
 
 static void begin_chain(struct request *request)
@@ -38,7 +36,6 @@ static void begin_chain(struct request *request)
     add_own_setting(request, ITEM_LIBRARY, installation()->library);
     add_own_setting(request, ITEM_HELPER, installation()->helper);
     add_own_setting(request, ITEM_RUN_ID, unique_word());
-    add_own_setting(request, ITEM_ALLOCATION, allocation_in(environ));
     option_apply(request, option_for_key("keep"), "PGDBG_MPI_*", (struct origin){"built in", NULL});
     unsetenv(STATE_VARIABLE);
 }

@@ -8,8 +8,11 @@
 #include "configured.h"
 #include "core/names.h"
 #include "run/config.h"
+#include "run/envfile.h"
+#include "run/mcafile.h"
 #include "run/preloads.h"
 #include "run/rules.h"
+#include "run/selectors.h"
 
 static option_handler note_dry_run, show_help, show_version;
 
@@ -23,10 +26,24 @@ static const struct option_row rows[] = {
     {"unset", 'u', ITEM_UNSET, add_unset, "NAME|GLOB", "remove once, and keep no longer", false},
     {"preload", 0, ITEM_APPEND, add_preload, "LIB", "load into the job, never into launchers",
      false},
+    {"wrap", 0, ITEM_WRAP, add_wrap, "'WORD...'", "start each rank under this command", false},
+    {"env-file", 0, 0, add_env_file, "FILE", "set each NAME=VALUE line of a dotenv file", false},
+    {"mca-file", 0, 0, add_mca_file, "FILE", "pass an Open MPI parameter file on", false},
+    {"ranks", 0, ITEM_RANKS, add_selector, "SET", "limit the next rules: all, 0, 0,4-7, 0-63:8",
+     false},
+    {"local-ranks", 0, ITEM_LOCAL_RANKS, add_selector, "SET", "the same within each host", false},
+    {"program", 0, ITEM_PROGRAM, add_selector, "GLOB", "limit them to a program, by base name",
+     false},
     {"config", 'c', 0, add_config, "FILE|NAME", "read a configuration file or a preset", false},
     {"no-config", 0, 0, NULL, NULL, "skip the site's and the user's files", true},
     {"launcher", 0, ITEM_LAUNCHER, add_setting, "GLOB", "one more program is a launcher", false},
+    {"rank-env", 0, ITEM_RANK_ENV, add_variable_name, "NAME", "an unknown launcher's rank variable",
+     false},
+    {"size-env", 0, ITEM_SIZE_ENV, add_variable_name, "NAME", "its size variable", false},
+    {"local-rank-env", 0, ITEM_LOCAL_RANK_ENV, add_variable_name, "NAME", "its local rank variable",
+     false},
     {"hosts", 0, ITEM_HOSTS, add_setting, "GLOB", "follow any ssh to these hosts", false},
+    {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
     {"version", 0, 0, show_version, NULL, "print the version", true},
@@ -51,8 +68,12 @@ static void show_help(struct request *request, struct directive given)
     for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
         printf("  %s --%-24s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
                format("%s %s", row->name, row->value_name ? row->value_name : ""), row->help);
-    puts("\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
-         "Its own failures exit 125. See envprop-run(1).");
+    puts(
+        "\nPlaceholders in values and --wrap: %{rank} %{size} %{local_rank} %{local_size} %{host}\n"
+        "%{pid} %{job} %{env.NAME} %{rank_env} %{size_env} %{local_rank % 4} %{rank:04} %{[a "
+        "b][rank]}\n"
+        "\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
+        "Its own failures exit 125. See envprop-run(1).");
     exit(fflush(stdout) ? STATUS_FAILED : 0);
 }
 
@@ -104,7 +125,7 @@ static const char *nearest_name(const char *typed, const char *nearest, bool on_
 
 const char *nearest_key(const char *key)
 {
-    return nearest_name(key, rows[0].name, false);
+    return nearest_name(key, RULES_KEY, false);
 }
 
 void option_apply(struct request *request, const struct option_row *row, const char *value,
@@ -113,8 +134,7 @@ void option_apply(struct request *request, const struct option_row *row, const c
     if (row->handle)
         row->handle(request, (struct directive){.kind = row->kind,
                                                 .text = value,
-                                                .option = row->name,
-                                                .value = value,
+
                                                 .origin = origin});
 }
 
@@ -179,5 +199,6 @@ int options_parse(struct request *request, int argc, char *argv[])
     for (size_t i = 0; i < count; i++)
         option_apply(request, given[i].row, given[i].value,
                      (struct origin){given[i].spelling, NULL});
+    require_rule_after_selector(request);
     return optind;
 }

@@ -90,7 +90,6 @@ void add_preload(struct request *request, struct directive given)
         check_library(&given, path);
     }
     given.flags |= RULE_PRELOAD;
-    given.value = path;
     add_entry(request, given, path);
 }
 
@@ -99,20 +98,21 @@ void add_preload_assignment(struct request *request, struct directive given)
     if (given.kind == ITEM_DEFAULT && getenv(PRELOAD_VARIABLE))
         return;
     if (given.kind == ITEM_SET) {
-        struct directive clear = given;
-        clear.kind = ITEM_UNSET;
-        clear.option = "unset";
-        clear.text = clear.value = PRELOAD_VARIABLE;
-        request_add(request, clear);
+        request_add(request, (struct directive){.kind = ITEM_UNSET,
+                                                .flags = given.flags & RULE_IN_RANK,
+                                                .text = PRELOAD_VARIABLE,
+                                                .origin = given.origin});
+    }
+    bool prepends = given.kind == ITEM_PREPEND;
+    if (given.flags & RULE_TEMPLATE) {
+        given.kind = prepends ? ITEM_PREPEND : ITEM_APPEND;
+        request_add(request, given);
+        return;
     }
     struct words entries = words_split(entry_value(given.text), ": ");
-    bool prepends = given.kind == ITEM_PREPEND;
-    given.option = prepends ? "prepend" : "append";
     for (size_t i = 0; i < entries.count; i++) {
-        const char *path =
-            made_absolute(&given.origin, entries.at[prepends ? entries.count - 1 - i : i]);
-        given.value = format(PRELOAD_VARIABLE "=%s", path);
-        add_entry(request, given, path);
+        const char *path = entries.at[prepends ? entries.count - 1 - i : i];
+        add_entry(request, given, made_absolute(&given.origin, path));
     }
 }
 
@@ -128,13 +128,12 @@ static bool outer_plan_has(const struct plan *outer, const char *entry)
 
 void add_inherited_preloads(struct request *request)
 {
-    struct directive given = {.option = "append", .origin.where = "the environment"};
+    struct directive given = {.origin.where = "the environment"};
     struct words entries = words_split(getenv(PRELOAD_VARIABLE), ": ");
     for (size_t i = 0; i < entries.count; i++) {
         entries.at[i] = made_absolute(&given.origin, entries.at[i]);
-        given.value = format(PRELOAD_VARIABLE "=%s", entries.at[i]);
         if (!text_equal(text_base_name(entries.at[i]), LIBRARY_FILE) &&
-            !outer_plan_has(request->outer, given.value))
+            !outer_plan_has(request->outer, format(PRELOAD_VARIABLE "=%s", entries.at[i])))
             add_entry(request, given, entries.at[i]);
     }
     if (entries.count)
@@ -143,5 +142,7 @@ void add_inherited_preloads(struct request *request)
 
 void add_own_library(struct request *request, const char *library)
 {
-    add_entry(request, (struct directive){.origin.where = "the installation"}, library);
+    request->selector = NULL;
+    add_entry(request, (struct directive){.is_hidden = true, .origin.where = "the installation"},
+              library);
 }

@@ -1,14 +1,38 @@
 #include "run/request.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/message.h"
 
+enum {
+    CONTEXT_SIZE = 60
+};
+
 void request_add(struct request *request, struct directive directive)
 {
+    if (kind_is_rule(directive.kind)) {
+        directive.selector = request->selector;
+        request->selector_has_rule = true;
+        for (const struct directive *it = request->selector; it; it = it->selector)
+            directive.flags |= it->kind == ITEM_PROGRAM ? RULE_IN_PROGRAM : RULE_IN_RANK;
+    }
     APPEND(request->directives, request->count, directive);
+}
+
+void fail_at(const struct origin *origin, const char *text, const char *place, const char *fault)
+{
+    const char *start = place - text > CONTEXT_SIZE ? place - CONTEXT_SIZE : text;
+    const char *before = printable(copy_span((struct span){start, (size_t)(place - start)}));
+    int columns = 0;
+    for (const char *at = before; *at; at++)
+        columns += (*at & 0xc0) != 0x80;
+    notice("%s: %s", origin->where, fault);
+    fprintf(stderr, "    %s%s\n    %*s^\n", before, printable(format("%.*s", CONTEXT_SIZE, place)),
+            columns, "");
+    exit(STATUS_FAILED);
 }
 
 const char *path_from(const struct origin *origin, const char *path)

@@ -15,15 +15,17 @@ struct directive {
     char kind;
     uint8_t flags;
     const char *text;
-    const char *option; /* its long name */
-    const char *value;  /* as the user would write it */
+    const struct directive *selector; /* the innermost of those that limit it */
+    bool is_hidden;                   /* envprop's own, and left out of --dry-run */
     struct origin origin;
 };
 
 struct request {
     struct directive *directives;
     size_t count;
-    const struct plan *outer; /* of an enclosing envprop-run, or NULL */
+    const struct plan *outer;         /* of an enclosing envprop-run, or NULL */
+    const struct directive *selector; /* in force for the next rule */
+    bool selector_has_rule;
     unsigned file_depth, file_count;
     bool dry_run;
 };
@@ -32,6 +34,9 @@ struct request {
 typedef void option_handler(struct request *request, struct directive given);
 
 void request_add(struct request *request, struct directive directive);
+/* Fails, and points at place in text. */
+_Noreturn void fail_at(const struct origin *origin, const char *text, const char *place,
+                       const char *fault);
 /* path as seen from origin, made absolute without following links. */
 const char *path_from(const struct origin *origin, const char *path);
 

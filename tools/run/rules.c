@@ -2,10 +2,14 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/message.h"
+#include "common/template.h"
+#include "common/wrapper.h"
 #include "core/glob.h"
 #include "core/names.h"
+#include "core/programs.h"
 #include "core/special.h"
 #include "run/preloads.h"
 
@@ -25,6 +29,34 @@ static void check_name(const struct directive *given, struct span name, bool may
         fail("%s: %.*s belongs to envprop", given->origin.where, (int)name.size, name.at);
 }
 
+/* Adds the flags that its placeholders call for. */
+static struct filled check_template(struct directive *given, const char *text)
+{
+    struct filled checked = template_fill(text, NULL, NULL);
+    if (checked.fault)
+        fail_at(&given->origin, text, checked.place, checked.fault);
+    if (checked.has_placeholders)
+        given->flags |= RULE_TEMPLATE;
+    for (size_t i = 0; i < checked.names.count; i++) {
+        if (placeholder_is_about_rank(checked.names.at[i]))
+            given->flags |= RULE_IN_RANK;
+        if (glob_match_any("pid host", span_of(checked.names.at[i])))
+            given->flags |= RULE_PER_PROCESS;
+    }
+    return checked;
+}
+
+/* A rank that picks from its own variable takes this host's value where its own host has none. */
+static void lend_present_value(struct request *request, struct directive given, const char *name)
+{
+    if (!getenv(name))
+        return;
+    given.kind = ITEM_DEFAULT;
+    given.flags = RULE_IN_RANK;
+    given.text = format("%s=%s", name, getenv(name));
+    request_add(request, given);
+}
+
 void add_assignment(struct request *request, struct directive given)
 {
     struct span name = entry_name(given.text);
@@ -34,10 +66,54 @@ void add_assignment(struct request *request, struct directive given)
     if ((given.kind == ITEM_PREPEND || given.kind == ITEM_APPEND) && !*entry_value(given.text))
         fail("%s: the entry for %.*s is empty", given.origin.where, (int)name.size, name.at);
 
-    if (span_is(name, PRELOAD_VARIABLE))
+    struct filled checked = check_template(&given, given.text);
+    if (!checked.has_placeholders)
+        given.text = checked.text;
+    if (span_is(name, PRELOAD_VARIABLE)) {
         add_preload_assignment(request, given);
-    else
-        request_add(request, given);
+        return;
+    }
+    if (given.flags & RULE_IN_RANK && words_have(&checked.names, format("env.%s", copy_span(name))))
+        lend_present_value(request, given, copy_span(name));
+    request_add(request, given);
+}
+
+static bool selects_program(const struct request *request)
+{
+    const struct directive *it = request->selector;
+    while (it && it->kind != ITEM_PROGRAM)
+        it = it->selector;
+    return it != NULL;
+}
+
+void add_wrap(struct request *request, struct directive given)
+{
+    struct words words = {0}, plain = {0};
+    const char *open_quote = wrapper_split(given.text, &words);
+    if (open_quote)
+        fail_at(&given.origin, given.text, open_quote, "this quote is not closed");
+    if (!words.count || !*words.at[0])
+        fail("%s: the command is empty", given.origin.where);
+    /* The ranks may start in another folder. */
+    if (text_has(words.at[0], '/') && !access(path_from(&given.origin, words.at[0]), F_OK))
+        words.at[0] = path_from(&given.origin, words.at[0]);
+    for (size_t i = 0; i < words.count; i++)
+        words_add(&plain, check_template(&given, words.at[i]).text);
+
+    if (!selects_program(request))
+        given.flags |= RULE_IN_RANK;
+    if (given.flags & RULE_IN_RANK &&
+        program_named(&(struct plan){0}, text_base_name(plain.at[0])).kind == PROGRAM_LAUNCHER)
+        fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
+             given.origin.where, plain.at[0]);
+    given.text = wrapper_pack(given.flags & RULE_TEMPLATE ? &words : &plain);
+    request_add(request, given);
+}
+
+void add_variable_name(struct request *request, struct directive given)
+{
+    check_name(&given, span_of(given.text), false);
+    request_add(request, given);
 }
 
 static bool is_assigned(const struct request *request, const char *name)
@@ -53,7 +129,6 @@ void add_keep(struct request *request, struct directive given)
 {
     if (text_has(given.text, '=')) {
         given.kind = ITEM_SET;
-        given.option = "set";
         add_assignment(request, given);
         return;
     }

@@ -9,6 +9,9 @@ option_handler add_keep;
 /* NAME=VALUE for set, default, prepend and append. */
 option_handler add_assignment;
 option_handler add_unset;
+option_handler add_wrap;
+/* --rank-env and its kin. */
+option_handler add_variable_name;
 /* Any text that is not empty. */
 option_handler add_setting;
 

@@ -6,6 +6,8 @@
 
 #define MAX_TEXT_FILE_SIZE ((size_t)1 << 20)
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct text_file {
     const char *name; /* as the user wrote it */
     const char *folder;
@@ -15,7 +17,16 @@ struct text_file {
 /* Fails with a message that begins with origin. */
 struct text_file text_file_read(const struct origin *origin, const char *name);
 struct origin text_file_origin(const struct text_file *file, unsigned line);
-/* The number of the line that at points into. */
-unsigned text_file_line(const struct text_file *file, const char *at);
+
+/* Counts lines while a reader goes forward through a file. */
+struct lines {
+    const struct text_file *file;
+    const char *at;
+    unsigned passed;
+};
+struct origin lines_origin(struct lines *lines, const char *at);
+
+/* Without blanks at either end, no-break spaces included. */
+const char *trimmed(struct span text);
 
 #endif

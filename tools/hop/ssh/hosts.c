@@ -5,9 +5,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "common/allocation.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "hop/allocation.h"
+#include "hop/log.h"
 
 static const char *own_domain(const struct launch *launch)
 {
@@ -33,9 +34,7 @@ static bool is_on_site(const struct launch *launch, const char *host)
 
 bool host_belongs_to_job(const struct launch *launch, const char *typed, const char *resolved)
 {
-    const char *allocation = allocation_in(words_vector(&launch->env));
-    if (!allocation)
-        allocation = launch->chain.plan.allocation;
+    const char *allocation = log_fact(&launch->turn.next, LOG_ALLOCATION);
     if (!allocation)
         return is_on_site(launch, resolved);
 

@@ -128,16 +128,6 @@ static const char *write_script(const struct script *script, const struct dialec
     return writer_close(&writer);
 }
 
-static const char *complaint_for(const struct plan *plan, const struct words *carried,
-                                 const char *host)
-{
-    struct words lost = {0};
-    for (size_t i = 0; i < carried->count; i++)
-        words_add(&lost, copy_span(entry_name(carried->at[i])));
-    return format("envprop: %s: %s is missing; only plain variables arrived%s%s", host,
-                  plan->library, lost.count ? ", but not " : "", words_join(&lost, ", "));
-}
-
 static void add_preloads(struct script *script, const char *preload)
 {
     struct words entries = words_split(preload, ": ");
@@ -163,7 +153,8 @@ const char *script_header(struct launch *launch, const char *host)
     words_add_all(&script.values, words_vector(&locales));
     add_preloads(&script, cargo.preload);
     script.own = cargo_own_entries(launch, &cargo, &carried);
-    script.complaint = complaint_for(plan, &carried, host);
+    script.complaint = format("envprop: %s: %s is missing; %s", host, plan->library,
+                              cargo_without_library(launch, &carried));
 
     struct writer writer;
     FILE *out = writer_open(&writer);

@@ -1,0 +1,75 @@
+#include "common/rankset.h"
+
+#include <string.h>
+
+#include "core/text.h"
+
+struct range {
+    uint32_t first, last, step;
+};
+
+static bool take_number(const char **rest, uint32_t *number)
+{
+    *rest += strspn(*rest, " ");
+    if (!text_take_number(rest, number) || *number > INT32_MAX)
+        return false;
+    *rest += strspn(*rest, " ");
+    return true;
+}
+
+/* Takes one range and its comma. Returns NULL, or what is wrong. */
+static const char *take_range(const char **rest, struct range *range)
+{
+    const char *start = *rest;
+    *range = (struct range){0, INT32_MAX, 1};
+    if (text_equal(*rest, "all")) {
+        *rest += strlen("all");
+        return NULL;
+    }
+    if (!take_number(rest, &range->first))
+        return "expected a rank's number, or 'all'";
+    range->last = range->first;
+    if (**rest == '-') {
+        if (++*rest, !take_number(rest, &range->last))
+            return "expected the range's last rank";
+        if (**rest == ':' && (++*rest, !take_number(rest, &range->step) || !range->step))
+            return "expected a step above 0";
+    }
+    if (range->last < range->first) {
+        *rest = start;
+        return "this range runs backwards";
+    }
+    if (**rest && (**rest != ',' || !(*rest)[1]))
+        return "expected a comma and more ranks";
+    *rest += **rest == ',';
+    return NULL;
+}
+
+const char *rank_set_fault(const char *set, const char **place)
+{
+    struct range range;
+    const char *fault;
+    *place = set;
+    do
+        fault = take_range(place, &range);
+    while (!fault && **place);
+    return fault;
+}
+
+bool rank_set_has(const char *set, int32_t rank)
+{
+    uint32_t wanted = (uint32_t)rank;
+    for (struct range range; *set && !take_range(&set, &range);)
+        if (wanted >= range.first && wanted <= range.last &&
+            (wanted - range.first) % range.step == 0)
+            return true;
+    return false;
+}
+
+int32_t rank_set_lowest(const char *set)
+{
+    uint32_t lowest = INT32_MAX;
+    for (struct range range; *set && !take_range(&set, &range);)
+        lowest = range.first < lowest ? range.first : lowest;
+    return (int32_t)lowest;
+}

@@ -1,0 +1,15 @@
+/* The words of a --wrap. */
+#ifndef ENVPROP_WRAPPER_H
+#define ENVPROP_WRAPPER_H
+
+#include "common/words.h"
+
+/* Splits as a shell does, but expands nothing and keeps each placeholder whole. Returns NULL, or
+ * the place of a quote that is not closed. */
+const char *wrapper_split(const char *command, struct words *words);
+
+/* In the plan, each word is SIZE ":" WORD. */
+const char *wrapper_pack(const struct words *words);
+struct words wrapper_unpack(const char *packed);
+
+#endif

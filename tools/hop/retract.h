@@ -1,0 +1,17 @@
+/* Takes back what late rules did: a launcher below a rank starts afresh. */
+#ifndef ENVPROP_RETRACT_H
+#define ENVPROP_RETRACT_H
+
+#include "core/edit.h"
+#include "hop/log.h"
+
+/* Call before rule changes its variable to entry. */
+void note_change(struct log *log, const struct edit *edit, const struct rule *rule,
+                 const char *entry);
+
+/* Takes back each fired rule for which chosen is true, and marks it as not fired. */
+void retract_rules(struct log *log, struct edit *edit,
+                   bool (*chosen)(const struct rule *rule, const void *context),
+                   const void *context);
+
+#endif

@@ -1,0 +1,10 @@
+/* --env-file: NAME=VALUE lines, as in a dotenv file. Nothing in them is expanded. */
+#ifndef ENVPROP_ENVFILE_H
+#define ENVPROP_ENVFILE_H
+
+#include "run/textfile.h"
+
+option_handler add_env_file;
+void add_env_text(struct request *request, const struct text_file *file);
+
+#endif
