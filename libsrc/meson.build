@@ -29,6 +29,7 @@ preload_sources = files(
   'preload/scratch.c',
   'preload/self.c',
   'preload/shell.c',
+  'preload/slurm.c',
   'preload/spawn.c',
   'preload/symbols.c',
 )

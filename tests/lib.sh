@@ -31,7 +31,7 @@ skip() {
 
 fail() {
     printf '%s\n' "$@" "last command: ${last_command:-}" "its status: ${status:-}" \
-        "its output: ${out:-}" "its errors: ${err:-}" | cut -c 1-300 | head -n 30 | cat -v
+        "its errors: ${err:-}" "its output: $(head -n 5 <<<"${out:-}")" | cut -c 1-300 | head -n 30 | cat -v
     exit 1
 }
 
@@ -50,6 +50,7 @@ needs_root() {
 # check FUNCTION [ARGUMENT]...
 check() {
     local title="${1//_/ }${2:+: ${*:2}}" log result
+    title=$(tr '\n#' '  ' <<<"$title" | sed 's/ *$//')
     [[ $title =~ ${ONLY:-} ]] || return 0
     test_count=$((test_count + 1))
     mkdir "$scratch/$test_count"
@@ -102,7 +103,7 @@ try() {
     local attempt
     for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
         status=0
-        timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+        timeout -k 5 "${patience:-${PATIENCE:-60}}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
         ((status == 124 || status == 137)) || break
     done
     out=$(<"$scratch/out") err=$(<"$scratch/err")

@@ -4,12 +4,15 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'options', 'per_rank', 'rules']
+foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank', 'rules']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['launchers'], ['per_rank'], ['ssh']]
+cluster_tests = [['apptainer'], ['condor'], ['launchers'], ['per_rank'], ['ssh']]
+foreach version : ['22.05', '24.11']
+  cluster_tests += [['sbatch', version], ['srun', version]]
+endforeach
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]
 endforeach

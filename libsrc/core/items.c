@@ -104,3 +104,12 @@ void items_put_segment(struct arena *arena, struct span bytes)
     if (held)
         arena_put_byte(arena, alphabet[bits << (6 - held) & 63]);
 }
+
+const char *items_spell(struct arena *arena, size_t start, const char *before)
+{
+    struct span bytes = {arena->base + start, arena->used - start};
+    start = arena->used;
+    arena_put_text(arena, before);
+    items_put_segment(arena, bytes);
+    return arena_end_text(arena, start);
+}

@@ -13,6 +13,8 @@
 /* The helper's first argument: what it is asked to do. */
 #define HELPER_COMMAND "--command"
 #define HELPER_START "--start"
+#define HELPER_SEARCH "--search"
+#define HELPER_TASK "--task"
 #define HELPER_RESUME "--resume"
 
 /* The items in the file that HELPER_RESUME reads. */
@@ -21,6 +23,11 @@ enum resume_kind {
     RESUME_ARGUMENT = 'a',
     RESUME_ENTRY = 'e',
 };
+
+/* A Slurm task starts as: SHELL -c SCRIPT MARK COMMAND... (see tools/hop/slurm/standin.h) */
+#define STAND_IN_SHELL "/bin/sh"
+#define STAND_IN_MARK "envprop-task"
+#define STAND_IN_MARK_PLACE 3
 
 /* The kernel's limit on one NAME=VALUE or one argument, without its NUL. */
 #define MAX_STRING_SIZE 131071

@@ -16,6 +16,13 @@ enum program_kind {
 enum bridge {
     BRIDGE_NONE,
     BRIDGE_SSH,
+    BRIDGE_SRUN,
+    BRIDGE_SBATCH,
+    BRIDGE_CONDOR,
+    BRIDGE_APPTAINER,
+    BRIDGE_QRSH,
+    BRIDGE_OTHER_BATCH,
+    BRIDGE_NONE_POSSIBLE,
 };
 
 struct program {

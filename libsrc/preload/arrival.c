@@ -14,6 +14,7 @@
 #include "preload/process.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
+#include "preload/slurm.h"
 #include "system/call.h"
 #include "system/say.h"
 
@@ -144,8 +145,6 @@ static const char *why_chain_ends(struct arrival *arrival)
 
 __attribute__((constructor)) static void arrive(int argc, char **argv, char **envp)
 {
-    (void)argc;
-    (void)argv;
     if (!runs_on_glibc())
         envp = environ;
     if (!envp_value(envp, PLAN_VARIABLE))
@@ -157,7 +156,9 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     struct arrival arrival = {.envp = envp, .name = text_base_name(executed)};
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
-        join_chain(&arrival, executed);
+        hand_over_slurm_task(argc, argv, envp);
+        if (!is_slurm_script(envp))
+            join_chain(&arrival, executed);
         return;
     }
     if (*reason)

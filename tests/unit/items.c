@@ -15,11 +15,7 @@ Test(items, carry_any_bytes_in_a_safe_alphabet)
         const char *given = random_text(NULL, 40), *text;
         size_t start = arena->used;
         items_put(arena, 'x', given);
-        struct span bytes = {arena->base + start, arena->used - start};
-        start = arena->used;
-        arena_put_text(arena, ITEMS_VERSION);
-        items_put_segment(arena, bytes);
-        const char *spelled = arena_end_text(arena, start);
+        const char *spelled = items_spell(arena, start, ITEMS_VERSION);
         for (const char *at = spelled; *at; at++)
             cr_assert(is_identifier((struct span){at, 1}) || strchr("0123456789.-", *at));
 

@@ -31,11 +31,7 @@ const char *plan_entry(const char *items)
     size_t start = arena->used;
     for (size_t i = 0; i < words.count; i++)
         items_put(arena, words.at[i][0], words.at[i] + 1);
-    struct span bytes = {arena->base + start, arena->used - start};
-    start = arena->used;
-    arena_put_text(arena, "ENVPROP_PLAN=" ITEMS_VERSION);
-    items_put_segment(arena, bytes);
-    return arena_end_text(arena, start);
+    return items_spell(arena, start, "ENVPROP_PLAN=" ITEMS_VERSION);
 }
 
 struct chain chain_of(const char *items, const char *entries)

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,6 +42,40 @@ struct span read_file(const char *path, size_t limit)
     close(fd);
     errno = error;
     return bytes;
+}
+
+/* -1 unless path names one of this process's descriptors. */
+static int descriptor_named(const char *path)
+{
+    if (text_equal(path, "/dev/stdin"))
+        return STDIN_FILENO;
+    const char *number = text_after(path, "/dev/fd/");
+    return text_to_index(number ? number : text_after(path, "/proc/self/fd/"));
+}
+
+struct span peek_file(const char *path, size_t limit)
+{
+    struct stat status;
+    int fd = descriptor_named(path);
+    if (fd < 0)
+        return !stat(path, &status) && S_ISREG(status.st_mode) ? read_file(path, limit)
+                                                               : (struct span){0};
+    struct span bytes = read_all(fd, limit);
+    if (!bytes.at && errno == EFBIG)
+        fail("%s is larger than %zu MiB", path, limit >> 20);
+    if (bytes.at)
+        move_descriptor(memory_file(bytes), fd);
+    return bytes;
+}
+
+void move_descriptor(int from, int to)
+{
+    if (from == to) {
+        fcntl(to, F_SETFD, 0);
+        return;
+    }
+    dup2(from, to);
+    close(from);
 }
 
 bool write_all(int fd, struct span bytes)

@@ -7,7 +7,12 @@
 /* Both end the bytes with a NUL. On failure `at` is NULL and errno tells why; EFBIG past limit. */
 struct span read_all(int fd, size_t limit);
 struct span read_file(const char *path, size_t limit);
+/* Reads a file that another program will read next. If it is an inherited pipe or terminal, that
+ * descriptor then holds a copy. */
+struct span peek_file(const char *path, size_t limit);
 bool write_all(int fd, struct span bytes);
+
+void move_descriptor(int from, int to);
 
 /* A file without a name that holds bytes, ready to be read, and that survives exec. */
 int memory_file(struct span bytes);

@@ -118,3 +118,14 @@ bool is_identifier(struct span name)
             return false;
     return name.size && !isdigit((unsigned char)name.at[0]);
 }
+
+const char *trimmed(struct span text)
+{
+    const char *start = text.at, *end = text.at + text.size;
+    while (start < end && (text_has(" \t", *start) || text_after(start, NO_BREAK_SPACE)))
+        start += text_has(" \t", *start) ? 1 : 2;
+    while (start < end &&
+           (text_has(" \t", end[-1]) || (end - start >= 2 && text_after(end - 2, NO_BREAK_SPACE))))
+        end -= text_has(" \t", end[-1]) ? 1 : 2;
+    return copy_span((struct span){start, (size_t)(end - start)});
+}

@@ -27,6 +27,10 @@ void env_put(struct words *env, const char *entry);
 void env_set(struct words *env, const char *name, const char *value);
 void env_remove(struct words *env, struct span name);
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* Without blanks at either end, no-break spaces included. */
+const char *trimmed(struct span text);
 /* As one word for a POSIX shell; unchanged if that needs no quotes. */
 const char *shell_quoted(const char *text);
 bool is_identifier(struct span name);

@@ -13,13 +13,33 @@ enum {
 
 void bridge_cross(struct launch *launch)
 {
-    switch ((enum bridge)launch->turn.program.bridge) {
-    case BRIDGE_SSH:
-        bridge_ssh(launch);
-        break;
-    case BRIDGE_NONE:
-        break;
-    }
+    static void (*const bridges[])(struct launch *) = {
+        [BRIDGE_SSH] = bridge_ssh,
+        [BRIDGE_SRUN] = bridge_srun,
+        [BRIDGE_SBATCH] = bridge_sbatch,
+        [BRIDGE_CONDOR] = bridge_condor,
+        [BRIDGE_APPTAINER] = bridge_apptainer,
+        [BRIDGE_QRSH] = bridge_qrsh,
+        [BRIDGE_OTHER_BATCH] = bridge_other_batch,
+        [BRIDGE_NONE_POSSIBLE] = bridge_none_possible,
+    };
+    if (launch->turn.program.bridge && launch->argv.count)
+        bridges[launch->turn.program.bridge](launch);
+}
+
+void launch_leave_for_job(struct launch *launch)
+{
+    state_leave_rank(&launch->turn.next, ROLE_JOB);
+    launch->turn.next.flags |= STATE_NOT_A_RANK;
+    launch->turn.next.expected = 0;
+    rules_retract_for_crossing(launch);
+}
+
+void launch_take_cargo(struct launch *launch, const struct cargo *cargo, const struct words *own)
+{
+    for (size_t i = 0; i < own->count; i++)
+        env_put(&launch->env, own->at[i]);
+    launch->turn.next = cargo->state;
 }
 
 static void gather_list_entry(struct cargo *cargo, const struct chain *chain, uint32_t index)

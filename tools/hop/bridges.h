@@ -25,6 +25,18 @@ const char *cargo_without_library(const struct launch *launch, const struct word
 /* For a transport that has been given its cargo and has no further use for the library. */
 struct words env_without_chain(const struct words *env);
 
+/* The other side is a batch script or an interactive shell, and so no rank. */
+void launch_leave_for_job(struct launch *launch);
+/* For a transport that takes the cargo from its own environment. */
+void launch_take_cargo(struct launch *launch, const struct cargo *cargo, const struct words *own);
+
 void bridge_ssh(struct launch *launch);
+void bridge_srun(struct launch *launch);
+void bridge_sbatch(struct launch *launch);
+void bridge_condor(struct launch *launch);
+void bridge_apptainer(struct launch *launch);
+void bridge_qrsh(struct launch *launch);
+void bridge_other_batch(struct launch *launch);
+void bridge_none_possible(struct launch *launch);
 
 #endif

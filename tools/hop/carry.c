@@ -19,12 +19,7 @@ struct words carry_pack(const struct words *entries)
     size_t start = arena->used;
     for (size_t i = 0; i < entries->count; i++)
         items_put(arena, ENTRY_KIND, entries->at[i]);
-    struct span bytes = {arena->base + start, arena->used - start};
-
-    start = arena->used;
-    arena_put_text(arena, ITEMS_VERSION);
-    items_put_segment(arena, bytes);
-    struct span spelled = span_of(arena_end_text(arena, start));
+    struct span spelled = span_of(items_spell(arena, start, ITEMS_VERSION));
     check_arena();
     for (size_t done = 0; done < spelled.size; done += CARRIER_SIZE)
         words_add(&carriers,

@@ -9,6 +9,7 @@
 #include "hop/carry.h"
 #include "hop/report.h"
 #include "hop/select.h"
+#include "hop/slurm/standin.h"
 #include "hop/surroundings.h"
 #include "hop/wrap.h"
 #include "system/search.h"
@@ -67,7 +68,9 @@ static struct applied take_turn(struct launch *launch)
     surroundings_note_job(launch);
 
     struct applied applied = rules_apply(launch);
-    if (!launch->path)
+    if (!launch->path && launch->is_slurm_task)
+        launch->path = stand_in_find_program(launch);
+    else if (!launch->path)
         find_command(launch);
     if (launch->turn.starts_rank)
         warn_of_empty_rank_sets(launch);
@@ -77,6 +80,11 @@ static struct applied take_turn(struct launch *launch)
 
 void launch_start(struct launch *launch)
 {
+    if (!launch->path && !env_get(&launch->env, PLAN_VARIABLE)) {
+        notice("nothing was applied to %s: " PLAN_VARIABLE " did not arrive", launch->name);
+        find_command(launch);
+        execute(launch->path, &launch->argv, &launch->env);
+    }
     /* A wrapper is a program like any other: it may be selected, or be a transport. */
     for (struct applied applied; (applied = take_turn(launch)).wrap_count;)
         wrap_program(launch, &applied);

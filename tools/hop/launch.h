@@ -7,10 +7,11 @@
 
 struct launch {
     const char *name; /* the base name that the caller used */
-    const char *path; /* NULL until COMMAND has been looked for */
+    const char *path; /* NULL until argv[0] has been looked for, in the PATH that the rules leave */
     struct words argv;
     struct words env;
-    bool is_command;   /* envprop-run's COMMAND */
+    bool is_command; /* envprop-run's COMMAND */
+    bool is_slurm_task;
     bool begins_chain; /* and that envprop-run is not nested */
     bool has_crossed;  /* the first program beyond a bridge */
     struct chain chain;

@@ -9,6 +9,7 @@
 
 #include "common/io.h"
 #include "common/message.h"
+#include "core/glob.h"
 #include "core/names.h"
 #include "hop/launch.h"
 #include "system/say.h"
@@ -37,8 +38,10 @@ int main(int argc, char *argv[])
     short_host_name(host);
     message_source = format("envprop: %s", host);
 
-    if (argc >= 3 && text_equal(argv[1], HELPER_COMMAND)) {
-        launch.is_command = true;
+    if (argc >= 3 &&
+        glob_match_any(HELPER_COMMAND " " HELPER_SEARCH " " HELPER_TASK, span_of(argv[1]))) {
+        launch.is_command = text_equal(argv[1], HELPER_COMMAND);
+        launch.is_slurm_task = text_equal(argv[1], HELPER_TASK);
         launch.name = text_base_name(argv[2]);
         launch.argv = words_from(argv + 2);
         launch_start(&launch);

@@ -34,12 +34,7 @@ const char *compile_plan(const struct request *request, const char *outer)
         items_put(arena, it->kind,
                   kind_is_rule(it->kind) ? format("%c%s", '@' + it->flags, it->text) : it->text);
     }
-    struct span bytes = {arena->base + start, arena->used - start};
-
-    start = arena->used;
-    arena_put_text(arena, outer ? outer : ITEMS_VERSION);
-    items_put_segment(arena, bytes);
-    const char *spelled = arena_end_text(arena, start);
+    const char *spelled = items_spell(arena, start, outer ? outer : ITEMS_VERSION);
     check_arena();
     size_t size = strlen(PLAN_VARIABLE "=") + strlen(spelled);
     if (size > MAX_STRING_SIZE)

@@ -64,14 +64,3 @@ struct origin lines_origin(struct lines *lines, const char *at)
         lines->passed += *lines->at == '\n';
     return text_file_origin(lines->file, lines->passed + 1);
 }
-
-const char *trimmed(struct span text)
-{
-    const char *start = text.at, *end = text.at + text.size;
-    while (start < end && (text_has(" \t", *start) || text_after(start, NO_BREAK_SPACE)))
-        start += text_has(" \t", *start) ? 1 : 2;
-    while (start < end &&
-           (text_has(" \t", end[-1]) || (end - start >= 2 && text_after(end - 2, NO_BREAK_SPACE))))
-        end -= text_has(" \t", end[-1]) ? 1 : 2;
-    return copy_span((struct span){start, (size_t)(end - start)});
-}

@@ -6,8 +6,6 @@
 
 #define MAX_TEXT_FILE_SIZE ((size_t)1 << 20)
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct text_file {
     const char *name; /* as the user wrote it */
     const char *folder;
@@ -25,8 +23,5 @@ struct lines {
     unsigned passed;
 };
 struct origin lines_origin(struct lines *lines, const char *at);
-
-/* Without blanks at either end, no-break spaces included. */
-const char *trimmed(struct span text);
 
 #endif

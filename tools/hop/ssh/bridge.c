@@ -97,7 +97,8 @@ static void pass_before_input(struct session *session, bool has_input)
     struct launch *launch = session->launch;
     struct words argv = {0};
     words_add(&argv, launch->argv.at[0]);
-    if (!session->settings.count && !ssh_call_has(&session->call, "t"))
+    if (!session->settings.count && !ssh_call_has(&session->call, "t") &&
+        !text_equal(launch->name, "rsh"))
         words_add(&argv, "-T");
     if (is_on(session, "stdinnull"))
         words_add(&argv, "-oStdinNull=no");
@@ -149,7 +150,8 @@ void bridge_ssh(struct launch *launch)
 {
     struct session session = {.launch = launch, .env = env_without_chain(&launch->env)};
     if (!ssh_call_parse(&launch->argv, &session.call)) {
-        notice("nothing was passed on by ssh: an option of it is unknown or lacks its value");
+        notice("nothing was passed on by %s: an option of it is unknown or lacks its value",
+               launch->name);
     } else if (ssh_call_runs_command(&session.call)) {
         session.host = host_of(session.call.destination);
         follow(&session);

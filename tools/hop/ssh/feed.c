@@ -22,16 +22,6 @@ enum {
     RELAY_BLOCK_SIZE = 65536
 };
 
-static void move_descriptor(int from, int to)
-{
-    if (from == to) {
-        fcntl(to, F_SETFD, 0);
-        return;
-    }
-    dup2(from, to);
-    close(from);
-}
-
 void feed_alone(const char *header)
 {
     move_descriptor(memory_file(span_of(header)), STDIN_FILENO);

@@ -1,0 +1,52 @@
+#include "preload/slurm.h"
+
+#include <fcntl.h>
+
+#include "core/names.h"
+#include "preload/next.h"
+#include "preload/process.h"
+#include "system/call.h"
+
+static bool is_slurmstepd(int32_t pid)
+{
+    char path[32], name[16] = {0};
+    struct arena arena = {.base = path, .size = sizeof path};
+    arena_put_text(&arena, "/proc/");
+    arena_put_number(&arena, (uint64_t)pid);
+    arena_put_text(&arena, "/comm");
+    long fd =
+        SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)arena_end_text(&arena, 0), O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    SYSTEM_CALL(SYS_read, fd, (long)name, sizeof name - 1);
+    SYSTEM_CALL(SYS_close, fd);
+    return text_after(name, "slurmstepd");
+}
+
+bool is_slurm_script(char *const envp[])
+{
+    if (!(process.chain.state.flags & STATE_CROSSED))
+        return false;
+    const char *context = envp_value(envp, "SLURM_SCRIPT_CONTEXT");
+    if (!context || !text_equal(context, "prolog_task"))
+        return context && text_equal(context, "epilog_task");
+    /* The task inherits that value. During the prolog, its process is still slurmstepd. */
+    int32_t task = text_to_index(envp_value(envp, "SLURM_TASK_PID"));
+    return task > 0 && task != SYSTEM_CALL(SYS_getpid, 0) && is_slurmstepd(task);
+}
+
+void hand_over_slurm_task(int argc, char **argv, char *const envp[])
+{
+    const char *helper = process.chain.plan.helper;
+    if (!runs_on_glibc() || argc <= STAND_IN_MARK_PLACE + 1 ||
+        !text_equal(argv[0], STAND_IN_SHELL) ||
+        !text_equal(argv[STAND_IN_MARK_PLACE], STAND_IN_MARK))
+        return;
+    /* The two words before the command make room for the helper's. */
+    char **words = argv + STAND_IN_MARK_PLACE - 1, *script = words[0], *mark = words[1];
+    words[0] = (char *)helper;
+    words[1] = (char *)HELPER_TASK;
+    SYSTEM_CALL(SYS_execve, (long)helper, (long)words, (long)envp);
+    words[0] = script;
+    words[1] = mark;
+}

@@ -1,0 +1,12 @@
+/* The two kinds of process that slurmstepd starts with a task's environment. */
+#ifndef ENVPROP_PRELOAD_SLURM_H
+#define ENVPROP_PRELOAD_SLURM_H
+
+#include <stdbool.h>
+
+/* A task's prolog or epilog, or what that starts. These are not the job. */
+bool is_slurm_script(char *const envp[]);
+/* If this is the shell that stands in for a task, it becomes the helper. */
+void hand_over_slurm_task(int argc, char **argv, char *const envp[]);
+
+#endif

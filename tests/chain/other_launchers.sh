@@ -1,0 +1,48 @@
+#!/bin/bash
+# Launchers that are known from their documents only. Scripts stand in for them here, so these tests
+# show what envprop does to the call, and nothing about the real program.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export FOO=$nasty
+
+rsh_gets_the_ssh_bridge() {
+    script rsh 'case $1 in -*) exit 1 ;; esac' 'shift' "exec env -i sh -c \"\$*\""
+    prints "$(hex "$FOO")" envprop-run -x FOO ./rsh n1 -n "$programs/show" %FOO
+}
+
+qrsh_gets_the_names_and_its_filter_is_told_of() {
+    script qrsh 'echo "$@"'
+    script qconf 'echo qmaster_params "$ALLOWED"'
+    PATH=$PWD:$PATH
+    run envprop-run -x FOO qrsh -inherit n1 app
+    has "$out" '-v LD_PRELOAD,'
+    has "$out" 'ENVPROP_PLAN,ENVPROP_STATE,FOO -inherit n1 app'
+    has "$err" 'Grid Engine filters LD_PRELOAD'
+    ALLOWED=ENABLE_SUBMIT_LD_PRELOAD=TRUE prints '-V n1 app' envprop-run -x FOO qrsh -V n1 app
+}
+
+says_that_nothing_crosses() {
+    script "$1" 'echo "$@"'
+    run envprop-run -x FOO "./$1" "${@:2}"
+    is "$out" "${*:2}"
+    has "$err" "$1"
+    is "$(wc -l <<<"$err")" 1
+}
+
+is_a_launcher() {
+    use_mark
+    script "$1" 'show @mark' "${*:2} show R @mark"
+    prints '-|1 marked' envprop-run --preload libmark.so -x 'R=%{rank}' "./$1"
+}
+
+check rsh_gets_the_ssh_bridge
+check qrsh_gets_the_names_and_its_filter_is_told_of
+check says_that_nothing_crosses pbs_tmrsh n1 app
+check says_that_nothing_crosses qsub job
+check says_that_nothing_crosses bsub -env none app
+check is_a_launcher flux FLUX_TASK_RANK=1 FLUX_JOB_ID=f1
+check is_a_launcher blaunch LSF_PM_TASKID=2
+check is_a_launcher aprun ALPS_APP_PE=1
+check is_a_launcher mpiexec PALS_RANKID=1 PALS_APID=x
+check is_a_launcher jsrun JSM_NAMESPACE_RANK=1
+finish

@@ -1,0 +1,147 @@
+#!/bin/bash
+# The Apptainer bridge, with real containers.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
+on_cluster --nodes 2
+export FOO=$nasty OTHER=other
+
+# Makes ./box, an image with these programs in /bin. Neither envprop nor the home is mounted in it.
+make_box() {
+    needs_lab apptainer
+    PATH=$PATH:$lab/apptainer/bin
+    mkdir -p box/{bin,dev,etc,proc,sys,tmp,var/tmp,.singularity.d/env}
+    touch box/etc/{passwd,group} box/.singularity.d/env/99-base.sh
+    local program
+    for program; do
+        cp "$program" box/bin
+        ldd "$program" 2>/dev/null | grep -o '/[^ ]*' | xargs -r cp -L --parents -t box
+    done
+    box=$PWD/box
+    exec=(apptainer -s exec --no-mount 'home,cwd' --cwd /)
+}
+
+make_usual_box() {
+    make_box /bin/sh /usr/bin/env "$programs"/{show,static-show} "$@"
+}
+
+delivers_through_a_clean_environment() {
+    make_usual_box
+    exec[0]=$1
+    prints '- -' "${exec[@]}" "$2" "$box" show FOO OTHER
+    prints "$(hex "$FOO") -" envprop-run -x FOO "${exec[@]}" "$2" "$box" show %FOO OTHER
+    prints "$(hex "$FOO") other" envprop-run -x FOO -x OTHER "${exec[@]}" "$2" "$box" static-show %FOO OTHER
+    prints other envprop-run -x OTHER "${exec[@]}" "$2" "$box" env -i /bin/show OTHER
+}
+
+changes_nothing_else() {
+    make_usual_box
+    local listing=("${exec[@]}" "$box" env ENVPROP_DISABLE=1 env -u FOO -u _ -u APPTAINER_BIND -u SINGULARITY_BIND)
+    run "${listing[@]}"
+    local plain=$out
+    run envprop-run -x FOO "${listing[@]}"
+    is "$(diff <(sort <<<"$plain") <(sort <<<"$out"))" ''
+}
+
+evaluates_no_value() {
+    make_usual_box
+    APPTAINERENV_P='/a/$LIB/x.so' prints /a//x.so "${exec[@]}" "$box" show P
+    P='/a/$LIB/x.so' prints '/a/$LIB/x.so' envprop-run -x P "${exec[@]}" "$box" show P
+    APPTAINERENV_P='/a/$LIB/x.so' run envprop-run -x P "${exec[@]}" "$box" show P
+    is "$out" '/a/$LIB/x.so'
+}
+
+beats_the_image_but_not_an_option() {
+    make_usual_box "$programs/libmark.so"
+    printf 'export %s\n' OTHER=image L=image LD_PRELOAD=/bin/libmark.so >box/.singularity.d/env/90-environment.sh
+    prints 'other a:image new' envprop-run -x OTHER -x FOO --prepend L=a "${exec[@]}" --env FOO=new "$box" show OTHER L FOO
+    run envprop-run "${exec[@]}" "$box" show LD_PRELOAD
+    has "$out" /bin/libmark.so:/
+    prints other envprop-run -x OTHER "${exec[@]}" --env LD_PRELOAD=/bin/libmark.so "$box" env -i /bin/show OTHER
+}
+
+mounts_the_preload() {
+    make_usual_box
+    use_mark
+    LD_PRELOAD=$PWD/libmark.so run "${exec[@]}" "$box" show @mark
+    has "$err" 'cannot be preloaded'
+    rm -f libmark.so.log
+    run envprop-run --preload libmark.so "${exec[@]}" "$box" show @mark
+    is "$out$err" marked
+    [[ ! -e libmark.so.log ]] # nothing on the host has loaded it
+}
+
+runs_an_images_script() {
+    make_usual_box
+    script box/.singularity.d/runscript 'exec show "$@"'
+    exec[2]=run
+    prints "$(hex "$FOO")" envprop-run -x FOO "${exec[@]}" -e "$box" %FOO
+}
+
+serves_an_image_with() {
+    if [[ $1 == musl ]]; then
+        needs musl-gcc
+        musl-gcc -D_GNU_SOURCE "$tests_folder/programs/show.c" -o show
+        musl-gcc "$tests_folder/programs/outside.c" -o scrub
+        make_box
+        cp -L --parents /lib/ld-musl-*.so.1 box
+    else
+        needs_lab glibc217
+        local sysroot
+        sysroot=$(echo "$lab"/glibc217/*/sysroot)
+        local compile=(cc -D_GNU_SOURCE --sysroot "$sysroot" -B "$sysroot/usr/lib64" -L "$sysroot/usr/lib64")
+        "${compile[@]}" "$tests_folder/programs/show.c" -o show
+        "${compile[@]}" "$tests_folder/programs/outside.c" -o scrub
+        make_box
+        mkdir box/lib64
+        cp -L "$sysroot"/lib64/{ld-linux-*,libc.so.6} box/lib64
+    fi
+    cp show scrub box/bin
+    run envprop-run -x OTHER "${exec[@]}" -e "$box" scrub -OTHER show OTHER
+    is "$out$err" other
+    run envprop-run -x FOO --program show -x 'H=%{host}' "${exec[@]}" -e "$box" scrub -FOO show %FOO H
+    is "$out$err" "$(hex "$FOO") head"
+}
+
+says_what_a_writable_container_does_not_get() {
+    make_usual_box
+    run envprop-run -x OTHER "${exec[@]}" -ew --no-mount all "$box" show OTHER
+    is "$out" other
+    has "$err" 'only plain variables arrived'
+}
+
+can_be_each_ranks_first_program() {
+    use_mpi "$1"
+    make_usual_box
+    use_mark
+    place n1,n2
+    prints '0 marked|1 marked' envprop-run -x 'R=%{rank}' --preload libmark.so \
+        "${launch[@]}" "$lab/apptainer/bin/apptainer" "${exec[@]:1}" -e "$box" show R @mark
+}
+
+gets_mpi_through_a_clean_environment() {
+    use_mpi mpich5
+    build_hello
+    make_box ./hello
+    place n1,n2
+    launch+=("$lab/apptainer/bin/apptainer" "${exec[@]:1}" -e -B "$lab" "$box" hello)
+    unset FOO
+    prints '0/1 0 - -|0/1 0 - -' envprop-run -c wire-up.conf "${launch[@]}"
+    prints '0/2 1 - -|1/2 1 - -' envprop-run -c wire-up.conf -x 'PMI*' "${launch[@]}"
+}
+
+check delivers_through_a_clean_environment apptainer --cleanenv
+check delivers_through_a_clean_environment singularity -e
+check delivers_through_a_clean_environment apptainer '--cleanenv=true'
+check changes_nothing_else
+check evaluates_no_value
+check beats_the_image_but_not_an_option
+check mounts_the_preload
+check runs_an_images_script
+check serves_an_image_with glibc-2.17
+check serves_an_image_with musl
+check says_what_a_writable_container_does_not_get
+for name in ompi4 mpich5; do check can_be_each_ranks_first_program $name; done
+check gets_mpi_through_a_clean_environment
+finish

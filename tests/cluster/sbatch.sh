@@ -1,0 +1,94 @@
+#!/bin/bash
+# sbatch.sh VERSION: the sbatch bridge, and MPI launchers inside a job.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/slurm.sh
+source "$tests_folder/cluster/slurm.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
+slurm_cluster "$1"
+export FOO=$nasty OTHER=other
+show=$programs/show
+
+# delivers_and_changes_nothing_else SHELL_LINE [SCRIPT_LINE]
+delivers_and_changes_nothing_else() {
+    printf 'FILE=1\0OTHER=file\0' >variables
+    script job "${2:-}" "$show %FOO" \
+        "/usr/bin/env ENVPROP_DISABLE=1 /usr/bin/env -u FOO -u ENVPROP_DISABLE"
+    submit bash -c "$1"
+    local plain=${out#*$'\n'}
+    submit envprop-run -x FOO bash -c "$1"
+    is "${out%%$'\n'*}" "$(hex "$FOO")"
+    same_environment "$plain" "${out#*$'\n'}"
+}
+
+a_value_set_in_the_script_reaches_its_steps() {
+    unset FOO
+    script job 'export FOO=1' "/usr/bin/srun $show FOO"
+    submit sbatch -N2 --export=NONE job
+    is "$out" $'-\n-'
+    submit envprop-run -x FOO sbatch -N2 --export=NONE job
+    is "$out" $'1\n1'
+}
+
+the_script_is_the_job_and_no_rank() {
+    use_mark
+    script job "$show R @mark" "srun $show R @mark"
+    submit envprop-run --preload libmark.so -x 'R=%{rank}' "$@" sbatch job
+    is "$out" $'- marked\n0 marked'
+    lacks "$(marked_programs)" sbatch
+}
+
+the_users_own_preload_still_loads() {
+    use_mark
+    printf 'LD_PRELOAD=%s\0' "$PWD/libmark.so" >variables
+    submit envprop-run -x A=1 sbatch "${1/MARK/$PWD/libmark.so}" --wrap "$show @mark; /usr/bin/env -i $show A"
+    is "$out" $'marked\n1'
+}
+
+sections_take_the_first_ones_environment() {
+    script job "$show A"
+    submit envprop-run -x A=1 sbatch --export=NONE -w n1 : -w n2 job
+    is "$out" 1
+}
+
+mpi_ranks_are_not_slurms_tasks() {
+    use_mpi "$1"
+    use_mark
+    export SLURM_EXPORT_ENV=PATH,HOME
+    local each=(-genvnone -ppn 2)
+    [[ $1 == ompi* ]] && each=(--bind-to none)
+    script job "sleep 0.2; $mpirun ${each[*]} -n 4 sh -c 'sleep 0.2; exec $show @host R FOO @mark' </dev/null"
+    FOO=1 submit envprop-run -x FOO -x 'R=%{rank}' --ranks all --preload libmark.so sbatch -N2 --ntasks-per-node=2 job
+    is "$(sort <<<"$out")" $'n1 0 1 marked\nn1 1 1 marked\nn2 2 1 marked\nn2 3 1 marked'
+    is "$(marked_programs)" 'sh show sleep'
+}
+
+a_queued_job_outlives_its_configuration() {
+    echo 'set = "A=%{host}";' >a.conf
+    run envprop-run -c a.conf sbatch --hold -w n2 --wrap "$show A"
+    rm a.conf
+    submit sh -c "scontrol release ${out##* }; echo $out"
+    is "$out" n2
+}
+
+for form in '' --export={ALL,NONE,NIL,OTHER,ALL\,OTHER=new} --export-file=variables \
+    '--export-file=3 3<variables' '--export-file variables --export='{NONE,NIL,NEW=1}; do
+    check delivers_and_changes_nothing_else "sbatch $form job"
+done
+check delivers_and_changes_nothing_else 'SBATCH_EXPORT=NONE sbatch job' '#SBATCH --export=ALL'
+check delivers_and_changes_nothing_else 'sbatch job' '#SBATCH -N 1 --export "OTHER" # --export=ALL'
+check delivers_and_changes_nothing_else 'cat job | sbatch' '#SBATCH --export=NONE'
+check delivers_and_changes_nothing_else 'sbatch job' '#PBS -v OTHER'
+check delivers_and_changes_nothing_else 'sbatch job' $'true\n#SBATCH --export=NONE'
+check a_value_set_in_the_script_reaches_its_steps
+check the_script_is_the_job_and_no_rank
+check the_script_is_the_job_and_no_rank srun
+check the_users_own_preload_still_loads --export=ALL,LD_PRELOAD=MARK
+check the_users_own_preload_still_loads --export-file=variables
+check sections_take_the_first_ones_environment
+mpis=(ompi5 mpich5 impi)
+[[ $1 == 22.05 ]] && mpis+=(ompi4 mpich4)
+for name in "${mpis[@]}"; do check mpi_ranks_are_not_slurms_tasks "$name"; done
+check a_queued_job_outlives_its_configuration
+finish

@@ -1,0 +1,28 @@
+# shellcheck shell=bash disable=SC2154
+# For the Slurm tests.
+
+# slurm_cluster VERSION [OPTION]...
+slurm_cluster() {
+    if [[ $1 == 24.11 ]]; then on_cluster --debian13 --slurm "${@:2}"; else on_cluster --slurm "${@:2}"; fi
+}
+
+# An environment, less what is configured, envprop's own, and what differs from job to job.
+comparable() {
+    grep -vE '^(FOO|LD_PRELOAD|ENVPROP_PLAN|ENVPROP_STATE|_)=' |
+        sed -E 's/^(SLURM_[A-Z_]*(JOB_?ID|PID|PORT|TIME)[A-Z_0-9]*)=.*/\1/' | sort
+}
+
+# same_environment TEXT TEXT
+same_environment() {
+    has "$1" SLURM_JOB_ID=
+    is "$(diff <(comparable <<<"$1") <(comparable <<<"$2"))" ''
+}
+
+# submit COMMAND...: runs a call of sbatch and waits. Sets $out to what the job printed.
+submit() {
+    run "$@"
+    local job=${out##* }
+    job_is_over() { [[ -z $(squeue -h -j "$job" 2>/dev/null) ]]; }
+    eventually job_is_over
+    out=$(<"slurm-$job.out")
+}

@@ -1,0 +1,63 @@
+#include "hop/condor/secrets.h"
+
+#include "common/message.h"
+#include "core/names.h"
+#include "core/special.h"
+#include "hop/log.h"
+
+static bool holds_secret(char kind, const char *rule_text)
+{
+    return kind_is_rule(kind) && kind != ITEM_WRAP && text_has(rule_text, '=') &&
+           name_looks_secret(entry_name(rule_text));
+}
+
+/* A keep takes each such rule's place, so that the log's indices stay right. */
+static const char *plan_without_secrets(const char *spelled)
+{
+    struct arena *arena = shared_arena();
+    struct items items;
+    items_decode(arena, spelled, &items);
+    size_t start = arena->used;
+    char kind;
+    for (const char *text; items_next(&items.bytes, &kind, &text);) {
+        if (holds_secret(kind, text + (*text != '\0')))
+            items_put(arena, ITEM_KEEP, format("@%s", copy_span(entry_name(text + 1))));
+        else
+            items_put(arena, kind, text);
+    }
+    return items_spell(arena, start, PLAN_VARIABLE "=" ITEMS_VERSION);
+}
+
+void secrets_withhold(struct launch *launch)
+{
+    const struct chain *chain = &launch->chain;
+    struct words names = {0};
+    for (uint32_t i = VARIABLE_FIXED_COUNT; i < chain->count; i++)
+        if (chain->variables[i].remembered && variable_is_kept(&chain->variables[i], false) &&
+            name_looks_secret(variable_name(&chain->variables[i])))
+            words_add(&names, copy_span(variable_name(&chain->variables[i])));
+
+    for (const struct rule *it = chain->plan.rules; it < chain->plan.rules + chain->plan.count;
+         it++) {
+        if (!holds_secret(it->kind, it->text))
+            continue;
+        const char *name = copy_span(entry_name(it->text));
+        env_set(&launch->env, name, NULL); /* getenv = true would take it */
+        if (!words_have(&names, name))
+            words_add(&names, name);
+    }
+    if (!names.count)
+        return;
+
+    struct log log = log_open(&launch->turn.next);
+    for (struct log_item *item = log.items; item < log.items + log.count; item++) {
+        const struct rule *rule = &chain->plan.rules[item->rule];
+        if (holds_secret(rule->kind, rule->text))
+            item->kind = 0;
+    }
+    log_close(&log, &launch->turn.next);
+    env_put(&launch->env, plan_without_secrets(env_get(&launch->env, PLAN_VARIABLE)));
+    launch_reload(launch, &launch->turn.next);
+    notice("not passed on to HTCondor, where a job's environment is public: %s",
+           words_join(&names, ", "));
+}

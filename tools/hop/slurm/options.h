@@ -1,0 +1,34 @@
+/* The options of srun and sbatch, as far as the bridges need them. */
+#ifndef ENVPROP_SLURM_OPTIONS_H
+#define ENVPROP_SLURM_OPTIONS_H
+
+#include "common/words.h"
+
+enum slurm_command {
+    SLURM_SRUN,
+    SLURM_SBATCH,
+};
+
+/* One of the parts that ":" separates. */
+struct slurm_section {
+    struct words options; /* as typed */
+    struct words command;
+    bool ends_with_dashes; /* "--" stood between them */
+    /* NAME=VALUE by long name, for those that matter; the last of each. */
+    struct words found;
+    /* An option that may or may not take the next word, so that command is a guess. */
+    const char *unknown;
+};
+
+/* Reads from argv->at[*next] and moves *next past the section and its ":". */
+struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
+                                        size_t *next);
+/* Its value, "" for a switch, or NULL. */
+const char *slurm_option(const struct slurm_section *section, const char *name);
+/* Whether the call only asks for text. */
+bool slurm_starts_nothing(const struct slurm_section *section);
+/* Whether a word that was taken for the command's may in truth be an export option. */
+bool slurm_export_is_in_doubt(const struct slurm_section *section);
+void slurm_spell_section(const struct slurm_section *section, struct words *argv);
+
+#endif
