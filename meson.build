@@ -42,6 +42,12 @@ runner = executable('envprop-run', runner_main,
   install: true,
 )
 
+tracer = executable('envprop-trace', tracer_main,
+  include_directories: includes,
+  link_with: tracer_parts,
+  install: true,
+)
+
 foreach preset : ['gpu.conf', 'pgdbg.conf', 'torch.conf']
   configure_file(input: 'tools/run/presets' / preset, output: preset, copy: true,
     install_dir: get_option('datadir') / 'envprop')

@@ -5,9 +5,12 @@ core_sources = files(
   'core/families.c',
   'core/glob.c',
   'core/items.c',
+  'core/link.c',
   'core/list.c',
   'core/plan.c',
   'core/programs.c',
+  'core/record.c',
+  'core/siphash.c',
   'core/special.c',
   'core/state.c',
   'core/text.c',
@@ -18,6 +21,7 @@ system_sources = files(
   'system/inspect.c',
   'system/say.c',
   'system/search.c',
+  'system/tracefile.c',
 )
 
 preload_sources = files(
@@ -32,6 +36,7 @@ preload_sources = files(
   'preload/slurm.c',
   'preload/spawn.c',
   'preload/symbols.c',
+  'preload/trace.c',
 )
 preload_exports = files('preload/exports.map')
 

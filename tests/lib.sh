@@ -103,7 +103,7 @@ try() {
     local attempt
     for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
         status=0
-        timeout -k 5 "${patience:-${PATIENCE:-60}}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+        timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
         ((status == 124 || status == 137)) || break
     done
     out=$(<"$scratch/out") err=$(<"$scratch/err")

@@ -2,7 +2,7 @@ subdir('programs')
 subdir('unit')
 
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
-needed = [library, helper, runner, test_programs]
+needed = [library, helper, runner, tracer, test_programs]
 
 foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank', 'rules']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,

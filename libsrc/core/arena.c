@@ -50,6 +50,12 @@ void arena_put_number(struct arena *arena, uint64_t number)
     arena_put(arena, (struct span){digits + start, sizeof digits - start});
 }
 
+void arena_put_hex(struct arena *arena, uint64_t number, unsigned digits)
+{
+    while (digits--)
+        arena_put_byte(arena, "0123456789abcdef"[number >> 4 * digits & 15]);
+}
+
 const char *arena_end_text(struct arena *arena, size_t start)
 {
     arena_put_byte(arena, '\0');

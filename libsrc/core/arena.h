@@ -24,6 +24,8 @@ void arena_put(struct arena *arena, struct span part);
 void arena_put_text(struct arena *arena, const char *part);
 void arena_put_byte(struct arena *arena, char byte);
 void arena_put_number(struct arena *arena, uint64_t number);
+/* The lowest digits of number. */
+void arena_put_hex(struct arena *arena, uint64_t number, unsigned digits);
 const char *arena_end_text(struct arena *arena, size_t start);
 
 const char *arena_copy(struct arena *arena, struct span text);

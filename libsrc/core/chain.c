@@ -90,6 +90,7 @@ static void add_named_variables(struct chain *chain, uint32_t named_until[])
         if (!rule_names_variable(rule))
             continue;
         struct variable *variable = add_variable(chain, entry_name(rule->text));
+        variable->is_named |= rule->kind != ITEM_UNSET;
         if (!rule_in_force(rule) || rule_adds_to_list(rule))
             continue;
         named_until[variable - chain->variables] = i + 1;
@@ -117,6 +118,7 @@ static bool add_variables(struct chain *chain, struct arena *arena, char *const 
     add_variable(chain, span_of(PRELOAD_VARIABLE));
     add_variable(chain, span_of(PLAN_VARIABLE));
     add_variable(chain, span_of(STATE_VARIABLE));
+    add_variable(chain, span_of(LINK_VARIABLE));
     add_variable(chain, span_of(DISABLE_VARIABLE));
     add_named_variables(chain, named_until);
     for (; *envp; envp++) {

@@ -19,6 +19,7 @@ struct variable {
     uint32_t name_size;
     uint32_t first_rule; /* earlier rules about it are overridden */
     uint8_t keep;
+    bool is_named; /* in full, by a rule: a trace may hold its value */
 };
 
 /* The first variables of every chain. */
@@ -26,6 +27,7 @@ enum {
     VARIABLE_PRELOAD,
     VARIABLE_PLAN,
     VARIABLE_STATE,
+    VARIABLE_LINK,
     VARIABLE_DISABLE,
     VARIABLE_FIXED_COUNT,
 };

@@ -80,6 +80,8 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
     for (uint32_t i = 0; i < chain->count; i++)
         restore(edit, (int32_t)i, chain->variables[i].remembered, below_rank);
     edit->entries[VARIABLE_PLAN] = chain->variables[VARIABLE_PLAN].remembered;
+    if (!edit->entries[VARIABLE_LINK])
+        edit->entries[VARIABLE_LINK] = chain->variables[VARIABLE_LINK].remembered;
 }
 
 void edit_set_state(struct edit *edit, const struct state *state)
@@ -109,7 +111,7 @@ static bool is_dropped_marker(const struct edit *edit, const char *entry)
 bool edit_changed_values(const struct edit *edit)
 {
     for (uint32_t i = 0; i < edit->chain->count; i++)
-        if (i != VARIABLE_STATE && differs(edit, i))
+        if (i != VARIABLE_STATE && i != VARIABLE_LINK && differs(edit, i))
             return true;
     return edit->newcomer_count || edit->dropped_markers;
 }
@@ -118,7 +120,8 @@ char *const *edit_finish(const struct edit *edit)
 {
     if (edit->arena->full)
         return NULL;
-    if (!edit_changed_values(edit) && !differs(edit, VARIABLE_STATE))
+    if (!edit_changed_values(edit) && !differs(edit, VARIABLE_STATE) &&
+        !differs(edit, VARIABLE_LINK))
         return edit->envp;
 
     size_t given_count = vector_count(edit->envp), most = given_count + edit->newcomer_count + 1;
@@ -149,7 +152,7 @@ char *const *edit_finish(const struct edit *edit)
     return (char *const *)result;
 }
 
-static const char *without_library(struct arena *arena, const char *preload)
+const char *preload_without_library(struct arena *arena, const char *preload)
 {
     const char *rest = entry_value(preload);
     size_t start = arena->used, count = 0;
@@ -170,7 +173,8 @@ char *const *envp_without_chain(struct arena *arena, char *const envp[])
     size_t count = 0;
     for (; result && envp && *envp; envp++) {
         struct span name = entry_name(*envp);
-        const char *entry = span_is(name, PRELOAD_VARIABLE) ? without_library(arena, *envp) : *envp;
+        const char *entry =
+            span_is(name, PRELOAD_VARIABLE) ? preload_without_library(arena, *envp) : *envp;
         if (entry && (!name_is_reserved(name) || span_is(name, DISABLE_VARIABLE)))
             result[count++] = entry;
     }

@@ -29,11 +29,13 @@ const char **edit_slot(const struct edit *edit, const char *entry);
 void edit_restore(struct edit *edit, char *const current[], bool below_rank);
 void edit_set_state(struct edit *edit, const struct state *state);
 
-/* Whether anything but the state differs from envp. */
+/* Whether anything but the state and the link differs from envp. */
 bool edit_changed_values(const struct edit *edit);
 /* envp itself if nothing differs; NULL if the arena is full. */
 char *const *edit_finish(const struct edit *edit);
 
+/* The LD_PRELOAD entry without the library; NULL if nothing is left. */
+const char *preload_without_library(struct arena *arena, const char *preload);
 /* envp without the library, the plan and the state. NULL if the arena is full. */
 char *const *envp_without_chain(struct arena *arena, char *const envp[]);
 

@@ -1,6 +1,7 @@
 #include "core/plan.h"
 
 #include "core/glob.h"
+#include "core/siphash.h"
 
 bool kind_is_rule(char kind)
 {
@@ -34,9 +35,14 @@ bool rule_is_per_host(const struct rule *rule)
     return (rule->flags & RULE_LATE) == RULE_TEMPLATE;
 }
 
+bool rule_is_pending(const struct rule *rule)
+{
+    return rule->flags & RULE_LATE && !rule->fired;
+}
+
 const char *rule_in_force(const struct rule *rule)
 {
-    return rule->flags & RULE_LATE ? rule->fired : rule->text;
+    return rule->flags & (RULE_LATE | RULE_OBSERVED) ? rule->fired : rule->text;
 }
 
 bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name)
@@ -57,6 +63,10 @@ static const char **setting_for(struct plan *plan, char kind)
         return &plan->helper;
     case ITEM_RUN_ID:
         return &plan->run_id;
+    case ITEM_TRACE_FOLDER:
+        return &plan->trace_folder;
+    case ITEM_TRACE_KEY:
+        return &plan->trace_key;
     case ITEM_RANK_ENV:
         return &plan->rank_env;
     case ITEM_SIZE_ENV:
@@ -71,9 +81,11 @@ static const char **setting_for(struct plan *plan, char kind)
 static enum decoded add_rule(struct plan *plan, struct rule rule)
 {
     if (kind_is_rule(rule.kind)) {
-        if (rule.text[0] < '@' || rule.text[0] > '@' + RULE_ALL_FLAGS || !rule.text[1])
+        if ((unsigned)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
+        if (rule.flags & RULE_OBSERVED)
+            rule.flags = RULE_OBSERVED;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
                rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ) {
         return DECODED_NEWER;
@@ -104,6 +116,8 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
             *setting = rule.text;
         else if (rule.kind == ITEM_VERBOSE)
             plan->verbose = true;
+        else if (rule.kind == ITEM_OBSERVE)
+            plan->observes = true;
         else if (rule.kind == ITEM_GROUP)
             rule.group = plan->count;
         else
@@ -111,7 +125,9 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
         if (rule.text < items.newest)
             plan->newest = plan->count;
     }
-    if (result == DECODED_WHOLE && !(plan->library && plan->helper && plan->run_id))
+    bool has_key = plan->trace_key && span_of(plan->trace_key).size >= SIPHASH_KEY_SIZE;
+    if (result == DECODED_WHOLE &&
+        !(plan->library && plan->helper && plan->run_id && (has_key || !plan->trace_folder)))
         return DECODED_DAMAGED;
     return result;
 }

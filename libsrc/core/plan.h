@@ -19,6 +19,9 @@ enum item_kind {
     ITEM_LOCAL_RANK_ENV = 'n',
     ITEM_VERBOSE = 'v',
     ITEM_CONFIG_READ = 'c',
+    ITEM_TRACE_FOLDER = 'T',
+    ITEM_TRACE_KEY = 'K',
+    ITEM_OBSERVE = 'o',
     /* Selectors, which hold for the rules up to the next ITEM_GROUP. */
     ITEM_GROUP = '(',
     ITEM_RANKS = 'R',
@@ -43,7 +46,8 @@ enum rule_flag {
     RULE_IN_RANK = 4,     /* holds from a rank's start to the next launcher */
     RULE_IN_PROGRAM = 8,  /* holds from the start of a selected program */
     RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */
-    RULE_ALL_FLAGS = 31,
+    RULE_OBSERVED = 32,   /* never holds; a trace shows what becomes of its variable */
+    RULE_ALL_FLAGS = 63,
     /* A late rule holds only once the helper has fired it. */
     RULE_LATE = RULE_TEMPLATE | RULE_IN_RANK | RULE_IN_PROGRAM,
 };
@@ -64,7 +68,9 @@ struct plan {
     struct rule *globs;
     const char *library, *helper, *run_id;
     const char *rank_env, *size_env, *local_rank_env;
+    const char *trace_folder, *trace_key; /* both or neither */
     bool verbose;
+    bool observes;
 };
 
 /* The result means nothing if the arena fills up. */
@@ -82,6 +88,8 @@ bool rule_names_variable(const struct rule *rule);
 bool rule_adds_to_list(const struct rule *rule);
 /* Has placeholders but no selector, so it is filled in anew on each host and in each rank. */
 bool rule_is_per_host(const struct rule *rule);
+/* Late, and not fired yet. */
+bool rule_is_pending(const struct rule *rule);
 /* Its text if it holds now, else NULL. */
 const char *rule_in_force(const struct rule *rule);
 bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name);

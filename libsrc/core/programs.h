@@ -4,6 +4,7 @@
 
 #include "core/families.h"
 
+/* Both are stored in traces: append, never renumber. */
 enum program_kind {
     PROGRAM_OTHER,
     PROGRAM_LAUNCHER,

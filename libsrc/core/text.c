@@ -99,6 +99,20 @@ bool text_take_number(const char **rest, uint32_t *number)
     return true;
 }
 
+bool text_take_hex(const char **rest, unsigned digits, uint64_t *number)
+{
+    uint64_t value = 0;
+    for (unsigned i = 0; i < digits; i++) {
+        char digit = (*rest)[i];
+        if ((digit < '0' || digit > '9') && (digit < 'a' || digit > 'f'))
+            return false;
+        value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    }
+    *rest += digits;
+    *number = value;
+    return true;
+}
+
 int32_t text_to_index(const char *text)
 {
     uint32_t number;

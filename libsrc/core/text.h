@@ -26,6 +26,8 @@ const char *text_after(const char *text, const char *prefix);
 const char *text_base_name(const char *path);
 /* Reads the digits at *rest. Returns false if there are none or they exceed 32 bits. */
 bool text_take_number(const char **rest, uint32_t *number);
+/* Reads exactly that many lower-case hexadecimal digits. */
+bool text_take_hex(const char **rest, unsigned digits, uint64_t *number);
 /* The number that all of text spells, up to INT32_MAX; -1 for anything else, NULL included. */
 int32_t text_to_index(const char *text);
 

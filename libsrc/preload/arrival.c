@@ -15,6 +15,7 @@
 #include "preload/scratch.h"
 #include "preload/self.h"
 #include "preload/slurm.h"
+#include "preload/trace.h"
 #include "system/call.h"
 #include "system/say.h"
 
@@ -67,6 +68,7 @@ static bool restart_prepared(struct arena *arena, void *context)
     struct turn turn = arrival->turn;
     struct start start = {.envp = arrival->envp};
     struct edit edit;
+    struct traced_call traced = {0};
     if (!self_describe(arena, arrival->envp, &start)) {
         start.file = NULL;
     } else if (turn_needs_helper(&process.chain, &turn) && helper_is_present(arrival->name)) {
@@ -77,11 +79,18 @@ static bool restart_prepared(struct arena *arena, void *context)
         turn.next.process_name = arrival->name;
         turn_enforce_all(&turn, &edit);
         turn_conclude(&turn, &edit);
+        if (process.chain.plan.trace_folder)
+            trace_link(&traced, &edit);
         start.envp = edit_finish(&edit);
+        if (process.chain.plan.trace_folder && start.envp)
+            trace_restart(&traced, arena, &turn, arrival->envp, &start);
     }
-    if (!arena->full)
-        execute_again(arrival, &start);
-    return !arena->full;
+    if (arena->full)
+        return false;
+    if (traced.record.size)
+        trace_write(&process.chain.plan, traced.record);
+    execute_again(arrival, &start);
+    return true;
 }
 
 static bool check_environment(struct arena *arena, void *context)
@@ -109,8 +118,10 @@ static void join_chain(struct arrival *arrival, const char *executed)
     process.first_envp = arrival->envp;
     process.in_chain = true;
     if (is_settled(executed)) {
-        if (chain->state.process_name)
-            SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)chain->state.process_name);
+        const char *name = chain->state.process_name;
+        if (name)
+            SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
+        arrival->turn = (struct turn){.name = name ? name : arrival->name, .next = chain->state};
         return;
     }
 
@@ -159,6 +170,8 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
         hand_over_slurm_task(argc, argv, envp);
         if (!is_slurm_script(envp))
             join_chain(&arrival, executed);
+        if (process.in_chain && process.chain.plan.trace_folder)
+            trace_arrival(&arrival.turn, envp);
         return;
     }
     if (*reason)

@@ -7,7 +7,9 @@
 #include "preload/next.h"
 #include "preload/process.h"
 #include "preload/scratch.h"
+#include "preload/trace.h"
 #include "system/call.h"
+#include "system/inspect.h"
 #include "system/say.h"
 #include "system/search.h"
 
@@ -17,6 +19,7 @@ struct departure {
     struct start start;
     bool leaves_user;
     bool lacks_helper;
+    struct traced_call traced;
     int error;
 };
 
@@ -90,6 +93,34 @@ static void go_by_helper(struct departure *departure, struct turn *turn, struct 
     departure->start.envp = edit_finish(edit);
 }
 
+/* A file that is not there gets no record: shells and Python try each folder of PATH in turn. */
+static void trace(struct departure *departure, struct arena *arena, const struct turn *turn,
+                  const char *end)
+{
+    const struct call *call = departure->call;
+    const char *path = find_program(arena, call);
+    if (path && !end && !turn->program.bridge)
+        end = binary_obstacle(inspect_binary(path));
+    if (path || call->lookup == LOOKUP_DESCRIPTOR)
+        trace_call(&departure->traced, arena, turn, &call->asked, departure->start.envp, end);
+}
+
+static void go_on(struct departure *departure, struct turn *turn, struct edit *edit)
+{
+    const struct chain *chain = &process.chain;
+    edit_restore(edit, current_environment(departure->call), turn->below_rank);
+    if (chain->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
+        trace_link(&departure->traced, edit);
+    bool needs_helper = turn_needs_helper(chain, turn);
+    if (needs_helper)
+        go_by_helper(departure, turn, edit);
+    else
+        go_direct(departure, turn, edit);
+    departure->leaves_user = chain->state.flags & STATE_ROOT &&
+                             (needs_helper || edit_changed_values(edit)) &&
+                             SYSTEM_CALL(SYS_getuid, 0) != 0;
+}
+
 static void prepare(struct departure *departure, struct arena *arena)
 {
     const struct chain *chain = &process.chain;
@@ -98,30 +129,21 @@ static void prepare(struct departure *departure, struct arena *arena)
     if (!edit_begin(&edit, chain, arena, asked->envp))
         return;
     const char *disable = edit.given[VARIABLE_DISABLE], *plan = edit.given[VARIABLE_PLAN];
-    if (disable && disables(entry_value(disable))) {
-        departure->start.envp = envp_without_chain(arena, asked->envp);
-        return;
-    }
+    bool is_disabled = disable && disables(entry_value(disable));
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
-    if (plan && plan_extends(plan, chain->variables[VARIABLE_PLAN].remembered))
-        return;
+    bool is_nested = plan && plan_extends(plan, chain->variables[VARIABLE_PLAN].remembered);
     struct turn turn = turn_decide(chain, departure->name, asked->envp);
-    if (turn.program.kind == PROGRAM_HELPER)
+    if (!is_disabled && (is_nested || turn.program.kind == PROGRAM_HELPER))
         return;
 
-    edit_restore(&edit, current_environment(departure->call), turn.below_rank);
-    bool needs_helper = turn_needs_helper(chain, &turn);
-    if (needs_helper)
-        go_by_helper(departure, &turn, &edit);
-    else
-        go_direct(departure, &turn, &edit);
-
-    departure->leaves_user = chain->state.flags & STATE_ROOT &&
-                             (needs_helper || edit_changed_values(&edit)) &&
-                             SYSTEM_CALL(SYS_getuid, 0) != 0;
-    if (departure->leaves_user)
+    if (!is_disabled)
+        go_on(departure, &turn, &edit);
+    const char *end = is_disabled ? "disabled" : departure->leaves_user ? "another user" : NULL;
+    if (end)
         departure->start =
             (struct start){asked->file, asked->argv, envp_without_chain(arena, asked->envp)};
+    if (chain->plan.trace_folder && !arena->full)
+        trace(departure, arena, &turn, end);
 }
 
 static bool prepare_and_perform(struct arena *arena, void *context)
@@ -129,17 +151,22 @@ static bool prepare_and_perform(struct arena *arena, void *context)
     struct departure *departure = context;
     const struct call *call = departure->call;
     departure->start = call->asked;
+    departure->traced.record.size = 0;
     prepare(departure, arena);
     if (arena->full)
         return false;
 
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
+    if (departure->traced.record.size)
+        trace_write(&process.chain.plan, departure->traced.record);
     departure->error = call->perform(call, &departure->start);
     if (departure->error == E2BIG && departure->start.envp != call->asked.envp) {
         SAY("nothing was restored for ", departure->name, ": too large for the kernel");
         departure->error = call->perform(call, &call->asked);
     }
+    if (departure->error && departure->traced.record.size)
+        trace_failed_call(&departure->traced);
     return true;
 }
 

@@ -8,6 +8,7 @@ enum lookup {
     LOOKUP_PATH,
     LOOKUP_SEARCH,     /* in PATH */
     LOOKUP_DESCRIPTOR, /* the helper cannot take its place, so arrival does the helper's part */
+    LOOKUP_SHELL, /* the same; and as libc may start it past us, it reports itself to a trace */
 };
 
 struct start {

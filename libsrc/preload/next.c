@@ -30,6 +30,7 @@ static const char names[NEXT_COUNT][13] = {
     [NEXT_POPEN] = "popen",
     [NEXT_WORDEXP] = "wordexp",
     [NEXT_SYSCALL] = "syscall",
+    [NEXT_FORK] = "fork",
 };
 
 /* Whoever fills these in writes the same value, so a race or a vfork child does no harm. */
@@ -75,6 +76,14 @@ any_function *next_function(enum next which)
         found[which] = runs_on_glibc() ? find_after_us(names[which], first_version)
                                        : unversioned_dlsym(RTLD_NEXT, names[which]);
     return __extension__(any_function *) found[which];
+}
+
+bool is_loaded(struct span base_name)
+{
+    const struct link_map *object = runs_on_glibc() ? _r_debug.r_map : NULL;
+    while (object && !span_is(base_name, text_base_name(object->l_name)))
+        object = object->l_next;
+    return object || !runs_on_glibc();
 }
 
 bool is_single_threaded(void)

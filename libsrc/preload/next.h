@@ -7,7 +7,7 @@
 #ifndef ENVPROP_NEXT_H
 #define ENVPROP_NEXT_H
 
-#include <stdbool.h>
+#include "core/text.h"
 
 #define HOOK __attribute__((visibility("default")))
 
@@ -28,6 +28,7 @@ enum next {
     NEXT_POPEN,
     NEXT_WORDEXP,
     NEXT_SYSCALL,
+    NEXT_FORK,
     NEXT_COUNT,
 };
 
@@ -39,6 +40,8 @@ any_function *next_function(enum next which);
 
 /* A container may have another C library, which passes constructors no arguments. */
 bool runs_on_glibc(void);
+/* Only for the constructor. True also where the C library does not tell. */
+bool is_loaded(struct span base_name);
 /* False also where glibc is too old to tell. */
 bool is_single_threaded(void);
 

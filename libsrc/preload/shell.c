@@ -118,8 +118,7 @@ static void depart_by_shell(const char *command,
                             void *details)
 {
     const char *argv[] = {"sh", "-c", command, NULL};
-    depart(
-        &(struct call){{"/bin/sh", (char **)argv, environ}, LOOKUP_DESCRIPTOR, perform, details});
+    depart(&(struct call){{"/bin/sh", (char **)argv, environ}, LOOKUP_SHELL, perform, details});
 }
 
 HOOK int system(const char *command)

@@ -6,6 +6,7 @@
 #include "core/names.h"
 #include "hop/carry.h"
 #include "hop/rules.h"
+#include "hop/trace.h"
 
 enum {
     MAX_RULES_NAMED = 20
@@ -64,7 +65,7 @@ struct cargo cargo_gather(struct launch *launch)
     rules_retract_for_crossing(launch);
     const struct chain *chain = &launch->chain;
     struct cargo cargo = {
-        .preload = chain->variables[VARIABLE_PRELOAD].remembered,
+        .preload = chain->plan.observes ? NULL : chain->variables[VARIABLE_PRELOAD].remembered,
         .state = launch->turn.next,
     };
     for (uint32_t i = VARIABLE_FIXED_COUNT; i < chain->count; i++) {
@@ -72,6 +73,8 @@ struct cargo cargo_gather(struct launch *launch)
         if (variable->remembered && variable_is_kept(variable, cargo.state.role == ROLE_RANK))
             words_add(&cargo.values, variable->remembered);
     }
+    for (size_t i = 0; i < cargo.values.count; i++)
+        trace_note(TAG_CARRIED, copy_span(entry_name(cargo.values.at[i])));
     for (uint32_t i = 0; i < chain->plan.count; i++) {
         gather_list_entry(&cargo, chain, i);
         if (rule_is_per_host(&chain->plan.rules[i]) && !chain->plan.rules[i].fired)
@@ -93,7 +96,7 @@ struct words cargo_own_entries(const struct launch *launch, struct cargo *cargo,
     if (carried->count)
         cargo->state.flags |= STATE_CROSSED;
     WORDS_ADD(&entries, launch->chain.variables[VARIABLE_PLAN].remembered,
-              state_entry(shared_arena(), &cargo->state));
+              state_entry(shared_arena(), &cargo->state), trace_link_entry());
     return entries;
 }
 
@@ -112,7 +115,7 @@ const char *cargo_without_library(const struct launch *launch, const struct word
         words_add(&lost, copy_span(entry_name(carried->at[i])));
     for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
         bool awaits_rank = rule->flags & RULE_PRELOAD && launch->turn.next.role == ROLE_LAUNCHER;
-        if (rule_in_force(rule) && !awaits_rank)
+        if (!rule_is_pending(rule) && !awaits_rank)
             continue;
         /* This becomes part of a variable, and of a line that others may see: no values. */
         struct rule bare = *rule;

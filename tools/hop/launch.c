@@ -11,6 +11,7 @@
 #include "hop/select.h"
 #include "hop/slurm/standin.h"
 #include "hop/surroundings.h"
+#include "hop/trace.h"
 #include "hop/wrap.h"
 #include "system/search.h"
 
@@ -60,6 +61,7 @@ static struct applied take_turn(struct launch *launch)
         carry_unpack(&launch->env);
         launch_reload(launch, NULL);
     }
+    trace_begin(launch);
     if (launch->begins_chain)
         surroundings_find_innermost(launch);
     launch->turn = turn_decide(&launch->chain, launch->name, words_vector(&launch->env));
@@ -75,6 +77,7 @@ static struct applied take_turn(struct launch *launch)
     if (launch->turn.starts_rank)
         warn_of_empty_rank_sets(launch);
     report_applied(launch, &applied);
+    trace_turn(launch);
     return applied;
 }
 
@@ -97,5 +100,6 @@ void launch_start(struct launch *launch)
         state->process_name = launch->name;
     if (env_get(&launch->env, PLAN_VARIABLE))
         env_put(&launch->env, state_entry(shared_arena(), state));
+    trace_finish(launch);
     execute(launch->path, &launch->argv, &launch->env);
 }

@@ -134,7 +134,7 @@ struct applied rules_apply(struct launch *launch)
     begin(&pass, launch);
     retract_rules(&pass.log, &pass.edit, ends_here, &launch->turn);
     for (struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
-        if (!kind_is_rule(rule->kind))
+        if (!kind_is_rule(rule->kind) || rule->flags & RULE_OBSERVED)
             continue;
         if (!(rule->flags & RULE_LATE))
             apply_plain(&pass, rule);

@@ -66,7 +66,7 @@ void print_rules(const struct request *request)
             print_rule(describe_rule(outer, &outer->rules[i]), "an outer envprop-run");
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
-        if (!it->is_hidden && describe_directive(it))
+        if (!it->is_hidden && !(it->flags & RULE_OBSERVED) && describe_directive(it))
             print_rule(describe_directive(it),
                        it->origin.where[0] == '-' ? "the command line" : it->origin.where);
     }

@@ -12,6 +12,7 @@
 #include "run/installation.h"
 #include "run/options.h"
 #include "run/preloads.h"
+#include "run/tracing.h"
 
 static const struct plan *outer_plan(void)
 {
@@ -57,6 +58,7 @@ int main(int argc, char *argv[])
 
     const char *library = request.outer ? request.outer->library : installation()->library;
     const char *helper = request.outer ? request.outer->helper : installation()->helper;
+    tracing_complete(&request);
     add_own_library(&request, library);
     const char *plan = compile_plan(&request, getenv(PLAN_VARIABLE));
     if (request.dry_run) {
@@ -72,6 +74,10 @@ int main(int argc, char *argv[])
 
     require(library, R_OK);
     require(helper, X_OK);
+    if (request.why.count)
+        tracing_stay_for_why(&request, command);
+    if (request.run_folder) /* this trace has its own root */
+        unsetenv(LINK_VARIABLE);
     setenv(PLAN_VARIABLE, plan, 1);
     struct words helper_argv = {0};
     WORDS_ADD(&helper_argv, helper, HELPER_COMMAND);

@@ -6,6 +6,7 @@
 
 #include "common/message.h"
 #include "configured.h"
+#include "core/glob.h"
 #include "core/names.h"
 #include "run/config.h"
 #include "run/envfile.h"
@@ -13,6 +14,7 @@
 #include "run/preloads.h"
 #include "run/rules.h"
 #include "run/selectors.h"
+#include "run/tracing.h"
 
 static option_handler note_dry_run, show_help, show_version;
 
@@ -44,6 +46,9 @@ static const struct option_row rows[] = {
      false},
     {"hosts", 0, ITEM_HOSTS, add_setting, "GLOB", "follow any ssh to these hosts", false},
     {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
+    {"trace", 0, 0, note_trace, "DIR", "record every hop, for envprop-trace", false},
+    {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},
+    {"why", 0, 0, note_why, "NAME", "observe, then tell where NAME was lost", true},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
     {"version", 0, 0, show_version, NULL, "print the version", true},
@@ -132,10 +137,8 @@ void option_apply(struct request *request, const struct option_row *row, const c
                   struct origin origin)
 {
     if (row->handle)
-        row->handle(request, (struct directive){.kind = row->kind,
-                                                .text = value,
-
-                                                .origin = origin});
+        row->handle(request,
+                    (struct directive){.kind = row->kind, .text = value, .origin = origin});
 }
 
 struct given_option {
@@ -193,7 +196,7 @@ int options_parse(struct request *request, int argc, char *argv[])
     /* Help must be there even when a file is broken. */
     bool reads_files = true;
     for (size_t i = 0; i < count; i++)
-        reads_files &= !given[i].row->only_on_command_line || given[i].row->handle == note_dry_run;
+        reads_files &= !glob_match_any("no-config help version", span_of(given[i].row->name));
     if (reads_files)
         add_automatic_configs(request);
     for (size_t i = 0; i < count; i++)

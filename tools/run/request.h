@@ -28,6 +28,10 @@ struct request {
     bool selector_has_rule;
     unsigned file_depth, file_count;
     bool dry_run;
+    bool observes;
+    const char *trace_folder; /* as asked for */
+    const char *run_folder;   /* this run's own */
+    struct words why;
 };
 
 /* Takes an option's value, or fails with a message that begins with its origin. */

@@ -110,9 +110,14 @@ void add_wrap(struct request *request, struct directive given)
     request_add(request, given);
 }
 
+void check_variable_name(const struct directive *given)
+{
+    check_name(given, span_of(given->text), false);
+}
+
 void add_variable_name(struct request *request, struct directive given)
 {
-    check_name(&given, span_of(given.text), false);
+    check_variable_name(&given);
     request_add(request, given);
 }
 

@@ -10,6 +10,7 @@ option_handler add_keep;
 option_handler add_assignment;
 option_handler add_unset;
 option_handler add_wrap;
+void check_variable_name(const struct directive *given);
 /* --rank-env and its kin. */
 option_handler add_variable_name;
 /* Any text that is not empty. */

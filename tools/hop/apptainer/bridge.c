@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "hop/apptainer/call.h"
 #include "hop/bridges.h"
+#include "system/tracefile.h"
 
 struct container {
     struct launch *launch;
@@ -75,6 +76,10 @@ static const char *mount_option(const struct plan *plan, const char *preload)
 {
     struct words mounts = {0}, preloads = words_split(preload, ": ");
     add_mount(&mounts, plan->helper);
+    if (plan->trace_folder) {
+        trace_write(plan, span_of("")); /* makes the folder on this host */
+        add_mount(&mounts, plan->trace_folder);
+    }
     for (size_t i = 0; i < preloads.count; i++)
         add_mount(&mounts, preloads.at[i]);
     for (uint32_t i = 0; i < plan->count; i++)
@@ -107,7 +112,7 @@ static bool needs_helper_first(const struct container *container, const struct c
     bool needs = container->carried.count || cargo->prepended.count || cargo->appended.count ||
                  env_get(&container->call.assigned, PRELOAD_VARIABLE);
     for (uint32_t i = 0; i < plan->count; i++)
-        needs |= !rule_in_force(&plan->rules[i]);
+        needs |= rule_is_pending(&plan->rules[i]);
     return needs;
 }
 
@@ -141,6 +146,8 @@ void bridge_apptainer(struct launch *launch)
         return;
     }
     struct cargo cargo = cargo_gather(launch);
+    if (launch->chain.plan.observes && !container.call.cleans) /* Apptainer would forward it */
+        cargo.preload = env_get(&launch->env, PRELOAD_VARIABLE);
     container.env = env_without_chain(&launch->env);
     pass_values(&container, &cargo);
     if (container.call.can_bind)

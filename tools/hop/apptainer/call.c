@@ -44,6 +44,7 @@ static size_t read_long(struct container_call *call, const char *const words[])
         note_assignments(call, value, ",");
     if (span_is(name, "env-file"))
         note_assignments(call, peek_file(value, MAX_ENV_FILE_SIZE).at, "\n");
+    call->cleans |= glob_match_any("cleanenv containall compat", name);
     call->evaluates &= !glob_match_any("no-eval compat", name);
     call->can_bind &= !span_is(name, "writable"); /* there a missing mount point is fatal */
     bool is_known =
@@ -55,6 +56,7 @@ static size_t read_letters(struct container_call *call, const char *const words[
 {
     for (const char *at = words[0] + 1; *at; at++) {
         call->can_bind &= *at != 'w';
+        call->cleans |= *at == 'e' || *at == 'C';
         if (text_has(LETTERS_WITH_VALUE, *at))
             return at[1] || !words[1] ? 1 : 2;
     }

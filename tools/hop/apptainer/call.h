@@ -9,6 +9,7 @@ struct container_call {
     size_t image;          /* 0 if an unknown option hides it */
     struct words assigned; /* NAME=VALUE of --env and --env-file */
     bool evaluates;        /* values go through a shell */
+    bool cleans;
     bool can_bind;
 };
 

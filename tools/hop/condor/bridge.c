@@ -152,6 +152,9 @@ void bridge_condor(struct launch *launch)
             !file_sets(&submit, copy_span(entry_name(entry))))
             words_add(getenv_would_spoil(&submit, entry) ? &carried : &entries, entry);
     }
+    if (launch->chain.plan.observes && !imports_everything(submit.getenv.queued.at[0]) &&
+        !strstr(upper_case(submit.getenv.queued.at[0]), PRELOAD_VARIABLE))
+        env_set(&launch->env, PRELOAD_VARIABLE, cargo.preload);
     cargo.state.flags |= STATE_CROSSED;
     struct words own = cargo_own_entries(launch, &cargo, &carried);
     launch_take_cargo(launch, &cargo, &own);

@@ -4,6 +4,7 @@
 #include "core/names.h"
 #include "core/special.h"
 #include "hop/log.h"
+#include "hop/replan.h"
 
 static bool holds_secret(char kind, const char *rule_text)
 {
@@ -12,20 +13,12 @@ static bool holds_secret(char kind, const char *rule_text)
 }
 
 /* A keep takes each such rule's place, so that the log's indices stay right. */
-static const char *plan_without_secrets(const char *spelled)
+static const char *without_secret(char *kind, const char *text)
 {
-    struct arena *arena = shared_arena();
-    struct items items;
-    items_decode(arena, spelled, &items);
-    size_t start = arena->used;
-    char kind;
-    for (const char *text; items_next(&items.bytes, &kind, &text);) {
-        if (holds_secret(kind, text + (*text != '\0')))
-            items_put(arena, ITEM_KEEP, format("@%s", copy_span(entry_name(text + 1))));
-        else
-            items_put(arena, kind, text);
-    }
-    return items_spell(arena, start, PLAN_VARIABLE "=" ITEMS_VERSION);
+    if (!*text || !holds_secret(*kind, text + 1))
+        return text;
+    *kind = ITEM_KEEP;
+    return format("@%s", copy_span(entry_name(text + 1)));
 }
 
 void secrets_withhold(struct launch *launch)
@@ -42,7 +35,8 @@ void secrets_withhold(struct launch *launch)
         if (!holds_secret(it->kind, it->text))
             continue;
         const char *name = copy_span(entry_name(it->text));
-        env_set(&launch->env, name, NULL); /* getenv = true would take it */
+        if (!(it->flags & RULE_OBSERVED))
+            env_set(&launch->env, name, NULL); /* getenv = true would take it */
         if (!words_have(&names, name))
             words_add(&names, name);
     }
@@ -56,7 +50,8 @@ void secrets_withhold(struct launch *launch)
             item->kind = 0;
     }
     log_close(&log, &launch->turn.next);
-    env_put(&launch->env, plan_without_secrets(env_get(&launch->env, PLAN_VARIABLE)));
+    env_set(&launch->env, PLAN_VARIABLE,
+            replan(env_get(&launch->env, PLAN_VARIABLE), without_secret));
     launch_reload(launch, &launch->turn.next);
     notice("not passed on to HTCondor, where a job's environment is public: %s",
            words_join(&names, ", "));

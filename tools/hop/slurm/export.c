@@ -83,6 +83,8 @@ struct words export_load(struct launch *launch, struct cargo *cargo, const struc
     }
     if (list->preload)
         words_add(carried, format(PRELOAD_VARIABLE "=%s", list->preload));
+    else if (launch->chain.plan.observes && !list->has_all && !list->names_preload)
+        words_add(carried, PRELOAD_VARIABLE); /* the user's entries would not have crossed */
 
     cargo->state.flags |= STATE_CROSSED;
     struct words own = cargo_own_entries(launch, cargo, carried);

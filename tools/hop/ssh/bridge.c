@@ -9,6 +9,7 @@
 #include "hop/ssh/feed.h"
 #include "hop/ssh/hosts.h"
 #include "hop/ssh/script.h"
+#include "hop/trace.h"
 
 struct session {
     struct launch *launch;
@@ -128,7 +129,9 @@ static void follow(struct session *session)
     const char *type = setting(&session->settings, "sessiontype");
     if (*type && !text_equal(type, "default"))
         return;
+    trace_note(TAG_HOST, session->host);
     if (!is_followed(session)) {
+        trace_note(TAG_END, "not one of the job's hosts");
         notice("nothing was passed on to %s, which is not one of the job's hosts or is another "
                "user's login; --hosts %s allows it",
                call->destination, shell_quoted(session->host));

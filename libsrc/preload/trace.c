@@ -1,0 +1,159 @@
+#include "preload/trace.h"
+
+#include <unistd.h>
+
+#include "preload/next.h"
+#include "preload/process.h"
+#include "preload/scratch.h"
+
+enum {
+    BARE_RECORD_SIZE = 1024
+};
+
+/* Written by the constructor, and in a child of fork, which has its own copy. */
+static struct {
+    uint64_t node;
+    const char *name;
+    struct snapshot environment;
+} own;
+
+struct arrival {
+    const struct turn *turn;
+    char *const *envp;
+};
+
+void trace_link(struct traced_call *traced, struct edit *edit)
+{
+    traced->link = link_make(&process.chain.plan, 0, "", NULL);
+    edit->entries[VARIABLE_LINK] = traced->link.text;
+}
+
+void trace_call(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+                const struct start *asked, char *const envp[], const char *end)
+{
+    const struct plan *plan = &process.chain.plan;
+    if (!own.environment.slots)
+        return;
+    traced->head = trace_head(plan, RECORD_CALL, 0, own.node, turn->name);
+    traced->link = link_make(plan, traced->head.node, turn->name, envp);
+    struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
+    struct record record = record_begin(arena, &process.chain, &traced->head);
+    record_put_turn(&record, turn, asked->argv);
+    if (end)
+        record_put(&record, TAG_END, span_of(end));
+    record_put_changes(&record, own.environment, given, false);
+    record_put_changes(&record, given, passed, true);
+    traced->record = record_end(&record);
+}
+
+static void write_bare_record(const struct record_head *head)
+{
+    char bytes[BARE_RECORD_SIZE];
+    struct arena arena = {.base = bytes, .size = sizeof bytes};
+    struct record record = record_begin(&arena, &process.chain, head);
+    trace_write(&process.chain.plan, record_end(&record));
+}
+
+void trace_failed_call(const struct traced_call *traced)
+{
+    struct record_head head = traced->head;
+    head.kind = RECORD_FAILED;
+    write_bare_record(&head);
+}
+
+/* Unless the link is its own, the parent was outside the chain and has written nothing. */
+static struct record_head head_on_arrival(const char *name, char *const envp[], char kind_if_own)
+{
+    bool is_own;
+    uint64_t linked = link_follow(&process.chain.plan, name, envp, &is_own);
+    return is_own ? trace_head(&process.chain.plan, kind_if_own, linked, 0, name)
+                  : trace_head(&process.chain.plan, RECORD_NEW, 0, linked, name);
+}
+
+void trace_restart(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+                   char *const old_envp[], const struct start *start)
+{
+    traced->head = head_on_arrival(turn->name, old_envp, RECORD_AMEND);
+    traced->link = link_make(&process.chain.plan, traced->head.node, turn->name, start->envp);
+    struct snapshot none = snapshot_take(arena, NULL), before = snapshot_take(arena, old_envp),
+                    after = snapshot_take(arena, start->envp);
+    struct record record = record_begin(arena, &process.chain, &traced->head);
+    record_put_turn(&record, turn, start->argv);
+    if (traced->head.kind == RECORD_NEW)
+        record_put_changes(&record, none, before, false);
+    record_put_changes(&record, before, after, true);
+    traced->record = record_end(&record);
+}
+
+/* Programs overwrite the originals. */
+static char *const *copy_of(struct arena *arena, char *const envp[])
+{
+    size_t count = vector_count(envp);
+    const char **copy = arena_take(arena, (count + 1) * sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++)
+        copy[i] = arena_copy(arena, span_of(envp[i]));
+    return (char *const *)copy;
+}
+
+static void put_unloaded(struct record *record, char *const envp[])
+{
+    const char *rest = envp_value(envp, PRELOAD_VARIABLE);
+    for (struct span entry; rest && text_next_word(&rest, ": ", &entry);)
+        if (!is_loaded(span_base_name(entry)))
+            record_put(record, TAG_UNLOADED, entry);
+}
+
+/* So that what this process starts past the hooks finds its place. */
+static void relink(const struct arrival *arrival)
+{
+    struct link_entry link = link_make(&process.chain.plan, own.node, own.name, arrival->envp);
+    char *value = (char *)envp_value(arrival->envp, LINK_VARIABLE);
+    struct span wanted = span_of(entry_value(link.text));
+    if (value && span_of(value).size == wanted.size)
+        __builtin_memcpy(value, wanted.at, wanted.size);
+}
+
+static bool report_arrival(struct arena *arena, void *context)
+{
+    const struct arrival *arrival = context;
+    struct record_head head = head_on_arrival(arrival->turn->name, arrival->envp, RECORD_STARTED);
+    const char *name = arena_copy(arena, span_of(head.name));
+    struct snapshot none = snapshot_take(arena, NULL),
+                    environment = snapshot_take(arena, copy_of(arena, arrival->envp));
+
+    struct record record = record_begin(arena, &process.chain, &head);
+    if (head.kind == RECORD_NEW) {
+        record_put_turn(&record, arrival->turn, NULL);
+        record_put_changes(&record, none, environment, false);
+    }
+    put_unloaded(&record, arrival->envp);
+    struct span line = record_end(&record);
+    if (arena->full)
+        return false;
+
+    trace_write(&process.chain.plan, line);
+    own.node = head.node;
+    own.name = name;
+    own.environment = environment;
+    if (head.kind == RECORD_NEW)
+        relink(arrival);
+    return true;
+}
+
+void trace_arrival(const struct turn *turn, char *const envp[])
+{
+    with_lasting_memory(report_arrival, &(struct arrival){turn, envp});
+}
+
+/* Hooked only so that subshells and forked workers keep their place. vfork cannot be wrapped. */
+HOOK pid_t fork(void)
+{
+    pid_t child = NEXT(NEXT_FORK, fork)();
+    if (child == 0 && own.node) {
+        struct record_head head =
+            trace_head(&process.chain.plan, RECORD_FORK, 0, own.node, own.name);
+        own.node = head.node;
+        write_bare_record(&head);
+    }
+    return child;
+}

@@ -1,0 +1,19 @@
+/* The helper's one record about the program that it starts. All of it does nothing unless tracing.
+ */
+#ifndef ENVPROP_HOP_TRACE_H
+#define ENVPROP_HOP_TRACE_H
+
+#include "core/record.h"
+#include "hop/launch.h"
+
+/* Call with the environment as it arrived. Should the helper fail later, the record says so. */
+void trace_begin(const struct launch *launch);
+/* Call after each turn. What a bridge then does to the environment is not the job's. */
+void trace_turn(const struct launch *launch);
+void trace_note(char tag, const char *text);
+/* The entry by which processes beyond a bridge find this node, or NULL. */
+const char *trace_link_entry(void);
+/* Writes the record, and links the program to it. */
+void trace_finish(struct launch *launch);
+
+#endif

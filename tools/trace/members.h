@@ -1,0 +1,31 @@
+/* Who belongs to a group of processes, said briefly. */
+#ifndef ENVPROP_MEMBERS_H
+#define ENVPROP_MEMBERS_H
+
+#include "trace/model.h"
+
+struct numbers {
+    uint32_t *at;
+    size_t count;
+};
+
+struct members {
+    size_t count;
+    struct numbers ranks, hosts;
+};
+
+void numbers_add(struct numbers *numbers, uint32_t number);
+/* Sorts them and drops repeats. */
+void numbers_settle(struct numbers *numbers);
+/* "0-3,8"; after `most` ranges, "...". */
+const char *numbers_text(struct numbers *numbers, size_t most);
+
+void members_add(struct members *members, int32_t rank, uint32_t host);
+/* The texts with these numbers, in natural order. */
+struct words sorted_texts(const struct trace *trace, struct numbers *texts);
+/* "n1,n2" or "n[1-64]". */
+const char *hosts_text(const struct trace *trace, struct numbers *hosts);
+/* "rank 3" or "ranks 0-3". */
+const char *ranks_text(struct numbers *ranks);
+
+#endif

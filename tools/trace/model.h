@@ -1,0 +1,49 @@
+/* A trace in memory: a tree of nodes, each one program in one process. */
+#ifndef ENVPROP_MODEL_H
+#define ENVPROP_MODEL_H
+
+#include "common/words.h"
+#include "core/record.h"
+#include "trace/table.h"
+
+/* A tagged field of a record that a node can have many of. */
+struct fact {
+    uint32_t subject : 24; /* a variable, or a text, or a rule's index */
+    uint32_t tag : 8;
+    uint32_t hash; /* of the variable's value */
+};
+
+struct node {
+    uint64_t time;
+    uint32_t parent, first_child, next_sibling; /* 0 for none; node 0 is above all roots */
+    uint32_t pid;
+    uint32_t name, host, option, end, target, plan; /* texts */
+    uint32_t fact_count;
+    struct fact *facts;
+    struct identity identity; /* where a rank starts; else its family is -1 */
+    char kind;                /* of the record that made it; 0 if that is missing */
+    uint8_t role, program_kind, bridge;
+    bool has_started, has_failed;
+};
+
+struct trace {
+    struct node *nodes;
+    size_t node_count;
+    struct table ids, texts, variables;
+    struct table value_keys; /* a variable and a hash */
+    struct words values;     /* by their keys' numbers - 1 */
+    struct words gaps;       /* what could not be read */
+    size_t other_runs;
+    const char *run;
+};
+
+const char *trace_text(const struct trace *trace, uint32_t text);
+/* NULL unless the value was recorded. */
+const char *trace_value(const struct trace *trace, uint32_t variable, uint32_t hash);
+bool node_starts_rank(const struct node *node);
+bool node_is_batch(const struct node *node);
+/* Why nothing is known of what lies below it, or NULL. */
+const char *node_end(const struct trace *trace, const struct node *node);
+bool trace_awaits_queued_job(const struct trace *trace);
+
+#endif

@@ -1,0 +1,24 @@
+/* How reports look: colour on a terminal, plain in a pipe. */
+#ifndef ENVPROP_STYLE_H
+#define ENVPROP_STYLE_H
+
+#include <stdio.h>
+
+#include "trace/model.h"
+
+#define STYLE_BOLD "1"
+#define STYLE_DIM "2"
+#define STYLE_RED "31"
+#define STYLE_GREEN "32"
+#define STYLE_YELLOW "33"
+#define STYLE_CYAN "36"
+
+const char *styled(FILE *out, const char *style, const char *text);
+/* A recorded value, cut to a readable size and safe for a terminal. */
+const char *value_text(const char *value);
+/* "+came -went" for a list such as PATH, else "old -> new". */
+const char *difference_text(const char *name, const char *before, const char *after);
+/* Says what could not be read. */
+void print_gaps(FILE *out, const struct trace *trace);
+
+#endif
