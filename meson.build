@@ -26,7 +26,8 @@ library = shared_library('envprop', core_sources, system_sources, preload_source
   link_args: preload_link_args,
   link_depends: preload_exports,
   gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lundef=false', 'optimization=2'],
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'b_lundef=false',
+    'optimization=2'],
   install: true,
 )
 helper = executable('envprop-hop', helper_main,
@@ -54,3 +55,4 @@ foreach preset : ['gpu.conf', 'pgdbg.conf', 'torch.conf']
 endforeach
 
 subdir('tests')
+subdir('bench')

@@ -45,9 +45,10 @@ preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTI
   '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns',
   '-mno-outline-atomics')
 
-# Bound at load, since lazy binding needs kilobytes of stack in a hook.
+# Bound at load, since lazy binding needs kilobytes of stack in a hook. RELRO would add 2% to each
+# exec and guard nothing: the hooks call through pointers that they find later (preload/next.c).
 preload_link_args = [
   '-nostartfiles',
-  '-Wl,-z,initfirst,-z,now,-z,relro,-z,noseparate-code,--gc-sections',
+  '-Wl,-z,initfirst,-z,now,-z,norelro,-z,noseparate-code,--gc-sections',
   '-Wl,--version-script=' + meson.current_source_dir() / 'preload/exports.map',
 ]

@@ -153,6 +153,14 @@ script() {
     chmod +x "$1"
 }
 
+# i386_program NAME: a dynamic 32-bit program that exits 0. It is linked by hand, since the packages
+# for gcc -m32 conflict with the cross compiler.
+i386_program() {
+    [[ -e /lib/ld-linux.so.2 ]] || skip "libc6-i386 is not installed"
+    echo 'void _exit(int); void _start(void) { _exit(0); }' |
+        cc -m32 -nostdlib -x c - -x none /lib32/libc.so.6 -o "$1"
+}
+
 # Copies libmark.so here. It then lists in ./libmark.so.log each program that loads it.
 use_mark() {
     cp "$programs/libmark.so" .
@@ -171,8 +179,8 @@ eventually() {
     fail "never came true: $*"
 }
 
-# follow_page FILE: runs each "$ COMMAND" of a page in docs, and compares the lines shown below it,
-# in any order.
+# follow_page FILE [COMMAND]...: runs each "$ COMMAND" of a page in docs, and compares the lines shown below it,
+# in any order. COMMAND stands before each one's shell.
 follow_page() {
     local line command='' shown='' count=0
     while IFS= read -r line; do
@@ -181,7 +189,7 @@ follow_page() {
             continue
         fi
         if [[ $command ]]; then
-            run bash -c "$command" </dev/null
+            run "${@:2}" bash -c "$command" </dev/null
             [[ -z $shown ]] || is "$(sort <<<"$out")" "$(sort <<<"${shown%$'\n'}")"
             count=$((count + 1))
         fi

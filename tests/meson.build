@@ -4,12 +4,13 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank', 'rules']
+foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank', 'rules',
+    'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['launchers'], ['per_rank'], ['ssh']]
+cluster_tests = [['apptainer'], ['condor'], ['launchers'], ['per_rank'], ['ssh'], ['why']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['sbatch', version], ['srun', version]]
 endforeach

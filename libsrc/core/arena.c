@@ -14,17 +14,21 @@ void *arena_take(struct arena *arena, size_t size)
 {
     size_t words = (size + sizeof(uintptr_t) - 1) / sizeof(uintptr_t);
     advance(arena, -arena->used % sizeof(uintptr_t));
-    void *block = advance(arena, words * sizeof(uintptr_t));
-    if (block)
-        __builtin_memset(block, 0, words * sizeof(uintptr_t));
+    typedef uintptr_t __attribute__((may_alias)) word;
+    word *block = (void *)advance(arena, words * sizeof(word));
+    for (size_t i = 0; block && i < words; i++)
+        block[i] = 0;
     return block;
 }
 
 void arena_put(struct arena *arena, struct span part)
 {
     char *to = advance(arena, part.size);
-    for (size_t i = 0; to && i < part.size; i++)
-        to[i] = part.at[i];
+    size_t done = 0;
+    for (; to && part.size - done >= sizeof(uintptr_t); done += sizeof(uintptr_t))
+        __builtin_memcpy(to + done, part.at + done, sizeof(uintptr_t));
+    for (; to && done < part.size; done++)
+        to[done] = part.at[done];
 }
 
 void arena_put_text(struct arena *arena, const char *part)

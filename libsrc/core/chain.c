@@ -42,6 +42,7 @@ static struct variable *add_variable(struct chain *chain, struct span name)
         chain->variables[chain->count] =
             (struct variable){.name = name.at, .name_size = (uint32_t)name.size};
         *slot = ++chain->count;
+        initials_add(&chain->initials, name.at);
     }
     return &chain->variables[*slot - 1];
 }
@@ -100,12 +101,23 @@ static void add_named_variables(struct chain *chain, uint32_t named_until[])
     }
 }
 
+static void add_initials_of_globs(struct chain *chain)
+{
+    for (const struct rule *glob = chain->plan.globs; glob; glob = glob->next_glob) {
+        initials_add(&chain->initials, glob->text);
+        if (glob_is_pattern((struct span){glob->text, 2}))
+            __builtin_memset(&chain->initials, 0xff, sizeof chain->initials);
+    }
+}
+
 static bool add_variables(struct chain *chain, struct arena *arena, char *const envp[])
 {
     const struct plan *plan = &chain->plan;
     size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
+    add_initials_of_globs(chain);
     for (char *const *entry = envp; plan->globs && *entry; entry++)
-        most += any_glob_matches(plan, entry_name(*entry));
+        most +=
+            initials_have(&chain->initials, *entry) && any_glob_matches(plan, entry_name(*entry));
     while (slots < 2 * most)
         slots *= 2;
     chain->variables = arena_take(arena, most * sizeof *chain->variables);
@@ -122,6 +134,8 @@ static bool add_variables(struct chain *chain, struct arena *arena, char *const 
     add_variable(chain, span_of(DISABLE_VARIABLE));
     add_named_variables(chain, named_until);
     for (; *envp; envp++) {
+        if (!initials_have(&chain->initials, *envp))
+            continue;
         struct span name = entry_name(*envp);
         if (!name.at[name.size] || (chain_find(chain, name) < 0 && !any_glob_matches(plan, name)))
             continue;

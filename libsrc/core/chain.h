@@ -5,6 +5,7 @@
 #ifndef ENVPROP_CHAIN_H
 #define ENVPROP_CHAIN_H
 
+#include "core/initials.h"
 #include "core/state.h"
 
 enum keep {
@@ -39,6 +40,7 @@ struct chain {
     uint32_t count;
     uint32_t *slots; /* a hash table of indices + 1 */
     uint32_t slot_mask;
+    struct initials initials; /* of those, and of all that a glob can match */
 };
 
 /* envp has a plan. The result means nothing if the arena fills up. */

@@ -5,6 +5,8 @@
 
 static int32_t variable_of(const struct chain *chain, const char *entry)
 {
+    if (!initials_have(&chain->initials, entry))
+        return -1;
     struct span name = entry_name(entry);
     return name.at[name.size] ? chain_find(chain, name) : -1;
 }
@@ -40,6 +42,8 @@ const char **edit_slot(const struct edit *edit, const char *entry)
 /* A variable that a glob keeps, that the process itself has set, and that envp lacks. */
 static bool is_lost_newcomer(const struct edit *edit, const char *entry, bool below_rank)
 {
+    if (!initials_have(&edit->chain->initials, entry))
+        return false;
     struct span name = entry_name(entry);
     if (!name.at[name.size] || chain_find(edit->chain, name) >= 0 ||
         !chain_keeps_newcomer(edit->chain, name, below_rank))
@@ -68,6 +72,13 @@ static void restore(struct edit *edit, int32_t index, const char *entry, bool be
         edit->entries[index] = entry;
 }
 
+/* Keeps the caller's string if it is the same, so that it is compared only once. */
+static void put_own(struct edit *edit, uint32_t index, const char *entry)
+{
+    const char *given = edit->given[index];
+    edit->entries[index] = given && text_equal(given, entry) ? given : entry;
+}
+
 void edit_restore(struct edit *edit, char *const current[], bool below_rank)
 {
     const struct chain *chain = edit->chain;
@@ -79,7 +90,7 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
     }
     for (uint32_t i = 0; i < chain->count; i++)
         restore(edit, (int32_t)i, chain->variables[i].remembered, below_rank);
-    edit->entries[VARIABLE_PLAN] = chain->variables[VARIABLE_PLAN].remembered;
+    put_own(edit, VARIABLE_PLAN, chain->variables[VARIABLE_PLAN].remembered);
     if (!edit->entries[VARIABLE_LINK])
         edit->entries[VARIABLE_LINK] = chain->variables[VARIABLE_LINK].remembered;
 }
@@ -88,7 +99,7 @@ void edit_set_state(struct edit *edit, const struct state *state)
 {
     const char *remembered = edit->chain->variables[VARIABLE_STATE].remembered;
     bool same = remembered && state_equal(state, &edit->chain->state);
-    edit->entries[VARIABLE_STATE] = same ? remembered : state_entry(edit->arena, state);
+    put_own(edit, VARIABLE_STATE, same ? remembered : state_entry(edit->arena, state));
 }
 
 static bool differs(const struct edit *edit, uint32_t index)

@@ -1,5 +1,6 @@
 #include "core/families.h"
 
+#include "core/initials.h"
 #include "core/names.h"
 
 /* Arrays, not pointers: the loader has nothing to relocate. */
@@ -71,24 +72,17 @@ static uint32_t mark_of(const struct plan *plan, int family, char *const envp[])
     return mark;
 }
 
-static unsigned initials_bit(const char *name)
-{
-    unsigned first = (unsigned char)name[0], second = first ? (unsigned char)name[1] : 0;
-    return (first * 31 + second) % 512;
-}
-
 void families_mark(const struct plan *plan, char *const envp[], uint32_t marks[FAMILY_COUNT])
 {
-    /* This runs at every exec. One pass over the initials spares most families their own. */
-    uint64_t initials[8] = {0};
+    struct initials present = {{0}};
     for (char *const *entry = envp; entry && *entry; entry++)
-        initials[initials_bit(*entry) / 64] |= 1ULL << initials_bit(*entry) % 64;
+        initials_add(&present, *entry);
 
     marks[FAMILY_CUSTOM] = mark_of(plan, FAMILY_CUSTOM, envp);
-    for (int family = FAMILY_CUSTOM + 1; family < FAMILY_COUNT; family++) {
-        unsigned bit = initials_bit(variables[family][FAMILY_MARKER]);
-        marks[family] = initials[bit / 64] >> bit % 64 & 1 ? mark_of(plan, family, envp) : 0;
-    }
+    for (int family = FAMILY_CUSTOM + 1; family < FAMILY_COUNT; family++)
+        marks[family] = initials_have(&present, variables[family][FAMILY_MARKER])
+                            ? mark_of(plan, family, envp)
+                            : 0;
 }
 
 int families_innermost(uint32_t families)

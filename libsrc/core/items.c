@@ -6,34 +6,29 @@ enum {
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
-static int digit_value(char digit)
-{
-    if (digit >= 'A' && digit <= 'Z')
-        return digit - 'A';
-    if (digit >= 'a' && digit <= 'z')
-        return digit - 'a' + 26;
-    if (digit >= '0' && digit <= '9')
-        return digit - '0' + 52;
-    if (digit == '-')
-        return 62;
-    return digit == '_' ? 63 : -1;
-}
+/* For each byte, 1 + its place in the alphabet, or 0. */
+struct digits {
+    uint8_t values[256];
+};
 
 /* Appends the items of the segment at *spelled to the arena. */
-static bool decode_segment(struct arena *arena, const char **spelled)
+static bool decode_segment(struct arena *arena, const struct digits *digits, const char **spelled)
 {
-    size_t start = arena->used;
-    uint32_t bits = 0;
-    unsigned held = 0;
-    for (int value; (value = digit_value(**spelled)) >= 0; ++*spelled) {
-        bits = bits << 6 | (uint32_t)value;
+    size_t start = arena->used, used = start;
+    const unsigned char *at = (const unsigned char *)*spelled;
+    char *base = arena->base;
+    for (uint32_t bits = 0, held = 0; digits->values[*at] && used < arena->size; at++) {
+        bits = bits << 6 | (digits->values[*at] - 1U);
         held += 6;
         if (held >= 8) {
             held -= 8;
-            arena_put_byte(arena, (char)(bits >> held));
+            base[used++] = (char)(bits >> held);
         }
     }
-    if (arena->full || arena->used - start < CHECKSUM_SIZE)
+    arena->full |= used == arena->size;
+    *spelled = (const char *)at;
+    arena->used = used;
+    if (arena->full || used - start < CHECKSUM_SIZE)
         return false;
 
     arena->used -= CHECKSUM_SIZE;
@@ -53,10 +48,13 @@ enum decoded items_decode(struct arena *arena, const char *spelled, struct items
         return numbered && version > 1 ? DECODED_NEWER : DECODED_DAMAGED;
     }
 
+    struct digits digits = {{0}};
+    for (uint8_t i = 0; alphabet[i]; i++)
+        digits.values[(unsigned char)alphabet[i]] = (uint8_t)(i + 1);
     *items = (struct items){.bytes.at = arena->base + arena->used};
     while (*rest) {
         items->newest = arena->base + arena->used;
-        if (*rest++ != '.' || !decode_segment(arena, &rest))
+        if (*rest++ != '.' || !decode_segment(arena, &digits, &rest))
             return DECODED_DAMAGED;
     }
     items->bytes.size = (size_t)(arena->base + arena->used - items->bytes.at);

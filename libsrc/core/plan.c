@@ -14,15 +14,9 @@ bool kind_is_selector(char kind)
     return kind == ITEM_RANKS || kind == ITEM_LOCAL_RANKS || kind == ITEM_PROGRAM;
 }
 
-bool rule_is_glob(const struct rule *rule)
-{
-    return (rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET) &&
-           glob_is_pattern(span_of(rule->text));
-}
-
 bool rule_names_variable(const struct rule *rule)
 {
-    return kind_is_rule(rule->kind) && rule->kind != ITEM_WRAP && !rule_is_glob(rule);
+    return kind_is_rule(rule->kind) && rule->kind != ITEM_WRAP && !rule->is_glob;
 }
 
 bool rule_adds_to_list(const struct rule *rule)
@@ -92,7 +86,9 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
     }
     struct rule *added = &plan->rules[plan->count++];
     *added = rule;
-    if (rule_is_glob(added)) {
+    added->is_glob =
+        (rule.kind == ITEM_KEEP || rule.kind == ITEM_UNSET) && glob_is_pattern(span_of(rule.text));
+    if (added->is_glob) {
         added->next_glob = plan->globs;
         plan->globs = added;
     }

@@ -59,6 +59,7 @@ struct rule {
     uint32_t group;         /* index of its first selector */
     char kind;
     uint8_t flags;
+    bool is_glob;
 };
 
 struct plan {
@@ -82,7 +83,6 @@ bool plan_lists(const struct plan *plan, char kind, const char *name);
 
 bool kind_is_rule(char kind);
 bool kind_is_selector(char kind);
-bool rule_is_glob(const struct rule *rule);
 /* Whether it is about one variable, which its text names in full. */
 bool rule_names_variable(const struct rule *rule);
 bool rule_adds_to_list(const struct rule *rule);

@@ -4,7 +4,7 @@
 
 bool name_is_reserved(struct span name)
 {
-    return glob_match(span_of("ENVPROP_*"), name) && !span_is(name, "ENVPROP_CONFIG");
+    return text_after(name.at, "ENVPROP_") && !span_is(name, "ENVPROP_CONFIG");
 }
 
 bool name_is_local(struct span name)

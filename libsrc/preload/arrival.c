@@ -21,8 +21,9 @@
 
 struct process process;
 
-/* Enough for a typical plan, and in a page that the loader touches anyway. */
-static uintptr_t chain_memory[320];
+/* Only the part that the plan fills is touched. With this size the library's data just fills 16
+ * pages, so the linker starts it on a boundary, and a typical plan needs no second page. */
+static uintptr_t chain_memory[7900];
 
 struct arrival {
     char *const *envp;
@@ -165,6 +166,9 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
         return;
 
     struct arrival arrival = {.envp = envp, .name = text_base_name(executed)};
+    /* After fexecve, as at departure, argv[0] is the only name there is. */
+    if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && runs_on_glibc() && argc > 0)
+        arrival.name = text_base_name(argv[0]);
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);

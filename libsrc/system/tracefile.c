@@ -48,12 +48,14 @@ static long open_file(char *path)
 }
 
 /* Writing at the limit would raise SIGXFSZ. Half is left free, for the others who are writing. */
-static bool is_near_size_limit(long fd, size_t size)
+static size_t size_that_fits(long fd, size_t size)
 {
     struct rlimit limit = {0};
     SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (long)&limit);
-    return limit.rlim_cur != RLIM_INFINITY &&
-           (rlim_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END) + size > limit.rlim_cur / 2;
+    if (limit.rlim_cur == RLIM_INFINITY)
+        return size;
+    rlim_t used = (rlim_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END), most = limit.rlim_cur / 2;
+    return used >= most ? 0 : most - used < size ? most - used : size;
 }
 
 int trace_write(const struct plan *plan, struct span record)
@@ -71,9 +73,11 @@ int trace_write(const struct plan *plan, struct span record)
     if (fd < 0)
         return (int)-fd;
 
-    long written = is_near_size_limit(fd, record.size)
-                       ? -EFBIG
-                       : SYSTEM_CALL(SYS_write, fd, (long)record.at, (long)record.size);
+    /* A record that is cut short tells the reader that there is a gap. */
+    size_t size = size_that_fits(fd, record.size);
+    long written = size ? SYSTEM_CALL(SYS_write, fd, (long)record.at, (long)size) : 0;
     SYSTEM_CALL(SYS_close, fd);
-    return written < 0 ? (int)-written : (size_t)written < record.size ? ENOSPC : 0;
+    if (written < 0)
+        return (int)-written;
+    return size < record.size ? EFBIG : (size_t)written < size ? ENOSPC : 0;
 }

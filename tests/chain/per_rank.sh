@@ -32,6 +32,7 @@ a_program_is_selected_at_any_depth() {
     script job 'echo "$A"'
     prints 1 envprop-run --program job -x A=1 sh -c 'env ./job'
     prints 1 envprop-run --program job -x A=1 outside ./job
+    prints 1 envprop-run --program show -x A=1 via fexecve "$show" A
     prints marked envprop-run --program show --preload libmark.so sh -c 'env show @mark'
     is "$(marked_programs)" show
 }

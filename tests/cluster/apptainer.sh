@@ -4,27 +4,10 @@
 source "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/cluster/mpi.sh
 source "$tests_folder/cluster/mpi.sh"
+# shellcheck source=tests/cluster/container.sh
+source "$tests_folder/cluster/container.sh"
 on_cluster --nodes 2
 export FOO=$nasty OTHER=other
-
-# Makes ./box, an image with these programs in /bin. Neither envprop nor the home is mounted in it.
-make_box() {
-    needs_lab apptainer
-    PATH=$PATH:$lab/apptainer/bin
-    mkdir -p box/{bin,dev,etc,proc,sys,tmp,var/tmp,.singularity.d/env}
-    touch box/etc/{passwd,group} box/.singularity.d/env/99-base.sh
-    local program
-    for program; do
-        cp "$program" box/bin
-        ldd "$program" 2>/dev/null | grep -o '/[^ ]*' | xargs -r cp -L --parents -t box
-    done
-    box=$PWD/box
-    exec=(apptainer -s exec --no-mount 'home,cwd' --cwd /)
-}
-
-make_usual_box() {
-    make_box /bin/sh /usr/bin/env "$programs"/{show,static-show} "$@"
-}
 
 delivers_through_a_clean_environment() {
     make_usual_box

@@ -1,6 +1,7 @@
 #include "common/words.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -36,6 +37,17 @@ void words_insert(struct words *words, size_t place, const char *word)
     words_add(words, word);
     memmove(words->at + place + 1, words->at + place, (words->count - 1 - place) * sizeof word);
     words->at[place] = word;
+}
+
+static int compare_words(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void words_sort(struct words *words)
+{
+    if (words->count)
+        qsort(words->at, words->count, sizeof *words->at, compare_words);
 }
 
 bool words_have(const struct words *words, const char *word)

@@ -16,6 +16,8 @@ void words_add_all(struct words *words, char *const vector[]);
 #define WORDS_ADD(words, ...)                                                                      \
     words_add_all(words, (char *const *)(const char *[]){__VA_ARGS__, NULL})
 void words_insert(struct words *words, size_t place, const char *word);
+/* n2 comes before n10. */
+void words_sort(struct words *words);
 bool words_have(const struct words *words, const char *word);
 char *words_join(const struct words *words, const char *separator);
 /* The non-empty parts of text, which may be NULL. */

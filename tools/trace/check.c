@@ -40,7 +40,7 @@ static void add_variables(struct demands *demands, const struct visit *visit,
                           const struct rule *rule)
 {
     struct table *variables = &visit->trace->variables;
-    for (uint32_t i = 1; rule_is_glob(rule) && i < variables->count; i++)
+    for (uint32_t i = 1; rule->is_glob && i < variables->count; i++)
         if (visit->environment[i] && glob_match(span_of(rule->text), variables->keys[i]) &&
             !name_is_local(variables->keys[i]) &&
             !is_unset_later(&demands->plan, rule, variables->keys[i]))
@@ -144,7 +144,7 @@ static void check_rank(const struct visit *visit, const struct demands *demands)
                                     table_text(&trace->variables, demands->variables.at[i])));
     for (size_t i = 0; i < demands->plan.count; i++) {
         const struct rule *rule = &demands->plan.rules[i];
-        if (rule->kind == ITEM_KEEP && !(rule->flags & RULE_LATE) && !rule_is_glob(rule) &&
+        if (rule->kind == ITEM_KEEP && !(rule->flags & RULE_LATE) && !rule->is_glob &&
             !table_find(&trace->variables, span_of(rule->text)))
             add_fault(visit, format("%s is missing; it was never set", rule->text));
         check_rule(visit, demands, i);
@@ -209,9 +209,8 @@ bool check_report(FILE *out, struct trace *trace)
     for (size_t i = 0; i < faults.count; i++)
         fprintf(out, "%s %s\n", styled(out, STYLE_RED, "Failed:"), faults.at[i]);
     if (!faults.count)
-        fprintf(out, "%s %zu rank%s, with everything that the rules call for.\n",
-                styled(out, STYLE_GREEN, "Passed:"), census.ranks_seen,
-                census.ranks_seen == 1 ? "" : "s");
+        fprintf(out, "%s %s, with everything that the rules call for.\n",
+                styled(out, STYLE_GREEN, "Passed:"), counted(census.ranks_seen, "rank", "ranks"));
     for (size_t i = 0; i < census.silent_hops.count; i++)
         fprintf(out, "%s\n", census.silent_hops.at[i]);
     print_gaps(out, trace);

@@ -9,6 +9,7 @@
 #include "common/message.h"
 #include "core/glob.h"
 #include "trace/parse.h"
+#include "trace/style.h"
 
 #define RUN_GLOB "[0-9]*-[0-9]*.[0-9]*-*"
 #define MAX_RECORD_SIZE ((size_t)64 << 20)
@@ -37,11 +38,12 @@ void trace_read_file(struct trace *trace, FILE *file, const char *host)
             counts[parse_record(trace, host_text, line, size)]++;
     }
     if (counts[DECODED_DAMAGED])
-        words_add(&trace->gaps, format("%s: %zu records are cut short or damaged", host,
-                                       counts[DECODED_DAMAGED]));
-    if (counts[DECODED_NEWER])
         words_add(&trace->gaps,
-                  format("%s: %zu records are from a newer envprop", host, counts[DECODED_NEWER]));
+                  format("%s: %s cut short or damaged; a full disk loses later ones too", host,
+                         counted(counts[DECODED_DAMAGED], "record is", "records are")));
+    if (counts[DECODED_NEWER])
+        words_add(&trace->gaps, format("%s: %s from a newer envprop", host,
+                                       counted(counts[DECODED_NEWER], "record is", "records are")));
     if (!counts[DECODED_WHOLE] && !counts[DECODED_DAMAGED] && !counts[DECODED_NEWER])
         words_add(&trace->gaps, format("%s: its file is empty; was the disk full?", host));
 }
@@ -88,8 +90,8 @@ void trace_connect(struct trace *trace)
     }
     free(order);
     if (missing)
-        words_add(&trace->gaps,
-                  format("the records of how %zu processes were started are missing", missing));
+        words_add(&trace->gaps, format("no record tells how %s started",
+                                       counted(missing, "process was", "processes were")));
 }
 
 bool trace_load(struct trace *trace, const struct words *folders)

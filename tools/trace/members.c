@@ -60,11 +60,6 @@ void members_add(struct members *members, int32_t rank, uint32_t host)
     numbers_add(&members->hosts, host);
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 struct words sorted_texts(const struct trace *trace, struct numbers *texts)
 {
     numbers_settle(texts);
@@ -72,8 +67,7 @@ struct words sorted_texts(const struct trace *trace, struct numbers *texts)
     for (size_t i = 0; i < texts->count; i++)
         if (texts->at[i])
             words_add(&words, trace_text(trace, texts->at[i]));
-    if (words.count)
-        qsort(words.at, words.count, sizeof *words.at, compare_texts);
+    words_sort(&words);
     return words;
 }
 

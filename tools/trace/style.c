@@ -22,15 +22,17 @@ const char *styled(FILE *out, const char *style, const char *text)
     return format("\033[%sm%s\033[0m", style, text);
 }
 
+const char *counted(size_t count, const char *one, const char *many)
+{
+    return format("%zu %s", count, count == 1 ? one : many);
+}
+
 const char *value_text(const char *value)
 {
     size_t size = strnlen(value, MOST_VALUE_BYTES);
     while (size && (value[size] & 0xc0) == 0x80)
         size--;
-    return printable(format("%.*s%s", (int)size, *value ? value : "",
-                            value[size] ? "..."
-                            : *value    ? ""
-                                        : "''"));
+    return *value ? printable(format("%.*s%s", (int)size, value, value[size] ? "..." : "")) : "''";
 }
 
 static void add_entries_not_in(struct words *parts, char sign, const char *list, const char *other)

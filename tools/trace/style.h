@@ -14,6 +14,8 @@
 #define STYLE_CYAN "36"
 
 const char *styled(FILE *out, const char *style, const char *text);
+/* "1 rank" or "2 ranks". */
+const char *counted(size_t count, const char *one, const char *many);
 /* A recorded value, cut to a readable size and safe for a terminal. */
 const char *value_text(const char *value);
 /* "+came -went" for a list such as PATH, else "old -> new". */

@@ -1,6 +1,5 @@
 #include "trace/tree.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/message.h"
@@ -34,15 +33,10 @@ static const char *detail_of(const struct printer *printer, const struct effect 
         return name;
     const char *text = before ? format("%s: %s", name, difference_text(name, before, after))
                               : format("%s=%s", name, value_text(after));
-    return effect->varies ? format("%s (and others)", text) : text;
+    return effect->varies ? format("%s (varies)", text) : text;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-/* The variables that the user has named come first, and always. */
+/* The variables that the user has named come first, and always. Launchers add dozens of others. */
 static const char *effects_text(const struct printer *printer, const struct group *group,
                                 enum effect_kind kind)
 {
@@ -50,11 +44,11 @@ static const char *effects_text(const struct printer *printer, const struct grou
     for (const struct effect *it = group->effects; it < group->effects + group->effect_count;
          it++) {
         const char *detail = it->kind == kind ? detail_of(printer, it) : NULL;
-        if (it->kind == kind)
+        if (detail || (it->kind == kind && kind != EFFECT_ADDED))
             words_add(detail ? &shown : &others, detail ? detail : printable(name_of(printer, it)));
     }
-    if (others.count)
-        qsort(others.at, others.count, sizeof *others.at, compare_names);
+    words_sort(&shown);
+    words_sort(&others);
     size_t taken = 0, width = strlen(words_join(&shown, ", "));
     for (; taken < others.count && (!shown.count || width + strlen(others.at[taken]) < NAMES_WIDTH);
          taken++) {

@@ -1,0 +1,104 @@
+/*
+ * generate-trace DIR HOSTS RANKS_PER_HOST: the trace of an Open MPI launch in which ssh loses LOST.
+ * Each rank has the four records and the 55 new variables that a real one has.
+ */
+#include <err.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/words.h"
+#include "core/record.h"
+
+enum {
+    LOGIN_VARIABLES = 40,
+    RANK_VARIABLES = 55,
+};
+
+struct output {
+    FILE *file;
+    struct chain chain;
+    uint64_t last_node;
+};
+
+static struct words variables(const char *prefix, unsigned count, unsigned value)
+{
+    struct words env = {0};
+    while (count--)
+        words_add(&env, format("%s_%u=%u", prefix, count, value));
+    return env;
+}
+
+/* A node of 0 is a new one. Returns the node. */
+static uint64_t put(struct output *output, struct record_head head, const struct turn *turn,
+                    const struct words *added, const char *target)
+{
+    struct arena arena = *shared_arena();
+    head.node = head.node ? head.node : ++output->last_node * 0x9e3779b97f4a7c15;
+    head.time = output->last_node;
+    struct snapshot none = snapshot_take(&arena, NULL);
+    struct snapshot after = added ? snapshot_take(&arena, words_vector(added)) : none;
+    struct record record = record_begin(&arena, &output->chain, &head);
+    if (turn)
+        record_put_turn(&record, turn, NULL);
+    if (target)
+        record_put(&record, TAG_HOST, span_of(target));
+    record_put_changes(&record, none, after, false);
+    struct span line = record_end(&record);
+    fwrite(line.at, 1, line.size, output->file);
+    return head.node;
+}
+
+static void put_rank(struct output *output, uint64_t daemon, struct identity identity,
+                     struct words *env)
+{
+    struct turn turn = {.next = {.role = ROLE_RANK, .identity = identity}, .starts_rank = true};
+    env_set(env, "OMPI_COMM_WORLD_RANK", format("%d", identity.rank));
+    uint64_t forked = put(output, (struct record_head){RECORD_FORK, 0, daemon, .name = "orted"},
+                          NULL, NULL, NULL);
+    uint64_t node =
+        put(output, (struct record_head){RECORD_CALL, 0, forked, .name = "app"}, &turn, env, NULL);
+    put(output, (struct record_head){RECORD_AMEND, node, .name = "app"}, &turn, NULL, NULL);
+    put(output, (struct record_head){RECORD_STARTED, node, .name = "app"}, NULL, NULL, NULL);
+}
+
+static FILE *open_host(const char *folder, const char *host)
+{
+    FILE *file = fopen(format("%s/%s" TRACE_SUFFIX, folder, host), "w");
+    if (!file)
+        err(1, "%s", folder);
+    return file;
+}
+
+int main(int argc, char *argv[])
+{
+    if (argc != 4 || text_to_index(argv[2]) < 0 || text_to_index(argv[3]) < 0)
+        errx(2, "usage: generate-trace DIR HOSTS RANKS_PER_HOST");
+    int32_t hosts = text_to_index(argv[2]), each = text_to_index(argv[3]);
+    FILE *head = open_host(argv[1], "head");
+    struct output output = {
+        head, {.plan.trace_key = "0123456789abcdef", .slots = &(uint32_t){0}}, 0};
+    struct turn launcher = {.program.kind = PROGRAM_LAUNCHER, .next.role = ROLE_LAUNCHER};
+    struct turn ssh = {.program = {PROGRAM_TRANSPORT, BRIDGE_SSH, 0}, .next.role = ROLE_LAUNCHER};
+    struct words login = variables("LOGIN", LOGIN_VARIABLES, 1),
+                 shell = variables("LOGIN", LOGIN_VARIABLES, 1),
+                 rank = variables("OMPI_MCA_parameter", RANK_VARIABLES - 1, 1);
+    words_add(&shell, "LOST=1");
+
+    uint64_t root =
+        put(&output, (struct record_head){RECORD_NEW, .name = "mpirun"}, &launcher, &shell, NULL);
+    for (int32_t i = 0; i < hosts; i++) {
+        const char *host = format("n%d", i + 1);
+        output.file = head;
+        uint64_t call = put(&output, (struct record_head){RECORD_CALL, 0, root, .name = "ssh"},
+                            &ssh, NULL, host);
+        output.file = open_host(argv[1], host);
+        uint64_t daemon = put(&output, (struct record_head){RECORD_NEW, 0, call, .name = "orted"},
+                              &launcher, &login, NULL);
+        for (int32_t j = 0; j < each; j++)
+            put_rank(&output, daemon,
+                     (struct identity){FAMILY_OPEN_MPI, i * each + j, hosts * each, j, each},
+                     &rank);
+        fclose(output.file);
+    }
+    return fclose(head) != 0;
+}

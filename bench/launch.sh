@@ -1,0 +1,21 @@
+#!/bin/bash
+# launch.sh HOSTS RANKS_PER_HOST ROUNDS: a launch on the test cluster, with a value for each rank.
+set -euo pipefail
+printf '%s\n' '#!/bin/sh' 'export GPU=$((OMPI_COMM_WORLD_LOCAL_RANK % 4))' 'exec "$@"' >wrapper
+chmod +x wrapper
+export FOO=1 OMPI_MCA_routed_radix=8
+mpirun="mpirun.openmpi --bind-to none -H $(seq -s , -f "n%g:$2" "$1") -n $(($1 * $2))"
+rules="-x FOO -x 'GPU=%{local_rank % 4}'"
+wrapped="$mpirun -x FOO ./wrapper /bin/true"
+# Open MPI often loses a harmless race of its own, and says so.
+exec </dev/null 2> >(grep -v 'Warning: setpgid' >&2)
+
+echo "$(($1 * $2)) ranks of /bin/true on $1 hosts, by Open MPI with a tree of radix 8"
+race "$3" \
+    'mpirun -x with a wrapper script' "timer $wrapped" \
+    'the same again (the noise)' "timer $wrapped" \
+    'envprop' "timer envprop-run $rules $mpirun /bin/true" \
+    'envprop --trace' "timer envprop-run --trace trace $rules $mpirun /bin/true"
+envprop-trace --check trace 2>/dev/null
+race 5 'mpirun -x with a wrapper script' "timer $wrapped" \
+    'the same under strace -f, which sees one host' "timer strace -f -o /dev/null -e trace=execve $wrapped"

@@ -1,0 +1,90 @@
+/*
+ * race ROUNDS LABEL COMMAND [LABEL COMMAND]...
+ * Each COMMAND is a shell line that ends up running ./timer. The timers take turns, in a new order
+ * each round. Prints each one's median time, and its ratio to the first one's.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "timer.h"
+
+struct runner {
+    const char *label;
+    int line;
+    int64_t *times;
+};
+
+static int start_timer(const char *command)
+{
+    int ends[2];
+    pid_t child;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) || (child = fork()) < 0)
+        err(1, "%s", command);
+    if (child == 0) {
+        dup2(ends[1], TIMER_LINE);
+        fcntl(TIMER_LINE, F_SETFD, 0);
+        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+        err(1, "sh");
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
+static int64_t time_once(const struct runner *runner)
+{
+    int64_t time = 0;
+    if (write(runner->line, "", 1) != 1 || read(runner->line, &time, sizeof time) != sizeof time)
+        errx(1, "%s: failed", runner->label);
+    return time;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    int64_t first = *(const int64_t *)left, second = *(const int64_t *)right;
+    return (first > second) - (first < second);
+}
+
+static void run_round(struct runner runners[], size_t count, size_t round)
+{
+    size_t *order = calloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = (size_t)lrand48() % (i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    for (size_t i = 0; i < count; i++)
+        runners[order[i]].times[round] = time_once(&runners[order[i]]);
+    free(order);
+}
+
+int main(int argc, char *argv[])
+{
+    size_t rounds = argc > 3 ? strtoul(argv[1], NULL, 10) : 0, count = (size_t)(argc - 2) / 2;
+    if (!rounds)
+        errx(2, "usage: race ROUNDS LABEL COMMAND [LABEL COMMAND]...");
+    struct runner *runners = calloc(count, sizeof *runners);
+    for (size_t i = 0; i < count; i++) {
+        runners[i] = (struct runner){argv[2 + 2 * i], start_timer(argv[3 + 2 * i]),
+                                     calloc(rounds, sizeof(int64_t))};
+        time_once(&runners[i]); /* fills the caches */
+    }
+    for (size_t round = 0; round < rounds; round++)
+        run_round(runners, count, round);
+
+    for (size_t i = 0; i < count; i++) {
+        qsort(runners[i].times, rounds, sizeof(int64_t), compare_times);
+        int64_t median = runners[i].times[rounds / 2], first = runners[0].times[rounds / 2];
+        printf("  %-52s %6.3f  %10.3f ms\n", runners[i].label, (double)median / (double)first,
+               (double)median / 1e6);
+        close(runners[i].line);
+    }
+    while (wait(NULL) > 0)
+        continue;
+    return 0;
+}

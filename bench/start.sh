@@ -1,0 +1,52 @@
+#!/bin/bash
+# What the library adds to the start of each program, in time and memory.
+set -euo pipefail
+cc -shared -x c /dev/null -o empty.so
+printf '%s\n' '#!/bin/sh' 'export OMP_NUM_THREADS=4' 'exec "$@"' >wrapper
+chmod +x wrapper
+
+# environment TIMES, plan TIMES: a typical one, that many times over.
+environment() {
+    local names=(MODULE CRAY SITE LMOD HDF5 PYTHON XDG BOOST FFTW INTEL) i
+    echo -n "env -i PATH=$PATH $(seq -s ' ' -f 'NCCL_%g=1' $((3 * $1)))"
+    for ((i = 0; i < 50 * $1; i++)); do echo -n " ${names[i % 10]}_ROOT_$i=/opt/site/software"; done
+}
+plan() {
+    echo "envprop-run --no-config -x 'NCCL_*'"
+    for ((i = 0; i < $1; i++)); do
+        echo "-x MODULE_ROOT_$((10 * i)) -x THREADS_$i=4 --prepend LIST_$i=/opt/tool/lib -x 'GPU_$i=%{local_rank}'"
+    done
+}
+empty() { echo "$(environment "$1") LD_PRELOAD=$PWD/empty.so"; }
+chain() { echo "$(environment "$1") $(plan "$1" | paste -sd ' ')"; }
+cpu=$(($(nproc) - 1))
+
+echo "Spawning and reaping /bin/true"
+taskset -c $cpu race 4000 \
+    'an empty preload library' "$(empty 1) timer /bin/true" \
+    'the same again (the noise)' "$(empty 1) timer /bin/true" \
+    'no preload' "$(environment 1) timer /bin/true" \
+    'envprop' "$(chain 1) timer /bin/true" \
+    'envprop, restoring after env -i' "$(chain 1) timer -i /bin/true" \
+    'fakechroot' "$(environment 1) fakechroot timer /bin/true" \
+    'a sh wrapper script' "$(environment 1) timer ./wrapper /bin/true"
+
+for times in 10 20; do
+    echo "The same with $times times the variables and rules"
+    taskset -c $cpu race 2000 \
+        'an empty preload library' "$(empty $times) timer /bin/true" \
+        'envprop' "$(chain $times) timer /bin/true" \
+        'envprop, restoring after env -i' "$(chain $times) timer -i /bin/true"
+done
+
+# The mean over 200 processes, since the random place of the stack moves it by a page.
+private_memory() {
+    eval "$1" "sh -c 'for i in \$(seq 200); do cat /proc/self/smaps_rollup; done'" |
+        awk '$1 == "Anonymous:" { sum += $2; count++ } END { print sum / count }'
+}
+echo "Private memory added to cat, in KiB"
+without=$(private_memory "$(environment 1)")
+for variant in empty chain; do
+    awk -v label="${variant/chain/envprop}" -v with="$(private_memory "$($variant 1)")" \
+        -v without="$without" 'BEGIN { printf "  %-52s %6.1f\n", label, with - without }'
+done

@@ -1,0 +1,235 @@
+#!/bin/bash
+# What a trace records and how envprop-trace shows it.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export FOO=one
+show=$programs/show
+
+# traced ARGUMENT...: runs envprop-run into ./t, and sets $out to the tree.
+traced() {
+    run envprop-run --trace t "$@"
+    run envprop-trace t
+}
+
+# Sets $out to each process as its path from the root, such as "sh>env>show".
+paths() {
+    run envprop-trace --json t
+    out=$(jq -r 'def paths(above): .children[] | (above + .program + if .fork then "()" else "" end)
+        as $path | $path, paths($path + ">"); paths("")' <<<"$out")
+}
+
+records_a_start_by() {
+    traced via "$1" "$show" FOO
+    paths
+    grep -qE '^via>(sh>)?show$' <<<"$out"
+    is "$(grep -c show <<<"$out")" 1
+}
+
+a_subshell_keeps_its_place() {
+    traced bash -c '(env true; env true; :); :'
+    paths
+    has "$out" 'bash>bash()>env>true'
+}
+
+a_forked_worker_keeps_its_place() {
+    traced perl -e 'fork or do { system "true"; system "true"; exit }; wait'
+    paths
+    has "$out" 'perl>perl()>true'
+}
+
+a_program_below_one_outside_the_chain_keeps_its_place() {
+    traced -x A=1 env outside -A show A
+    has "$out" 'outside  [chain ends: static]'
+    has "$out" 'restored A'
+    paths
+    has "$out" 'env>outside>show'
+}
+
+a_failed_exec_leaves_nothing() {
+    echo 'echo text' >bare && chmod +x bare
+    try envprop-run --trace t via execve ./bare x
+    paths
+    is "$out" via
+}
+
+shows_what_each_hop_did() {
+    traced -x FOO -x 'SET=%{rank}' env GONE=1 OTHER=1 env -u FOO -u GONE OTHER=2 PMI_RANK=7 show
+    has "$out" 'dropped GONE'
+    has "$out" 'changed OTHER'
+    has "$out" 'restored FOO'
+    has "$out" 'set SET=7'
+    has "$out" 'show, rank 7'
+}
+
+shows_the_entries_that_came_and_went() {
+    PATH=/a:/b:$PATH traced -x PATH env "PATH=/c:/b:$PATH" show
+    has "$out" 'changed PATH: +/c -/a'
+}
+
+folds_alike_siblings() {
+    traced sh -c 'for i in $(seq 0 39); do env PMI_RANK=$i PMI_SIZE=40 show; done'
+    has "$out" 'show x 40, ranks 0-39'
+    (($(wc -l <<<"$out") < 10))
+}
+
+says_where_the_chain_ends() {
+    traced env ENVPROP_DISABLE=1 env true
+    has "$out" 'env  [chain ends: disabled]'
+    lacks "$out" true
+    i386_program app32
+    traced env ./app32
+    has "$out" 'app32  [chain ends: other word size]'
+}
+
+is_private() {
+    umask 0
+    OTHER=unnamed APP_A=globbed HF_TOKEN=hush traced -x FOO -x 'APP_*' -x HF_TOKEN -x MY_KEY=hush \
+        --wrap 'env WRAPPED=unnamed' env OTHER=unnamed2 APP_A=globbed2 PMI_RANK=0 show argument
+    is "$(find t -printf '%y%m\n' | sort -u | paste -sd ' ')" 'd700 f600'
+    local text plan
+    text=$(cat t/*/*) plan=$(grep -oE ' p1\.[^ ]*' <<<"$text")
+    text+=$(tr _- /+ <<<"${plan##*.}" | base64 -d 2>/dev/null | tr -d '\0' || true)
+    has "$text" '=one'
+    has "$text" MY_KEY
+    for value in unnamed globbed hush argument ENVPROP_; do lacks "$text" $value; done
+}
+
+hides_a_secret_that_why_names() {
+    HF_TOKEN=hush run envprop-run --trace t --why HF_TOKEN env HF_TOKEN=hush2 PMI_RANK=0 true
+    has "$err" Changed
+    lacks "$err$(cat t/*/*)" hush
+}
+
+keeps_runs_apart() {
+    traced env true
+    traced sh -c :
+    is "$(wc -l <<<"$out")" 1
+    has "$err" 'latest of 2 runs'
+    local runs=(t/*)
+    run envprop-trace "${runs[0]}"
+    has "$out" true
+}
+
+a_nested_call_joins_the_outer_trace() {
+    traced env envprop-run -x B=2 env -i "$show" B
+    has "$out" 'restored B'
+    is "$(find t -type f | wc -l)" 1
+}
+
+reads_what_is_whole() {
+    traced sh -c 'env true; uname'
+    truncate -s -20 t/*/*
+    run envprop-trace t
+    has "$out" true
+    has "$out" 'Gap in the trace'
+    has "$out" '1 record is cut short'
+    sed -i '/^1 c .* env /d' t/*/*
+    run envprop-trace t
+    has "$out" true
+    has "$out" 'how 1 process was started'
+}
+
+survives_a_killed_process() {
+    try envprop-run --trace t sh -c 'env true; kill -KILL $$'
+    paths
+    has "$out" 'sh>env>true'
+}
+
+an_unwritable_folder_does_no_harm() {
+    try envprop-run --trace /proc/nowhere -x FOO sh -c 'env -i "$0" FOO; exit 3' "$show"
+    is "$status $out" '3 one'
+    has "$err" 'the trace will have gaps: /proc/nowhere'
+    is "$(wc -l <<<"$err")" 1
+}
+
+a_full_disk_does_no_harm() {
+    needs_root
+    mkdir t
+    run unshare --mount sh -ec 'mount -t tmpfs -o size=16k none t
+        envprop-run --trace t -x FOO sh -c "for i in \$(seq 200); do env -i $0 FOO; done" | uniq -c
+        envprop-trace t' "$show"
+    has "$out" '200 one'
+    has "$out" 'Gap in the trace'
+}
+
+a_file_size_limit_does_no_harm() {
+    prints one bash -c 'ulimit -f 16; exec "$@"' - envprop-run --trace t -x FOO \
+        sh -c 'for i in $(seq 200); do env -i "$0" FOO || echo failed; done | uniq' "$show"
+    run envprop-trace t
+    has "$out" 'Gap in the trace'
+}
+
+the_hooks_make_no_system_call_unless_tracing() {
+    needs strace
+    calls() { # those between a fork and its exec, in the child
+        strace -ff -o calls "$@" dash -c '(unset FOO; exec /bin/true); :' >/dev/null
+        sed '/^execve/q' "$(printf '%s\n' calls.* | sort -V | tail -n 1)" | cut -d '(' -f 1
+        rm calls.*
+    }
+    local plain
+    plain=$(calls env | grep -v getuid)
+    has "$plain" execve
+    is "$(calls envprop-run -x FOO | grep -v getuid)" "$plain"
+    [[ $(calls envprop-run --trace t -x FOO) == *openat* ]]
+}
+
+is_coloured_only_on_a_terminal() {
+    traced env -u FOO true
+    lacks "$out" $'\e'
+    TERM=xterm run /usr/bin/script -qec 'envprop-trace t' /dev/null
+    has "$out" $'\e[31mdropped'
+    TERM=xterm NO_COLOR=1 run /usr/bin/script -qec 'envprop-trace t' /dev/null
+    lacks "$out" $'\e'
+}
+
+users_text_stays_text() {
+    local name=$'a\e[2J"\\\n\xff\xc2\x9b'
+    cp "$show" "$name"
+    traced -x FOO env "FOO=$nasty" "$name=1" PMI_RANK=0 "./$name"
+    run envprop-trace --why FOO --why "$name" --check t
+    out+=$(envprop-trace t)
+    is "$(tr -d '\1-\11\13-\37\177' <<<"$out")" "$out"
+    lacks "$out" $'\xc2\x9b'
+    run envprop-trace --json t
+    is "$(jq -r '.. | .after? // empty' <<<"$out" | grep -c '$(touch evaluated)')" 1
+}
+
+refuses_bad_calls() {
+    touch file
+    mkdir empty
+    refuses 'Not a directory' --trace file
+    refuses 'is not a variable name' --why 'A B'
+    refuses 'too long' --trace "$(printf 'folder/%.0s' {1..120})"
+    for call in '' missing file empty '--json --check empty' '--wy A empty'; do
+        # shellcheck disable=SC2086
+        try envprop-trace $call
+        is "$status" 125
+        has "$err" envprop-trace
+    done
+}
+
+for way in execve execvp fexecve SYS_execve posix_spawn system popen wordexp vfork signal small_stack; do
+    check records_a_start_by $way
+done
+check a_subshell_keeps_its_place
+check a_forked_worker_keeps_its_place
+check a_program_below_one_outside_the_chain_keeps_its_place
+check a_failed_exec_leaves_nothing
+check shows_what_each_hop_did
+check shows_the_entries_that_came_and_went
+check folds_alike_siblings
+check says_where_the_chain_ends
+check is_private
+check hides_a_secret_that_why_names
+check keeps_runs_apart
+check a_nested_call_joins_the_outer_trace
+check reads_what_is_whole
+check survives_a_killed_process
+check an_unwritable_folder_does_no_harm
+check a_full_disk_does_no_harm
+check a_file_size_limit_does_no_harm
+check the_hooks_make_no_system_call_unless_tracing
+check is_coloured_only_on_a_terminal
+check users_text_stays_text
+check refuses_bad_calls
+finish

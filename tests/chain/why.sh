@@ -1,0 +1,145 @@
+#!/bin/bash
+# --why, --observe and --check, with a script standing in for a launcher.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export FOO=one
+show=$programs/show
+
+# ./launch PROGRAM...: starts ranks 0 and 1 of $SIZE.
+make_launcher() {
+    script launch 'for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=${SIZE:-2} "$@"; done'
+}
+
+# fails_check TEXT ARGUMENT...
+fails_check() {
+    make_launcher
+    try envprop-run --trace t "${@:2}"
+    try envprop-trace --check t
+    is "$status" 1
+    has "$out" "$1"
+}
+
+passes_a_whole_launch() {
+    make_launcher
+    use_mark
+    run envprop-run --trace t -x FOO -x 'R=%{rank}' --preload libmark.so --ranks 1 --wrap env \
+        --program show -u FOO ./launch env -i "$show"
+    run envprop-trace --check t
+    has "$out" 'Passed: 2 ranks'
+}
+
+check_fails_with_no_rank() {
+    fails_check 'No rank was seen' true
+}
+
+check_fails_with_missing_ranks() {
+    SIZE=5 fails_check 'lacks 3 of its 5 ranks (2-4)' ./launch uname
+}
+
+check_fails_with_a_missing_variable() {
+    fails_check 'In ranks 0-1' --observe -x FOO env -u FOO ./launch uname
+    has "$out" 'FOO is missing'
+    fails_check 'NEVER is missing' -x NEVER ./launch uname
+}
+
+check_fails_with_a_missing_preload() {
+    use_mark
+    fails_check 'libmark.so is not loaded (static)' --preload libmark.so ./launch static-show
+    fails_check 'libmark.so could not be loaded' --ranks all --preload libmark.so \
+        sh -c 'rm libmark.so; ./launch uname'
+}
+
+check_fails_with_a_missing_wrap() {
+    fails_check 'In rank 1' --ranks 1 --wrap no-such-tool ./launch env true
+    has "$out" '--wrap no-such-tool was not applied'
+}
+
+check_fails_with_an_idle_rule() {
+    fails_check '--program solver --set A matched no process' --program solver -x A=1 ./launch env true
+}
+
+# why_says 'TEXT|TEXT' COMMAND...: and the fix that it prints then brings the value to both ranks.
+why_says() {
+    make_launcher
+    run envprop-run --why FOO "${@:2}"
+    local part fix=${err##*it:  }
+    while read -r part; do has "$err" "$part"; done <<<"${1//|/$'\n'}"
+    FOO=one prints 'one|one' bash -c "${fix/=VALUE/=one}"
+}
+
+names_a_script_that_drops_it() {
+    script job 'unset FOO' 'exec "$@"'
+    why_says 'reached 0 of 2 ranks|Lost on the way to ranks 0-1:  job  (dropped by|-x FOO ./job' \
+        ./job ./launch show FOO
+}
+
+names_a_script_that_changes_it() {
+    script job 'FOO=two exec "$@"'
+    why_says 'Changed on the way to ranks 0-1:  job|FOO: one -> two' ./job ./launch show FOO
+}
+
+names_a_ranks_script() {
+    script pre 'if [ "$PMI_RANK" = 1 ]; then FOO=two; fi' 'exec "$@"'
+    why_says 'reached 1 of 2 ranks (0 on|rank 1:  launch > pre' ./launch ./pre show FOO
+}
+
+names_a_static_program() {
+    why_says 'outside' ./launch outside -FOO show FOO
+}
+
+says_when_it_was_never_set() {
+    unset FOO
+    why_says 'Never set on the way to ranks 0-1' ./launch show FOO
+}
+
+says_when_all_is_well() {
+    make_launcher
+    run envprop-run --why FOO ./launch show FOO
+    is "$out" $'one\none'
+    is "$err" "FOO reached 2 of 2 ranks (0-1 on $(hostname -s))."
+    [[ ! -e ~/.envprop ]]
+}
+
+asks_a_trace_about_a_variable_that_no_rule_names() {
+    make_launcher
+    run envprop-run --trace t env -u FOO ./launch show FOO
+    run envprop-trace --why FOO t
+    has "$out" 'Lost on the way to ranks 0-1:  env'
+}
+
+why_ends_as_its_command_does() {
+    try envprop-run --why FOO sh -c 'exit 7'
+    is "$status" 7
+    try envprop-run --why FOO ./missing
+    is "$status" 127
+    envprop-run --why FOO sh -c 'trap "exit 9" TERM; touch ready; while :; do sleep 0.1; done' 2>report &
+    eventually test -e ready
+    kill $!
+    wait $! || is $? 9
+    has "$(cat report)" 'FOO reached'
+    [[ ! -e ~/.envprop ]]
+}
+
+observe_applies_no_rule() {
+    make_launcher
+    prints '- - -|- - -' envprop-run --observe -x FOO -x A=1 -x 'R=%{rank}' --wrap false \
+        ./launch env -u FOO show FOO A R
+}
+
+check passes_a_whole_launch
+check check_fails_with_no_rank
+check check_fails_with_missing_ranks
+check check_fails_with_a_missing_variable
+check check_fails_with_a_missing_preload
+check check_fails_with_a_missing_wrap
+check check_fails_with_an_idle_rule
+check names_a_script_that_drops_it
+check names_a_script_that_changes_it
+check names_a_ranks_script
+check names_a_static_program
+check says_when_it_was_never_set
+check says_when_all_is_well
+check asks_a_trace_about_a_variable_that_no_rule_names
+check why_ends_as_its_command_does
+check observe_applies_no_rule
+finish

@@ -1,0 +1,168 @@
+#!/bin/bash
+# Each cause of a loss is planted on the cluster. --why must name it, and its fix must work.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
+# shellcheck source=tests/cluster/slurm.sh
+source "$tests_folder/cluster/slurm.sh"
+# shellcheck source=tests/cluster/container.sh
+source "$tests_folder/cluster/container.sh"
+on_cluster --nodes 3 --slurm --no-library n3
+export FOO=one OTHER=other
+show=$programs/show
+
+# why_says 'TEXT|TEXT' COMMAND...: COMMAND has two ranks, which print FOO.
+why_says() {
+    run envprop-run --why FOO "${@:2}"
+    [[ $out != $'one\none' ]] || fail "nothing was lost"
+    local part fix=${err##*it:  }
+    while read -r part; do has "$err" "$part"; done <<<"${1//|/$'\n'}"
+    FOO=one prints 'one|one' bash -c "${fix/=VALUE/=one}"
+}
+
+names_ssh() {
+    use_mpi "$1"
+    place head,n1
+    script vendor-start "exec ${launch[*]}"' "$@"'
+    why_says 'reached 1 of 2 ranks (0 on head)|rank 1:  vendor-start > mpirun|ssh n1  (ssh starts with a new' \
+        ./vendor-start show FOO
+}
+
+names_a_script() {
+    use_mpi mpich5
+    script vendor-start 'exec env -i PATH="$PATH" HOME="$HOME" mpirun -hosts n1,n2 -n 2 "$@"'
+    why_says 'reached 0 of 2|ranks 0-1:  vendor-start > env  (dropped by' ./vendor-start show FOO
+}
+
+names_a_launchers_option() {
+    use_mpi "$1"
+    place n1,n2
+    why_says "ranks 0-1|a launcher's option|-genvnone" "${launch[@]}" show FOO
+}
+
+names_the_scheduler() {
+    why_says 'ranks 0-1:  srun  (the scheduler: srun --export=NONE' srun -N2 --export=NONE "$show" FOO
+}
+
+names_the_container() {
+    make_usual_box
+    why_says 'ranks 0-1:  srun > apptainer  (the container: apptainer --cleanenv' \
+        srun -N2 "${exec[@]}" --cleanenv "$box" show FOO
+}
+
+names_a_login_file() {
+    echo 'export FOO=login' >~/.bashrc
+    trap 'rm ~/.bashrc' EXIT
+    why_says 'Changed on the way to ranks 0-1:  mpirun.openmpi > ssh n1,n2  (overwritten by a login file|one -> login' \
+        mpirun.openmpi -H n1,n2 show FOO
+}
+
+says_when_it_was_never_set() {
+    unset FOO
+    why_says 'Never set on the way to ranks 0-1' mpirun.openmpi -H n1,n2 show FOO
+}
+
+follows_a_queued_job() {
+    script job "/usr/bin/srun $show FOO"
+    run envprop-run --why FOO sbatch -N2 --export=NONE --hold job
+    local job=${out##* } later=${err##*:  }
+    has "$later" 'envprop-trace --why FOO'
+    run scontrol release "$job"
+    both_ranks_have_printed() { [[ $(cat "slurm-$job.out") == $'-\n-' ]]; }
+    eventually both_ranks_have_printed
+    run bash -c "$later"
+    has "$out" 'ranks 0-1:  sbatch  (the scheduler: sbatch --export=NONE'
+    rm -r ~/.envprop
+}
+
+names_a_host_that_left_no_record() {
+    run envprop-run --trace t mpirun.openmpi -H n1,n3 "$show" FOO
+    run envprop-trace --why FOO t
+    has "$out" 'No record from n3'
+    try envprop-trace --check t
+    is "$status" 1
+    has "$out" 'lacks 1 of its 2 ranks (1)'
+}
+
+reads_each_hosts_own_folder() {
+    run envprop-run --trace t -x FOO mpirun.openmpi -H head,n1,n2 show FOO
+    local folder=(t/*)
+    for host in n1 n2; do
+        mkdir -p "$host/${folder[0]#t/}"
+        mv "${folder[0]}/$host.trace" "$host"/*/
+    done
+    try envprop-trace --check t
+    is "$status" 1
+    run envprop-trace --check n1 t n2
+    has "$out" 'Passed: 3 ranks'
+}
+
+passes_the_check_under() {
+    use_mark
+    local launch=(srun -N2 -n4 --export=NONE)
+    if [[ $1 != srun ]]; then
+        use_mpi "$1"
+        place n1,n2 2
+    fi
+    run envprop-run --trace t -x FOO -x 'R=%{rank}' --preload libmark.so --ranks 1 --wrap /usr/bin/env \
+        "${launch[@]}" "$show"
+    prints 'Passed: 4 ranks, with everything that the rules call for.' envprop-trace --check t
+    run envprop-trace --json t
+    is "$(jq '.children | length' <<<"$out")" 1
+}
+
+# observe_changes_nothing_under COMMAND...
+observe_changes_nothing_under() {
+    listing() {
+        grep -vE '^(ENVPROP_.*|_)=' | sed -E 's|:?/srv/envprop/[^:]*libenvprop.so||; /^LD_PRELOAD=$/d' |
+            sed -E 's/^((SLURM_[A-Z_]*(JOB_?ID|PID|PORT|TIME)|SSH_C|PMI|OMPI_|[A-Z]*_BIND)[A-Za-z_0-9]*)=.*/\1/' | sort
+    }
+    if [[ $1 == apptainer ]]; then
+        make_usual_box
+        set -- "${exec[@]}" "${@:2}" "$box" /bin/env
+    else
+        set -- "$@" /usr/bin/env
+    fi
+    run "$@"
+    local plain=$out
+    (($(wc -l <<<"$plain") > 5))
+    run envprop-run --observe --trace t -x FOO -x A=1 "$@"
+    is "$(diff <(listing <<<"$plain") <(listing <<<"$out"))" ''
+}
+
+follows_the_debugging_guide() {
+    mkdir bin
+    ln -s /usr/bin/mpirun.openmpi bin/mpirun
+    ln -s /usr/bin/{mpiexec.hydra,hydra_pmi_proxy} bin
+    mv bin/mpiexec{.hydra,}
+    script vendor-start 'exec mpirun --bind-to none -H head:2,n1:2 "$@"'
+    cp /bin/true app
+    follow_page debugging.rst env -i HOME="$HOME" PATH="$PWD/bin:$PATH" LANG=C sh -c '"$@" 2>&1' -
+}
+
+for name in ompi4 ompi5; do check names_ssh $name; done
+check names_a_script
+for name in mpich4 mpich5 impi; do check names_a_launchers_option $name; done
+check names_the_scheduler
+check names_the_container
+check names_a_login_file
+check says_when_it_was_never_set
+check follows_a_queued_job
+check names_a_host_that_left_no_record
+check reads_each_hosts_own_folder
+for name in "${all_mpis[@]}" srun; do check passes_the_check_under "$name"; done
+for LD_PRELOAD in '' libm.so.6; do
+    export LD_PRELOAD
+    check observe_changes_nothing_under ssh n1
+    check observe_changes_nothing_under mpirun.openmpi -H n1
+    check observe_changes_nothing_under mpiexec.hydra -hosts n1 -n 1
+    check observe_changes_nothing_under mpiexec.hydra -genvnone -hosts n1 -n 1
+    check observe_changes_nothing_under srun -w n1
+    check observe_changes_nothing_under srun -w n1 --export=OTHER
+    check observe_changes_nothing_under apptainer
+    check observe_changes_nothing_under apptainer --cleanenv
+done
+unset LD_PRELOAD
+check follows_the_debugging_guide
+finish
