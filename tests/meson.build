@@ -1,16 +1,17 @@
+subdir('fuzz')
 subdir('programs')
 subdir('unit')
 
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank', 'rules',
-    'trace', 'why']
+foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank',
+    'real_programs', 'rules', 'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['launchers'], ['per_rank'], ['ssh'], ['why']]
+cluster_tests = [['apptainer'], ['condor'], ['faults'], ['launchers'], ['per_rank'], ['ssh'], ['why']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['sbatch', version], ['srun', version]]
 endforeach

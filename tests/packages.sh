@@ -2,12 +2,12 @@
 # Debian and Ubuntu packages. Nothing installed this way has a daemon.
 
 # shellcheck disable=SC2034
-build_packages=(build-essential meson ninja-build pkg-config libconfig-dev)
+build_packages=(build-essential meson ninja-build pkg-config libconfig-dev python3-docutils)
 # shellcheck disable=SC2034
 test_packages=(libcriterion-dev jq procps bsdutils iproute2 hostname debootstrap
     debian-archive-keyring openssh-client openmpi-bin libopenmpi-dev mpich libmpich-dev pdsh tcsh zsh
     fish git python3 strace gdb valgrind heaptrack zstd libjemalloc2 musl-tools clang libclang-rt-dev
-    libc6-i386)
+    libc6-i386 fakeroot golang-go default-jdk-headless xz-utils)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -24,7 +24,7 @@ install_packages() {
     echo "Installing ${missing[*]}"
     as_root apt-get update -qq
     as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+        apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
 
 # build FOLDER [MESON OPTION]...

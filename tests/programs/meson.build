@@ -6,5 +6,6 @@ test_programs = [
   executable('static-show', 'show.c', link_args: '-static', override_options: plain),
   executable('outside', 'outside.c', link_args: '-static', override_options: plain),
   executable('via', 'via.c', dependencies: [dl, dependency('threads')], override_options: plain),
+  executable('stress', 'stress.c', dependencies: dependency('threads'), override_options: plain),
   shared_library('mark', 'mark.c', dependencies: dl, override_options: plain),
 ]

@@ -1,0 +1,44 @@
+/* Other programs' arguments and files, as the bridges read them. Nothing is started. */
+#include <string.h>
+
+#include "fuzz.h"
+#include "hop/allocation.h"
+#include "hop/condor/submit.h"
+#include "hop/slurm/directives.h"
+#include "hop/slurm/export.h"
+#include "hop/ssh/call.h"
+
+void fuzz_ssh(const char *text)
+{
+    struct words argv = words_split(text, "\n"), spelled = {0};
+    struct ssh_call call;
+    if (ssh_call_parse(&argv, &call) && ssh_call_runs_command(&call))
+        ssh_call_spell(&call, "nf", &spelled);
+}
+
+void fuzz_slurm(const char *text)
+{
+    struct words argv = words_split(text, "\n"), spelled = {0};
+    for (size_t next = 0; next <= argv.count;) {
+        enum slurm_command command = argv.count % 2 ? SLURM_SRUN : SLURM_SBATCH;
+        struct slurm_section section = slurm_read_section(command, &argv, &next);
+        struct export_list list = export_parse(slurm_option(&section, "export"), next % 2);
+        export_option(&list, &section.command);
+        slurm_export_is_in_doubt(&section);
+        slurm_spell_section(&section, &spelled);
+    }
+    directives_read(text, false);
+}
+
+void fuzz_condor(const char *text)
+{
+    if (!strcasestr(text, "include") && !strchr(text, '\\')) /* either could open a file */
+        submit_read_text(&(struct submit){0}, text, &(struct words){0});
+}
+
+void fuzz_hosts(const char *text)
+{
+    struct words parts = words_split(text, "|");
+    if (parts.count > 1 && parts.at[0][0] != '/')
+        allocation_has(parts.at[0], parts.at[1]);
+}

@@ -1,0 +1,71 @@
+/* The plan and the state, and what the library and the helper then do with them. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "core/names.h"
+#include "fuzz.h"
+#include "hop/rules.h"
+
+const char *spell_lines(const char *before, const char *lines)
+{
+    struct arena *arena = shared_arena();
+    struct words items = words_split(lines, "\n");
+    size_t start = arena->used;
+    for (size_t i = 0; i < items.count; i++)
+        items_put(arena, items.at[i][0], items.at[i] + 1);
+    return items_spell(arena, start, before);
+}
+
+void fuzz_spelling(const char *text)
+{
+    char *memory = malloc(64);
+    struct plan plan;
+    struct state state;
+    plan_decode(&(struct arena){.base = memory, .size = 64}, text, &plan);
+    plan_decode(shared_arena(), text, &plan);
+    state_decode(shared_arena(), text, &state);
+    free(memory);
+}
+
+/* Its memory may run out at any point. */
+static void do_as_the_library(const struct words *env, const char *program, size_t size)
+{
+    struct arena arena = {.base = malloc(size), .size = size};
+    struct chain chain;
+    struct edit edit;
+    char *const *envp = words_vector(env), *const *given = envp + env->count / 2;
+    if (chain_load(&chain, &arena, envp) == DECODED_WHOLE && !arena.full &&
+        edit_begin(&edit, &chain, &arena, given)) {
+        struct turn turn = turn_decide(&chain, program, given);
+        turn_needs_helper(&chain, &turn);
+        edit_restore(&edit, envp, turn.below_rank);
+        turn_enforce_all(&turn, &edit);
+        turn_conclude(&turn, &edit);
+        envp_without_chain(&arena, edit_finish(&edit));
+    }
+    free(arena.base);
+}
+
+static void do_as_the_helper(const struct words *env, const char *program)
+{
+    struct launch launch = {.name = program, .env = *env};
+    launch_reload(&launch, NULL);
+    launch.turn = turn_decide(&launch.chain, program, words_vector(env));
+    rules_apply(&launch);
+    rules_retract_for_crossing(&launch);
+}
+
+/* PROGRAM | PLAN | STATE | LOG | ENVIRONMENT */
+void fuzz_chain(const char *text)
+{
+    struct words parts = words_split(text, "|");
+    if (parts.count < 5)
+        return;
+    struct words env = words_split(parts.at[4], "\n");
+    env_put(&env, spell_lines(PLAN_VARIABLE "=" ITEMS_VERSION, parts.at[1]));
+    env_put(&env,
+            spell_lines(spell_lines(STATE_VARIABLE "=" ITEMS_VERSION, parts.at[2]), parts.at[3]));
+    do_as_the_library(&env, parts.at[0], span_hash(span_of(text)) % 4096 + 1);
+    do_as_the_library(&env, parts.at[0], 65536);
+    do_as_the_helper(&env, parts.at[0]);
+}

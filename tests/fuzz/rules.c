@@ -1,0 +1,42 @@
+/* What users write: placeholders, rank sets, env files and MCA files. */
+#include "common/memory.h"
+#include "common/rankset.h"
+#include "common/template.h"
+#include "common/wrapper.h"
+#include "fuzz.h"
+#include "run/envfile.h"
+#include "run/mcafile.h"
+
+static const char *look_up(const char *name, void *context)
+{
+    (void)context;
+    return text_after(name, "env.") ? "-9223372036854775808,b" : *name == 'r' ? "0" : "-1";
+}
+
+void fuzz_placeholders(const char *text)
+{
+    struct words words = {0};
+    template_fill(text, NULL, NULL);
+    template_fill(text, look_up, NULL);
+    wrapper_split(text, &words);
+    if (wrapper_unpack(wrapper_pack(&words)).count != words.count)
+        __builtin_trap();
+    wrapper_unpack(text);
+}
+
+void fuzz_rank_set(const char *text)
+{
+    const char *place;
+    if (!rank_set_fault(text, &place) && !rank_set_has(text, rank_set_lowest(text)))
+        __builtin_trap();
+}
+
+void fuzz_env_file(const char *text)
+{
+    add_env_text(&(struct request){0}, &(struct text_file){"file", "/", format("%s\n", text)});
+}
+
+void fuzz_mca_file(const char *text)
+{
+    add_mca_text(&(struct request){0}, &(struct text_file){"file", "/", format("%s\n", text)});
+}
