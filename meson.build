@@ -54,5 +54,7 @@ foreach preset : ['gpu.conf', 'pgdbg.conf', 'torch.conf']
     install_dir: get_option('datadir') / 'envprop')
 endforeach
 
+subdir('tools/shell')
+subdir('docs')
 subdir('tests')
 subdir('bench')

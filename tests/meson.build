@@ -11,7 +11,8 @@ foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers'
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['faults'], ['launchers'], ['per_rank'], ['ssh'], ['why']]
+cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'], ['per_rank'],
+  ['platforms'], ['ssh'], ['why']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['sbatch', version], ['srun', version]]
 endforeach

@@ -78,6 +78,8 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         if ((unsigned)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
+        if (rule.kind == ITEM_WRAP && !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
+            return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)
             rule.flags = RULE_OBSERVED;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&

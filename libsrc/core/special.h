@@ -1,4 +1,4 @@
-/* Variables that get special treatment by their name. docs/rules.rst has the same lists. */
+/* Variables that get special treatment by their name. docs/envprop.7.rst has the same lists. */
 #ifndef ENVPROP_SPECIAL_H
 #define ENVPROP_SPECIAL_H
 

@@ -4,7 +4,7 @@
 
 struct log log_open(const struct state *state)
 {
-    struct log log = {0};
+    struct log log = {.items = allocate(0)};
     struct log_item item;
     for (struct span rest = state->log; items_next(&rest, &item.kind, &item.text);) {
         text_take_number(&item.text, &item.rule);

@@ -62,7 +62,7 @@ static struct demands *demands_of(struct audit *audit, const struct visit *visit
     if (plan_decode(shared_arena(), trace_text(visit->trace, visit->node->plan), &demands->plan) !=
         DECODED_WHOLE) {
         words_add(&visit->trace->gaps, "a plan cannot be read");
-        demands->plan = (struct plan){0};
+        demands->plan = (struct plan){.rules = allocate(0)};
     }
     demands->rules = allocate(plan->count * sizeof(char *));
     for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {

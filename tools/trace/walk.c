@@ -33,9 +33,9 @@ static void change(struct walk *walk, uint32_t variable, uint32_t hash, bool by_
 static void drop_unlisted(struct walk *walk, const struct node *node)
 {
     uint32_t index = (uint32_t)(node - walk->trace->nodes);
-    for (const struct fact *fact = node->facts; fact < node->facts + node->fact_count; fact++)
-        if (fact->tag == TAG_SET)
-            walk->listed[fact->subject] = index;
+    for (uint32_t i = 0; i < node->fact_count; i++)
+        if (node->facts[i].tag == TAG_SET)
+            walk->listed[node->facts[i].subject] = index;
     for (size_t i = walk->count; i-- > 0;)
         if (walk->listed[walk->changes[i].variable] != index)
             change(walk, walk->changes[i].variable, 0, false);

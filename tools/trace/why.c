@@ -62,7 +62,7 @@ static void follow_change(const struct visit *visit, const struct change *change
     struct inquiry *inquiry = visit->context;
     enum outcome before = inquiry->findings[trail->finding].outcome;
     /* What envprop sets is what the user wants. */
-    if (!trail->wanted || (change->by_envprop && change->after))
+    if (change->after && (!trail->wanted || change->by_envprop || !visit->parent))
         trail->wanted = change->after;
     inquiry->was_set_at_start |= !visit->parent && change->after;
 
@@ -75,7 +75,7 @@ static void follow_change(const struct visit *visit, const struct change *change
         *trail = (struct trail){0};
         return;
     }
-    if (finding.outcome != OUTCOME_REACHED && visit->parent) {
+    if (finding.outcome != OUTCOME_REACHED) {
         const char *wanted = trace_value(visit->trace, change->variable, trail->wanted);
         const char *got = trace_value(visit->trace, change->variable, change->after);
         finding.blame = blame_for(visit, change);
@@ -197,8 +197,8 @@ void why_report(FILE *out, struct trace *trace, const char *name, const char *co
     finding_for(&inquiry, (struct finding){.outcome = OUTCOME_NEVER_SET});
     finding_for(&inquiry, (struct finding){.outcome = OUTCOME_REACHED});
     trace_walk(trace, follow_node, &inquiry, &(struct trail){0}, sizeof(struct trail));
-    for (const struct receiver *it = inquiry.receivers;
-         it < inquiry.receivers + inquiry.receiver_count; it++) {
+    for (size_t i = 0; i < inquiry.receiver_count; i++) {
+        const struct receiver *it = &inquiry.receivers[i];
         members_add(&inquiry.findings[it->finding].members, it->node->identity.rank,
                     it->node->host);
         numbers_add(&inquiry.findings[it->finding].targets, it->target);

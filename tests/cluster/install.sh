@@ -1,0 +1,98 @@
+#!/bin/bash
+# An ordinary user builds, installs and moves envprop, and it runs the main job.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/modules.sh
+source "$tests_folder/cluster/modules.sh"
+if [[ ! ${ON_CLUSTER:-} ]] && git clone -q "$tests_folder/.." "$scratch/clone" 2>/dev/null; then
+    on_cluster --with "$scratch/clone"
+fi
+on_cluster
+export FOO=$nasty PATH=/srv/bin:/usr/bin:/bin
+
+# install_from SOURCE: into ./moved. The source and the build are then gone.
+install_from() {
+    patience=600
+    run meson setup --prefix "$PWD/first" "$1/build" "$1"
+    run meson install -C "$1/build"
+    rm -rf "$1"
+    mv first moved
+}
+
+clone() {
+    [[ -d /srv/with/clone ]] || skip "this is no git checkout"
+    cp -r /srv/with/clone .
+}
+
+runs_the_main_job() {
+    use_mark
+    prints '- -|- -' mpirun.openmpi -H n1,n2 show FOO @mark
+    prints "0 $(hex "$FOO") marked|1 $(hex "$FOO") marked" moved/bin/envprop-run --trace t -c torch \
+        -x FOO --preload libmark.so mpirun.openmpi -H n1,n2 show RANK %FOO @mark
+    run moved/bin/envprop-trace --check t
+}
+
+works_from_a_git_clone() {
+    clone
+    install_from clone
+    runs_the_main_job
+    mkdir -p moved/etc/envprop
+    echo 'set = "SITE=1";' >moved/etc/envprop/envprop.conf
+    prints 1 moved/bin/envprop-run show SITE
+}
+
+works_from_a_dist_archive() {
+    clone
+    run meson setup clone/build clone
+    run meson dist -C clone/build --no-tests
+    tar -xf clone/build/meson-dist/envprop-*.tar.xz
+    rm -rf clone
+    install_from envprop-*
+    runs_the_main_job
+}
+
+lmod_loads_it() {
+    needs_lab lmod
+    loads_as_a_module "$lab/lmod/lmod/lmod/init/bash"
+}
+
+the_manual_names_every_option() {
+    needs man
+    for program in envprop-run envprop-trace; do
+        local options
+        options=$("/srv/envprop/bin/$program" --help | grep -oE -- '--[a-z-]+')
+        PATH=/srv/envprop/bin:$PATH MANWIDTH=200 LC_ALL=C run man $program
+        for option in $options; do
+            has "$out" "$option"
+            has "$(</srv/envprop/share/zsh/site-functions/_envprop)" "$option"
+        done
+    done
+    PATH=/srv/envprop/bin:$PATH run man -w 5 envprop.conf
+    PATH=/srv/envprop/bin:$PATH run man -w 7 envprop
+}
+
+# A real shell on a terminal gets the keys. ENTER then prints the line instead of running it.
+completes_in() {
+    needs "$1"
+    local shell=(zsh -f) first='fpath+=/srv/envprop/share/zsh/site-functions; autoload compinit; compinit -u -D'
+    if [[ $1 == bash ]]; then
+        shell=(bash --norc) first='XDG_DATA_DIRS=/srv/envprop/share:/usr/share; . /usr/share/bash-completion/bash_completion'
+    fi
+    mkdir folder
+    touch libthing.so
+    printf '%s\n' "$first" $'envprop-run --prel\t libth\t -x FO\t -c tor\t -x A=b:c static-sh\t' >keys
+    printf '%s\n' $'envprop-run -x A=1 -v git chec\tk\t' $'envprop-trace --che\t fol\t' exit >>keys
+    sed -i '/^envprop/s/$/\x01echo GOT /' keys
+    PATH=/srv/envprop/bin:$PATH TERM=xterm run sh -c '(sleep 1; head -n 1 keys; sleep 3; tail -n +2 keys; sleep 3) | script -qec "$*" /dev/null' - "${shell[@]}"
+    out=$(tr -s ' ' <<<"$out")
+    has "$out" 'GOT envprop-run --preload libthing.so -x FOO -c torch -x A=b:c static-show'
+    has "$out" 'GOT envprop-run -x A=1 -v git checkout'
+    has "$out" 'GOT envprop-trace --check folder'
+}
+
+check works_from_a_git_clone
+check works_from_a_dist_archive
+check lmod_loads_it
+check the_manual_names_every_option
+for name in bash zsh; do check completes_in $name; done
+finish

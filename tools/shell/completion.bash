@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Completes envprop-run and envprop-trace. Needs the bash-completion package.
+
+# Prints each option of a program's --help, and after a blank the name of its value.
+_envprop_options() {
+    "$1" --help 2>/dev/null | sed -nE 's/^  (-., |    )(--[a-z-]+)( [A-Z'"'"'][^ ]*)?.*/\2\3/p'
+}
+
+_envprop_add() {
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@" -- "$cur")
+}
+
+_envprop_value() {
+    case $1 in
+    -x | -u | --keep | --set | --default | --prepend | --append | --unset | --why | --*-env) _envprop_add -e ;;
+    -c | --config) _filedir && _envprop_add -W 'gpu pgdbg torch' ;;
+    --preload | --*-file) _filedir ;;
+    --wrap | --program | --launcher) _envprop_add -c ;;
+    --*ranks) _envprop_add -W all ;;
+    --hosts) _envprop_add -A hostname ;;
+    --trace) _filedir -d ;;
+    esac
+}
+
+_envprop_takes_value() {
+    [[ $1 == -[xuc] || $options == *"$1 "* ]]
+}
+
+_envprop_run() {
+    # shellcheck disable=SC2034
+    local cur prev words cword options place offset=0 skipped=''
+    _init_completion -n =: || return
+    options=$(_envprop_options "$1")
+    for ((place = 1; place < cword; place++)); do
+        [[ ${words[place]} == -- ]] && ((++place)) && break
+        [[ ${words[place]} == -* ]] || break
+        _envprop_takes_value "${words[place]}" && ((++place))
+    done
+
+    if ((place > cword)); then
+        _envprop_value "$prev"
+    elif ((place == cword)) && [[ $cur == -* ]]; then
+        _envprop_add -W "$(cut -d ' ' -f 1 <<<"$options")"
+    else
+        # COMP_WORDS is split at = and : too, so COMMAND has another place there.
+        local IFS='' before
+        before=${words[*]:0:place}
+        while ((${#skipped} < ${#before})); do skipped+=${COMP_WORDS[offset++]}; done
+        unset IFS
+        _command_offset $offset
+    fi
+}
+
+_envprop_trace() {
+    # shellcheck disable=SC2034
+    local cur prev words cword
+    _init_completion || return
+    if [[ $prev == --why ]]; then
+        _envprop_add -e
+    elif [[ $cur == -* ]]; then
+        _envprop_add -W "$(_envprop_options "$1" | cut -d ' ' -f 1)"
+    else
+        _filedir -d
+    fi
+}
+
+complete -F _envprop_run envprop-run
+complete -F _envprop_trace envprop-trace
