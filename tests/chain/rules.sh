@@ -164,10 +164,16 @@ os.environ.clear()
 subprocess.run(['$show', 'NCCL_DEBUG', '@mark'], env={})"
 }
 
+the_manual_lists_the_names_that_a_glob_skips() {
+    is "$(sed -n '/^    HOSTNAME/,/^$/p' "$tests_folder/../docs/envprop.7.rst" | xargs)" \
+        "$(sed -n '/^bool name_is_local/,/^}/s/^ *"\(.*\)".*/\1/p' "$tests_folder/../libsrc/core/special.c" | xargs)"
+}
+
 check keep_survives_env_i_and_unset
 check keep_lets_a_new_value_travel_on
 check keep_of_an_unset_name_warns_and_waits
 check a_glob_skips_host_variables_down_to_the_rank
+check the_manual_lists_the_names_that_a_glob_skips
 check set_wins_down_to_the_rank_and_is_kept_below
 check default_fills_only_a_gap
 check a_list_has_its_entry_exactly_once

@@ -22,6 +22,7 @@ install_from() {
 clone() {
     [[ -d /srv/with/clone ]] || skip "this is no git checkout"
     cp -r /srv/with/clone .
+    git -C clone update-index --refresh
 }
 
 runs_the_main_job() {
@@ -81,12 +82,12 @@ completes_in() {
     mkdir folder
     touch libthing.so
     printf '%s\n' "$first" $'envprop-run --prel\t libth\t -x FO\t -c tor\t -x A=b:c static-sh\t' >keys
-    printf '%s\n' $'envprop-run -x A=1 -v git chec\tk\t' $'envprop-trace --che\t fol\t' exit >>keys
+    printf '%s\n' $'envprop-run -x A=1 -v git reba\t' $'envprop-trace --che\t fol\t' exit >>keys
     sed -i '/^envprop/s/$/\x01echo GOT /' keys
     PATH=/srv/envprop/bin:$PATH TERM=xterm run sh -c '(sleep 1; head -n 1 keys; sleep 3; tail -n +2 keys; sleep 3) | script -qec "$*" /dev/null' - "${shell[@]}"
     out=$(tr -s ' ' <<<"$out")
     has "$out" 'GOT envprop-run --preload libthing.so -x FOO -c torch -x A=b:c static-show'
-    has "$out" 'GOT envprop-run -x A=1 -v git checkout'
+    has "$out" 'GOT envprop-run -x A=1 -v git rebase'
     has "$out" 'GOT envprop-trace --check folder'
 }
 

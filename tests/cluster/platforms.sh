@@ -31,7 +31,7 @@ this_build_runs_on_glibc_2.17() {
     local root
     root=$(echo "$lab"/glibc217/*/sysroot)
     for name in via show outside; do
-        cc -D_GNU_SOURCE -w --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" -pthread \
+        cc -D_GNU_SOURCE -DSYS_execveat=322 -w --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" -pthread \
             "$tests_folder/programs/$name.c" -o $name -ldl \
             -Wl,--dynamic-linker="$root/lib64/ld-linux-x86-64.so.2",-rpath="$root/lib64",--disable-new-dtags
     done
@@ -42,7 +42,7 @@ this_build_runs_on_glibc_2.17() {
 builds_against_libconfig_1.7() {
     has "$(pkg-config --modversion libconfig)" 1.7
     run meson setup --werror build /srv/source
-    run meson test -C build --print-errorlogs files options
+    run env -u ON_CLUSTER meson test -C build --print-errorlogs files options
 }
 
 environment_modules_loads_it() {
@@ -55,11 +55,12 @@ runs_on_aarch64() {
         "cpu_family = 'aarch64'" "cpu = 'aarch64'" "endian = 'little'" >aarch64.ini
     run meson setup --werror --cross-file aarch64.ini build /srv/source
     run meson compile -C build
-    is "$(objdump -T build/libenvprop.so | grep -o 'GLIBC_[0-9.]*' | sort -u)" GLIBC_2.17
+    is "$(objdump -T build/libenvprop.so | grep UND | grep -o 'GLIBC_[0-9.]*' | sort -u)" GLIBC_2.17
 
     # Criterion and envprop both start further programs, so the kernel has to know of qemu.
     script emulated 'mount -t binfmt_misc none /proc/sys/fs/binfmt_misc || exit 77' \
-        'cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register' 'exec "$@"'
+        'printf %s ":aarch64:M:16:\x02\x00\xb7\x00:\xfe\xff\xff\xff:/usr/bin/qemu-aarch64:P" >/proc/sys/fs/binfmt_misc/register' \
+        'exec "$@"'
     local emulated=(unshare --map-root-user --mount ./emulated)
     try "${emulated[@]}" true
     if ((status == 77)); then

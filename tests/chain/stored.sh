@@ -1,0 +1,35 @@
+#!/bin/bash
+# What users have stored with a release opens whole. The files in ../stored are never rewritten; a new
+# format version adds a folder.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+stored=$tests_folder/stored
+as_rank=(PMI_RANK=6 PMI_SIZE=8 MPI_LOCALRANKID=0)
+shown=(static-show APP_A SET DEFAULT LIST GPU WRAPPED HOST_NAME)
+wanted="1 a b 1 /first:/last b.06 8 $(hostname -s)"
+
+a_configuration_of_version_1() {
+    APP_A=1 prints "$wanted" envprop-run -c "$stored/1/envprop.conf" sh -c "${as_rank[*]} env ${shown[*]}"
+}
+
+# It names an installation that is not here, so the helper is called as the library would call it.
+a_queued_job_of_version_1() {
+    mapfile -t entries <"$stored/1/queued-job.env"
+    run env -i "PATH=$PATH" "${entries[@]}" envprop-hop --search outside "${as_rank[@]}" \
+        envprop-hop --search env "${shown[@]}" TMPDIR
+    is "$out" "$wanted /tmp"
+}
+
+a_trace_of_version_1() {
+    try envprop-trace --why FOO --check "$stored/1/trace"
+    has "$out" "ranks 0-1:  mpiexec.hydra > ssh n1,n2  (a launcher's option: mpiexec.hydra -genvnone"
+    has "$out" 'In ranks 0-1 on n1,n2: --set R was not applied'
+    lacks "$out" Gap
+    run envprop-trace --json "$stored/1/trace"
+    is "$(jq -r '.. | select(.name? == "LIST") | .before' <<<"$out")" /a
+}
+
+check a_configuration_of_version_1
+check a_queued_job_of_version_1
+check a_trace_of_version_1
+finish
