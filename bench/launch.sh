@@ -1,6 +1,7 @@
 #!/bin/bash
 # launch.sh HOSTS RANKS_PER_HOST ROUNDS: a launch on the test cluster, with a value for each rank.
 set -euo pipefail
+# shellcheck disable=SC2016
 printf '%s\n' '#!/bin/sh' 'export GPU=$((OMPI_COMM_WORLD_LOCAL_RANK % 4))' 'exec "$@"' >wrapper
 chmod +x wrapper
 export FOO=1 OMPI_MCA_routed_radix=8

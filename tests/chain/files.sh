@@ -96,6 +96,7 @@ G="two
 lines"
 H=%{host}
 ENV
+    # shellcheck disable=SC1003
     local wanted=(1 'two words' 'a # "b" \n' '$HOME `x` \' '' 'a#b=c' $'two\nlines' "$(hostname -s)")
     printf '\xef\xbb\xbf%s' "$(sed 's/$/\r/' a.env)" >saved.env
     for file in *.env; do

@@ -62,7 +62,8 @@ shows_what_each_hop_did() {
 }
 
 shows_the_entries_that_came_and_went() {
-    PATH=/a:/b:$PATH traced -x PATH env "PATH=/c:/b:$PATH" show
+    local changed=/c:/b:$PATH
+    PATH=/a:/b:$PATH traced -x PATH env "PATH=$changed" show
     has "$out" 'changed PATH: +/c -/a'
 }
 

@@ -44,8 +44,8 @@ keeps_the_files_own_preload() {
 
 reads_a_file_from_a_pipe_and_the_command_line() {
     describe n1 'FOO OTHER'
-    echo 'getenv = true' >more
-    submit envprop-run -x FOO sh -c '(echo include : more; sed "s/$/\r/" job.sub) | condor_submit'
+    echo 'getenv = true' >more.sub
+    submit envprop-run -x FOO sh -c '(echo include : more.sub; sed "s/$/\r/" job.sub) | condor_submit'
     is "$out" '1 other'
     sed -i '$d' job.sub
     submit envprop-run -x FOO condor_submit -batch-name x job.sub -a getenv=OTHER -queue 1

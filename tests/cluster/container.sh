@@ -16,6 +16,7 @@ make_box() {
     exec=(apptainer -s exec --no-mount 'home,cwd' --cwd /)
 }
 
+# shellcheck disable=SC2120
 make_usual_box() {
     make_box /bin/sh /usr/bin/env "$programs"/{show,static-show} "$@"
 }

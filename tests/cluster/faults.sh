@@ -8,10 +8,10 @@ on_cluster --nodes 2 --no-helper n2
 export FOO=1
 rules=(-x FOO -x 'R=%{rank}')
 
-# The cluster has its own process ids, so ps shows only its processes.
+# The cluster has its own process ids, so pgrep sees only its processes.
 nothing_is_left() {
     is_clean() {
-        ! ps -u "$UID" -o stat=,comm= | grep -v ^Z | grep -E 'envprop|ssh$' && ! compgen -G '/tmp/envprop*'
+        ! pgrep -u "$UID" --runstates D,R,S,T 'envprop|ssh$' && ! compgen -G '/tmp/envprop*'
     }
     eventually is_clean
 }

@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck disable=SC2119
 # Each cause of a loss is planted on the cluster. --why must name it, and its fix must work.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"

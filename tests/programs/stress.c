@@ -28,7 +28,12 @@ static void start_once(long way)
     if (way == 0) {
         if (posix_spawn(&child, words[0], NULL, NULL, words, empty))
             child = -1;
-    } else if ((child = way == 1 ? vfork() : fork()) == 0) {
+    } else if (way == 1) {
+        child = vfork();
+    } else {
+        child = fork();
+    }
+    if (child == 0) {
         execve(words[0], words, empty);
         _exit(1);
     }
