@@ -19,6 +19,7 @@ core_sources = files(
 
 system_sources = files(
   'system/inspect.c',
+  'system/limit.c',
   'system/say.c',
   'system/search.c',
   'system/tracefile.c',

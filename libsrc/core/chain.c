@@ -92,6 +92,7 @@ static void add_named_variables(struct chain *chain, uint32_t named_until[])
             continue;
         struct variable *variable = add_variable(chain, entry_name(rule->text));
         variable->is_named |= rule->kind != ITEM_UNSET;
+        variable->holds_secret |= chain->plan.trace_folder && template_reads_secret(rule->text);
         if (!rule_in_force(rule) || rule_adds_to_list(rule))
             continue;
         named_until[variable - chain->variables] = i + 1;

@@ -20,7 +20,8 @@ struct variable {
     uint32_t name_size;
     uint32_t first_rule; /* earlier rules about it are overridden */
     uint8_t keep;
-    bool is_named; /* in full, by a rule: a trace may hold its value */
+    bool is_named;     /* in full, by a rule: a trace may hold its value */
+    bool holds_secret; /* unless a rule fills it from a secret */
 };
 
 /* The first variables of every chain. */

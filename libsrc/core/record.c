@@ -78,19 +78,13 @@ static void put_numbers(struct record *record, char tag, const uint32_t numbers[
     }
 }
 
-/* Only an option's name is written: arguments can hold values. */
-static void put_limiting_option(struct record *record, const struct turn *turn, char *const argv[])
+/* Only an option's name is written: arguments can hold values. The bridges note their own. */
+static void put_hydra_option(struct record *record, char *const argv[])
 {
-    for (; argv && *argv; argv++) {
-        struct span word = span_of(*argv), name = entry_name(*argv);
-        if (glob_match_any("--export=NONE --export=NIL", word))
-            record_put(record, TAG_OPTION, word);
-        else if (glob_match_any("-genvnone -envnone -genvlist -envlist -genvexcl -envexcl --export "
-                                "--export-file --cleanenv --containall --compat",
-                                name) ||
-                 (turn->program.bridge == BRIDGE_APPTAINER && glob_match_any("-e -C", word)))
-            record_put(record, TAG_OPTION, name);
-    }
+    for (; argv && *argv; argv++)
+        if (glob_match_any("-genvnone -envnone -genvlist -envlist -genvexcl -envexcl",
+                           entry_name(*argv)))
+            record_put(record, TAG_OPTION, entry_name(*argv));
 }
 
 void record_put_turn(struct record *record, const struct turn *turn, char *const argv[])
@@ -103,8 +97,8 @@ void record_put_turn(struct record *record, const struct turn *turn, char *const
                     (uint32_t[]){(uint32_t)it.family + 1, (uint32_t)it.rank + 1,
                                  (uint32_t)it.size + 1, (uint32_t)it.local_rank + 1},
                     4);
-    if (turn->program.kind == PROGRAM_LAUNCHER || turn->program.kind == PROGRAM_TRANSPORT)
-        put_limiting_option(record, turn, argv);
+    if (turn->program.families & FAMILY_BIT(FAMILY_HYDRA))
+        put_hydra_option(record, argv);
 }
 
 static void put_entry(struct record *record, char tag, const char *entry)
@@ -115,7 +109,8 @@ static void put_entry(struct record *record, char tag, const char *entry)
     arena_put_hex(record->arena, siphash(record->chain->plan.trace_key, span_of(entry)) | 1, 8);
 
     int32_t index = chain_find(record->chain, name);
-    if (index >= 0 && record->chain->variables[index].is_named && !name_looks_secret(name)) {
+    const struct variable *variable = index < 0 ? NULL : &record->chain->variables[index];
+    if (variable && variable->is_named && !variable->holds_secret && !name_looks_secret(name)) {
         arena_put_byte(record->arena, '=');
         put_escaped(record->arena, span_of(entry_value(entry)), "");
     }

@@ -42,6 +42,15 @@ bool name_looks_secret(struct span name)
         name);
 }
 
+bool template_reads_secret(const char *template)
+{
+    struct span word;
+    while (text_next_word(&template, "%{}[]() \t+-*/:", &word))
+        if (text_after(word.at, "env.") && name_looks_secret(word))
+            return true;
+    return false;
+}
+
 bool is_shell(struct span program_name)
 {
     return glob_match_any("sh bash dash ksh zsh csh tcsh fish", program_name);

@@ -155,11 +155,19 @@ static const char *why_chain_ends(struct arrival *arrival)
     return NULL;
 }
 
+/* It only hands over to the helper, which has the repaired start; see shell.c. */
+static bool is_resuming_shell(int argc, char **argv)
+{
+    return runs_on_glibc() && argc > 2 && text_equal(argv[0], "sh") &&
+           glob_match(span_of("exec '*" HELPER_FILE "' " HELPER_RESUME " *"),
+                      span_of(argv[argc - 1]));
+}
+
 __attribute__((constructor)) static void arrive(int argc, char **argv, char **envp)
 {
     if (!runs_on_glibc())
         envp = environ;
-    if (!envp_value(envp, PLAN_VARIABLE))
+    if (!envp_value(envp, PLAN_VARIABLE) || is_resuming_shell(argc, argv))
         return;
     const char *executed = (const char *)auxiliary_value(envp, AT_EXECFN);
     if (!executed || auxiliary_value(envp, AT_SECURE))

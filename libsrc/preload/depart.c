@@ -102,7 +102,7 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     if (path && !end && !turn->program.bridge)
         end = binary_obstacle(inspect_binary(path));
     if (path || call->lookup == LOOKUP_DESCRIPTOR)
-        trace_call(&departure->traced, arena, turn, &call->asked, departure->start.envp, end);
+        trace_call(&departure->traced, arena, turn, call, departure->start.envp, end);
 }
 
 static void go_on(struct departure *departure, struct turn *turn, struct edit *edit)

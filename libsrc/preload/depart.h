@@ -23,6 +23,7 @@ struct call {
     /* Calls the real function. Returns 0 or an error number. */
     int (*perform)(const struct call *call, const struct start *start);
     void *details; /* for perform */
+    bool makes_process;
 };
 
 /* Performs the call, repaired. Returns 0 or an error number. */

@@ -1,13 +1,14 @@
 #include "preload/scratch.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "core/names.h"
 #include "system/call.h"
 
-/* A thread may have only 16 KiB of stack, and a signal handler less. */
+/* A thread may have only 16 KiB of stack, and a signal handler 8, of which the kernel takes 3. */
 #define SMALL_STACK_SIZE 1536
 #define LARGE_STACK_SIZE 6144
 #define FIRST_MAPPING_SIZE ((size_t)64 << 10)
@@ -83,9 +84,17 @@ __attribute__((noinline)) static bool on_stack(size_t size, scratch_work *work, 
     return work(&arena, context);
 }
 
+static bool is_on_signal_stack(void)
+{
+    stack_t stack = {0};
+    SYSTEM_CALL(SYS_sigaltstack, 0, (long)&stack);
+    return stack.ss_flags & SS_ONSTACK;
+}
+
 bool with_scratch(scratch_work *work, void *context)
 {
-    if (on_stack(SMALL_STACK_SIZE, work, context) || on_stack(LARGE_STACK_SIZE, work, context))
+    if (on_stack(SMALL_STACK_SIZE, work, context) ||
+        (!is_on_signal_stack() && on_stack(LARGE_STACK_SIZE, work, context)))
         return true;
     struct note unshared, *note = claim_note();
     bool done = on_mappings(work, context, note ? note : &unshared, false);

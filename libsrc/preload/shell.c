@@ -17,6 +17,7 @@
 #include "preload/process.h"
 #include "preload/scratch.h"
 #include "system/call.h"
+#include "system/limit.h"
 #include "system/say.h"
 
 struct shell {
@@ -76,7 +77,8 @@ static bool run_repaired(struct arena *arena, void *context)
     }
     const char *command = resume_command(arena, fd);
     if (!arena->full) {
-        if (fd < 0 || SYSTEM_CALL(SYS_write, fd, (long)arena->base, size) != size) {
+        if (fd < 0 || (uint64_t)size > file_size_limit() ||
+            SYSTEM_CALL(SYS_write, fd, (long)arena->base, size) != size) {
             SAY("nothing was restored for sh: no file in memory could be made");
             command = shell->command;
         }
@@ -118,7 +120,8 @@ static void depart_by_shell(const char *command,
                             void *details)
 {
     const char *argv[] = {"sh", "-c", command, NULL};
-    depart(&(struct call){{"/bin/sh", (char **)argv, environ}, LOOKUP_SHELL, perform, details});
+    depart(
+        &(struct call){{"/bin/sh", (char **)argv, environ}, LOOKUP_SHELL, perform, details, true});
 }
 
 HOOK int system(const char *command)

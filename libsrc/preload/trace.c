@@ -17,24 +17,27 @@ static struct {
     struct snapshot environment;
 } own;
 
-struct arrival {
+struct report {
     const struct turn *turn;
     char *const *envp;
 };
 
 void trace_link(struct traced_call *traced, struct edit *edit)
 {
-    traced->link = link_make(&process.chain.plan, 0, "", NULL);
+    traced->link = link_make(&process.chain.plan, own.node, "", NULL);
     edit->entries[VARIABLE_LINK] = traced->link.text;
 }
 
 void trace_call(struct traced_call *traced, struct arena *arena, const struct turn *turn,
-                const struct start *asked, char *const envp[], const char *end)
+                const struct call *call, char *const envp[], const char *end)
 {
+    const struct start *asked = &call->asked;
     const struct plan *plan = &process.chain.plan;
     if (!own.environment.slots)
         return;
     traced->head = trace_head(plan, RECORD_CALL, 0, own.node, turn->name);
+    if (call->makes_process)
+        traced->head.pid = 0;
     traced->link = link_make(plan, traced->head.node, turn->name, envp);
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.chain, &traced->head);
@@ -104,7 +107,7 @@ static void put_unloaded(struct record *record, char *const envp[])
 }
 
 /* So that what this process starts past the hooks finds its place. */
-static void relink(const struct arrival *arrival)
+static void relink(const struct report *arrival)
 {
     struct link_entry link = link_make(&process.chain.plan, own.node, own.name, arrival->envp);
     char *value = (char *)envp_value(arrival->envp, LINK_VARIABLE);
@@ -115,7 +118,7 @@ static void relink(const struct arrival *arrival)
 
 static bool report_arrival(struct arena *arena, void *context)
 {
-    const struct arrival *arrival = context;
+    const struct report *arrival = context;
     struct record_head head = head_on_arrival(arrival->turn->name, arrival->envp, RECORD_STARTED);
     const char *name = arena_copy(arena, span_of(head.name));
     struct snapshot none = snapshot_take(arena, NULL),
@@ -142,7 +145,7 @@ static bool report_arrival(struct arena *arena, void *context)
 
 void trace_arrival(const struct turn *turn, char *const envp[])
 {
-    with_lasting_memory(report_arrival, &(struct arrival){turn, envp});
+    with_lasting_memory(report_arrival, &(struct report){turn, envp});
 }
 
 /* Hooked only so that subshells and forked workers keep their place. vfork cannot be wrapped. */

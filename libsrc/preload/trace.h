@@ -15,9 +15,9 @@ struct traced_call {
 
 /* Gives edit a link to the call's new node, for trace_call to complete. */
 void trace_link(struct traced_call *traced, struct edit *edit);
-/* Builds the record of asked, which goes ahead as start. end is why the chain ends, or NULL. */
+/* Builds the record of a call that goes ahead with envp. end is why the chain ends, or NULL. */
 void trace_call(struct traced_call *traced, struct arena *arena, const struct turn *turn,
-                const struct start *asked, char *const envp[], const char *end);
+                const struct call *call, char *const envp[], const char *end);
 void trace_failed_call(const struct traced_call *traced);
 
 /* Reports this process, which is about to be executed again as start. */

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "core/siphash.h"
 #include "system/call.h"
+#include "system/limit.h"
 #include "system/say.h"
 
 struct record_head trace_head(const struct plan *plan, char kind, uint64_t node, uint64_t parent,
@@ -47,14 +47,13 @@ static long open_file(char *path)
     return SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, flags, 0600);
 }
 
-/* Writing at the limit would raise SIGXFSZ. Half is left free, for the others who are writing. */
+/* Half of the limit is left free, for the others who are writing. */
 static size_t size_that_fits(long fd, size_t size)
 {
-    struct rlimit limit = {0};
-    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (long)&limit);
-    if (limit.rlim_cur == RLIM_INFINITY)
+    uint64_t limit = file_size_limit();
+    if (limit == UINT64_MAX)
         return size;
-    rlim_t used = (rlim_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END), most = limit.rlim_cur / 2;
+    uint64_t used = (uint64_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END), most = limit / 2;
     return used >= most ? 0 : most - used < size ? most - used : size;
 }
 

@@ -68,6 +68,12 @@ fits_a_small_stack_with_many_variables() {
     mapfile -t many < <(seq -f 'V%g=1' 10000)
     prints kept env "${many[@]}" envprop-run -x FOO via small_stack "$programs/show" FOO
     prints kept env "${many[@]}" envprop-run -x '*' via small_stack "$programs/show" FOO
+    prints kept env "${many[@]}" envprop-run --trace t -x '*' via signal "$programs/show" FOO
+}
+
+survives_a_file_size_limit() {
+    run bash -c 'set -o pipefail; (ulimit -f 0; envprop-run -x FOO via system "$0" FOO) 2>&1 | cat' "$programs/show"
+    has "$out" 'nothing was restored for sh'
 }
 
 runs_unrepaired_and_says_so_past_the_kernels_limit() {
@@ -113,6 +119,7 @@ check emits_one_preload_list
 check passes_on_what_the_process_has_set
 check puts_no_value_in_the_command_of_system
 check fits_a_small_stack_with_many_variables
+check survives_a_file_size_limit
 check runs_unrepaired_and_says_so_past_the_kernels_limit
 check exports_only_its_hooks
 check needs_only_an_old_libc

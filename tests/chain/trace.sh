@@ -101,6 +101,27 @@ hides_a_secret_that_why_names() {
     lacks "$err$(cat t/*/*)" hush
 }
 
+hides_a_secret_that_a_placeholder_copies() {
+    HF_TOKEN=hush run envprop-run -v --trace t -x 'AUTH=Bearer %{env.HF_TOKEN}%{rank}' \
+        --wrap 'env A=%{env.HF_TOKEN} MY_KEY=hush' env PMI_RANK=0 show AUTH
+    is "$out" 'Bearer hush0'
+    has "$err" AUTH
+    lacks "$err$(cat t/*/*)" hush
+    refuses 'MY_KEY has a bad placeholder' -x 'MY_KEY=hush%{hush'
+    lacks "$err" hush
+}
+
+an_inner_trace_is_named_in_the_outer() {
+    traced envprop-run --trace inner true
+    has "$out" "[chain ends: traced in $PWD/inner/"
+}
+
+a_rank_that_begins_a_trace_warns() {
+    PMI_RANK=0 PMI_SIZE=2 run envprop-run --trace t uname
+    has "$err" 'each rank makes its own trace'
+    run envprop-trace --check t
+}
+
 keeps_runs_apart() {
     traced env true
     traced sh -c :
@@ -168,10 +189,12 @@ the_hooks_make_no_system_call_unless_tracing() {
         rm calls.*
     }
     local plain
-    plain=$(calls env | grep -v getuid)
+    plain=$(calls env)
     has "$plain" execve
-    is "$(calls envprop-run -x FOO | grep -v getuid)" "$plain"
-    [[ $(calls envprop-run --trace t -x FOO) == *openat* ]]
+    is "$(calls envprop-run)" "$plain"
+    # A repair may ask whether it is on a signal's stack, and whether root has become another user.
+    is "$(calls envprop-run -x FOO | grep -vE 'sigaltstack|getuid')" "$plain"
+    has "$(calls envprop-run --trace t -x FOO)" openat
 }
 
 is_coloured_only_on_a_terminal() {
@@ -222,6 +245,9 @@ check folds_alike_siblings
 check says_where_the_chain_ends
 check is_private
 check hides_a_secret_that_why_names
+check hides_a_secret_that_a_placeholder_copies
+check an_inner_trace_is_named_in_the_outer
+check a_rank_that_begins_a_trace_warns
 check keeps_runs_apart
 check a_nested_call_joins_the_outer_trace
 check reads_what_is_whole

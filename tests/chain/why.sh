@@ -44,7 +44,7 @@ check_fails_with_a_missing_variable() {
 
 check_fails_with_a_missing_preload() {
     use_mark
-    fails_check 'libmark.so is not loaded (static)' --preload libmark.so ./launch static-show
+    fails_check 'libmark.so is not loaded into static-show (static)' --preload libmark.so ./launch env static-show
     fails_check 'libmark.so could not be loaded' --ranks all --preload libmark.so \
         sh -c 'rm libmark.so; ./launch uname'
 }
@@ -52,6 +52,19 @@ check_fails_with_a_missing_preload() {
 check_fails_with_a_missing_wrap() {
     fails_check 'In rank 1' --ranks 1 --wrap no-such-tool ./launch env true
     has "$out" '--wrap no-such-tool was not applied'
+    lacks "$out" 'matched no process'
+}
+
+check_fails_if_the_loader_gives_up() {
+    echo 'extern int missing; int *pointer = &missing;' | cc -shared -fPIC -x c - -o libbroken.so
+    fails_check 'uname never started' --ranks all --preload ./libbroken.so ./launch uname
+}
+
+check_fails_if_one_launch_of_two_has_no_rank() {
+    needs mpiexec.hydra
+    fails_check 'A launch by mpiexec.hydra started no rank' \
+        sh -c 'mpiexec.hydra --version; mpiexec.hydra -n 1 uname; mpiexec.hydra -n 1 ./missing'
+    is "$(grep -c Failed <<<"$out")" 1
 }
 
 check_fails_with_an_idle_rule() {
@@ -83,8 +96,64 @@ names_a_ranks_script() {
     why_says 'reached 1 of 2 ranks (0 on|rank 1:  launch > pre' ./launch ./pre show FOO
 }
 
+names_the_application_and_not_a_scripts_helpers() {
+    script pre 'FOO=two' 'dirname "$0" >/dev/null' '"$@"' 'date >/dev/null'
+    why_says 'reached 2 of 2|but not every program|Changed inside ranks 0-1|before it starts show)' \
+        ./launch ./pre show FOO
+    script pre 'env -i /bin/true' 'exec "$@"'
+    why_says 'reached 2 of 2|Lost inside ranks 0-1' ./launch ./pre show FOO
+}
+
+names_a_change_and_a_later_loss() {
+    why_says 'Changed on the way|Lost on the way' env FOO=two ./launch env -u FOO show FOO
+}
+
 names_a_static_program() {
     why_says 'outside' ./launch outside -FOO show FOO
+    cp "$programs/outside" vendor
+    why_says 'vendor drops it|--launcher vendor' --launcher vendor ./vendor -FOO ./launch show FOO
+}
+
+says_what_it_cannot_see() {
+    make_launcher
+    run envprop-run --why FOO ./launch outside -LD_PRELOAD -FOO show FOO
+    has "$err" 'Nothing is known beyond outside (static)'
+}
+
+takes_a_longer_list_for_no_loss() {
+    make_launcher
+    run envprop-run --why PATH ./launch env "PATH=/new:$PATH" true
+    has "$err" 'PATH reached 2 of 2'
+    has "$err" 'PATH: +/new'
+    lacks "$err" 'To keep it'
+}
+
+names_a_rule_that_removes_it() {
+    make_launcher
+    run envprop-run --trace t -u FOO ./launch uname
+    run envprop-trace --why FOO t
+    has "$out" "a rule of envprop's removes it"
+}
+
+takes_a_repair_for_no_loss() {
+    make_launcher
+    echo 'int main(void) { unsetenv("FOO"); return system("show FOO"); }' | cc -w -std=gnu89 -x c - -o app
+    prints 'one|one' envprop-run --trace t -x FOO ./launch ./app
+    prints "FOO reached 2 of 2 ranks (0-1 on $(hostname -s))." envprop-trace --why FOO t
+}
+
+says_that_rules_are_not_applied() {
+    run envprop-run --why FOO -x FOO true
+    has "$err" 'no rule was applied'
+}
+
+waits_for_no_job_that_was_not_queued() {
+    script sbatch 'exit 1'
+    try envprop-run --why FOO ./sbatch --wrap true
+    lacks "$err" 'is queued'
+    try envprop-run --why FOO sh -c './sbatch --version; true'
+    lacks "$err" 'is queued'
+    [[ ! -e ~/.envprop ]]
 }
 
 says_when_it_was_never_set() {
@@ -116,7 +185,7 @@ why_ends_as_its_command_does() {
     eventually test -e ready
     kill $!
     wait $! || is $? 9
-    has "$(cat report)" 'FOO reached'
+    has "$(cat report)" 'FOO was set at the start. No rank was seen.'
     [[ ! -e ~/.envprop ]]
 }
 
@@ -132,11 +201,21 @@ check check_fails_with_missing_ranks
 check check_fails_with_a_missing_variable
 check check_fails_with_a_missing_preload
 check check_fails_with_a_missing_wrap
+check check_fails_if_the_loader_gives_up
+check check_fails_if_one_launch_of_two_has_no_rank
 check check_fails_with_an_idle_rule
 check names_a_script_that_drops_it
 check names_a_script_that_changes_it
 check names_a_ranks_script
+check names_the_application_and_not_a_scripts_helpers
+check names_a_change_and_a_later_loss
 check names_a_static_program
+check says_what_it_cannot_see
+check takes_a_longer_list_for_no_loss
+check names_a_rule_that_removes_it
+check takes_a_repair_for_no_loss
+check says_that_rules_are_not_applied
+check waits_for_no_job_that_was_not_queued
 check says_when_it_was_never_set
 check says_when_all_is_well
 check asks_a_trace_about_a_variable_that_no_rule_names

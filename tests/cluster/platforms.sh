@@ -33,7 +33,7 @@ this_build_runs_on_glibc_2.17() {
     for name in via show outside; do
         cc -D_GNU_SOURCE -DSYS_execveat=322 -w --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" -pthread \
             "$tests_folder/programs/$name.c" -o $name -ldl \
-            "-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath=$root/lib64,--disable-new-dtags"
+            "-Wl,-z,now,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath=$root/lib64,--disable-new-dtags"
     done
     has "$(LD_TRACE_LOADED_OBJECTS=1 ./via)" "$root/lib64/libc.so.6"
     restores_and_traces "$PWD" "${ways[@]}" small_stack

@@ -41,6 +41,10 @@ works_with_closed_input() {
     prints 1 bash -c 'envprop-run -x FOO ssh n1 show FOO <&-'
 }
 
+works_under_a_file_size_limit() {
+    prints 1 bash -c '(ulimit -f 0; envprop-run -x FOO ssh -n n1 show FOO) | cat'
+}
+
 crosses_two_hops() {
     prints 'n2 1' envprop-run -x FOO ssh n1 env -i /usr/bin/ssh n2 show @host FOO
     prints 'n2 1' envprop-run -x FOO ssh n1 ssh n2 show @host FOO
@@ -109,6 +113,7 @@ check a_failed_ssh_leaves_the_rest_of_a_list
 check goes_to_the_background_with_f
 check works_from_a_terminal
 check works_with_closed_input
+check works_under_a_file_size_limit
 check crosses_two_hops
 check a_preload_added_by_the_job_travels
 check leaves_logins_and_transfers_alone

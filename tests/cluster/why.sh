@@ -44,6 +44,18 @@ names_a_launchers_option() {
 
 names_the_scheduler() {
     why_says 'ranks 0-1:  srun  (the scheduler: srun --export=NONE' srun -N2 --export=NONE "$show" FOO
+    SLURM_EXPORT_ENV=OTHER why_says 'srun SLURM_EXPORT_ENV=... does not' srun -N2 "$show" FOO
+}
+
+names_an_ssh_whose_shell_starts_nothing() {
+    why_says 'Nothing carried it to n1,n2|the remote shell started no program' pdsh -R ssh -N -w n1,n2 'echo $FOO'
+}
+
+passes_the_check_under_valgrind() {
+    use_mark
+    run envprop-run --trace t -x FOO --preload libmark.so --wrap 'valgrind -q --tool=none' \
+        mpirun.openmpi -H n1,n2 show FOO
+    prints 'Passed: 2 ranks, with everything that the rules call for.' envprop-trace --check t
 }
 
 names_the_container() {
@@ -65,15 +77,15 @@ says_when_it_was_never_set() {
 }
 
 follows_a_queued_job() {
-    script job "/usr/bin/srun $show FOO"
-    run envprop-run --why FOO sbatch -N2 --export=NONE --hold job
+    script job '#SBATCH --export=NONE' "/usr/bin/srun $show FOO"
+    run envprop-run --why FOO sbatch -N2 --hold job
     local job=${out##* } later=${err##*:  }
     has "$later" 'envprop-trace --why FOO'
     run scontrol release "$job"
     both_ranks_have_printed() { [[ $(cat "slurm-$job.out") == $'-\n-' ]]; }
     eventually both_ranks_have_printed
     run bash -c "$later"
-    has "$out" 'ranks 0-1:  sbatch  (the scheduler: sbatch --export=NONE'
+    has "$out" 'ranks 0-1:  sbatch  (the scheduler: sbatch #SBATCH --export=NONE'
     rm -r ~/.envprop
 }
 
@@ -146,6 +158,8 @@ for name in ompi4 ompi5; do check names_ssh $name; done
 check names_a_script
 for name in mpich4 mpich5 impi; do check names_a_launchers_option $name; done
 check names_the_scheduler
+check names_an_ssh_whose_shell_starts_nothing
+check passes_the_check_under_valgrind
 check names_the_container
 check names_a_login_file
 check says_when_it_was_never_set

@@ -5,7 +5,8 @@ test_programs = [
   executable('show', 'show.c', c_args: '-fPIC', pie: true, override_options: plain),
   executable('static-show', 'show.c', link_args: '-static', override_options: plain),
   executable('outside', 'outside.c', link_args: '-static', override_options: plain),
-  executable('via', 'via.c', dependencies: [dl, dependency('threads')], override_options: plain),
+  executable('via', 'via.c', dependencies: [dl, dependency('threads')], link_args: '-Wl,-z,now',
+    override_options: plain),
   executable('stress', 'stress.c', dependencies: dependency('threads'), override_options: plain),
   shared_library('mark', 'mark.c', dependencies: dl, override_options: plain),
 ]

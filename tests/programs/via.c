@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,8 +121,11 @@ static void try_hard_places(char *envp[])
         await_child();
     }
     if (is("signal")) {
-        static char stack[16384];
-        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+        const size_t guard = 65536, size = 8192;
+        char *stack =
+            mmap(NULL, guard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mprotect(stack, guard, PROT_NONE);
+        sigaltstack(&(stack_t){.ss_sp = stack + guard, .ss_size = size}, NULL);
         sigaction(SIGUSR1,
                   &(struct sigaction){.sa_handler = exec_on_signal, .sa_flags = SA_ONSTACK}, NULL);
         raise(SIGUSR1);

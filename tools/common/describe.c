@@ -18,19 +18,12 @@ static const char *option_of(char kind)
     return options[kind & 127];
 }
 
-const char *describe_entry(const char *entry)
+/* NULL unless it is NAME=VALUE and the name looks secret. */
+static const char *hidden(const char *entry)
 {
     struct span name = entry_name(entry);
     return name.at[name.size] && name_looks_secret(name) ? format("%s=(hidden)", copy_span(name))
-                                                         : shell_quoted(entry);
-}
-
-const char *describe_command(const struct words *words)
-{
-    struct words quoted = {0};
-    for (size_t i = 0; i < words->count; i++)
-        words_add(&quoted, describe_entry(words->at[i]));
-    return words_join(&quoted, " ");
+                                                         : NULL;
 }
 
 const char *describe_item(const struct rule *rule)
@@ -40,12 +33,15 @@ const char *describe_item(const struct rule *rule)
     if (rule->kind == ITEM_WRAP) {
         struct words words = wrapper_unpack(rule->text);
         for (size_t i = 0; i < words.count; i++)
-            if (!*words.at[i] || text_has(words.at[i], ' '))
+            if (hidden(words.at[i]))
+                words.at[i] = hidden(words.at[i]);
+            else if (!*words.at[i] || text_has(words.at[i], ' '))
                 words.at[i] = format("\"%s\"", words.at[i]);
         return format("--wrap %s", shell_quoted(words_join(&words, " ")));
     }
     const char *option = option_of(rule->kind);
-    return option ? format("--%s %s", option, describe_entry(rule->text)) : NULL;
+    const char *text = hidden(rule->text);
+    return option ? format("--%s %s", option, text ? text : shell_quoted(rule->text)) : NULL;
 }
 
 const char *describe_rule(const struct plan *plan, const struct rule *rule)

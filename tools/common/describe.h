@@ -9,8 +9,5 @@
 const char *describe_item(const struct rule *rule);
 /* A rule after its selectors. */
 const char *describe_rule(const struct plan *plan, const struct rule *rule);
-/* NAME=VALUE as one word for a shell, unless the name looks secret. */
-const char *describe_entry(const char *entry);
-const char *describe_command(const struct words *words);
 
 #endif

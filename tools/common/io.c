@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "system/limit.h"
 
 #define MAX_OUTPUT_SIZE ((size_t)16 << 20)
 
@@ -91,6 +92,8 @@ bool write_all(int fd, struct span bytes)
 
 int memory_file(struct span bytes)
 {
+    if (bytes.size > file_size_limit())
+        fail("cannot make a file in memory: ulimit -f allows less than its %zu bytes", bytes.size);
     int fd = (int)syscall(SYS_memfd_create, "envprop", 0);
     if (fd < 0 || !write_all(fd, bytes) || lseek(fd, 0, SEEK_SET) < 0)
         fail("cannot make a file in memory: %s", strerror(errno));

@@ -73,3 +73,13 @@ int32_t rank_set_lowest(const char *set)
         lowest = range.first < lowest ? range.first : lowest;
     return (int32_t)lowest;
 }
+
+bool rank_selectors_hold(const struct plan *plan, const struct rule *rule, int32_t rank,
+                         int32_t local_rank)
+{
+    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
+        if (it->kind != ITEM_PROGRAM && !text_equal(it->text, "all") &&
+            !rank_set_has(it->text, it->kind == ITEM_RANKS ? rank : local_rank))
+            return false;
+    return true;
+}

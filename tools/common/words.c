@@ -81,7 +81,7 @@ const char *env_get(const struct words *env, const char *name)
     return envp_value(words_vector(env), name);
 }
 
-void env_remove(struct words *env, struct span name)
+static void env_remove(struct words *env, struct span name)
 {
     size_t kept = 0;
     for (size_t i = 0; i < env->count; i++)

@@ -27,7 +27,6 @@ const char *env_get(const struct words *env, const char *name);
 void env_put(struct words *env, const char *entry);
 /* A NULL value removes the variable. */
 void env_set(struct words *env, const char *name, const char *value);
-void env_remove(struct words *env, struct span name);
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 

@@ -5,6 +5,7 @@
 #include "common/wrapper.h"
 #include "core/glob.h"
 #include "core/list.h"
+#include "core/special.h"
 #include "hop/retract.h"
 #include "hop/select.h"
 #include "hop/values.h"
@@ -116,7 +117,8 @@ static void fire(struct pass *pass, struct rule *rule)
     rule->fired = rule_adds_to_list(rule) ? done.text : "";
     log_add(&pass->log, LOG_FIRED, (uint32_t)(rule - pass->launch->chain.plan.rules), rule->fired);
     pass->applied.has_selected_program |= (rule->flags & RULE_IN_PROGRAM) != 0;
-    words_add(&pass->applied.fired, describe_item(&done));
+    words_add(&pass->applied.fired,
+              describe_item(template_reads_secret(rule->text) ? rule : &done));
 }
 
 static bool ends_here(const struct rule *rule, const void *context)

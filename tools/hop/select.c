@@ -13,20 +13,15 @@ static bool has_rank_selector(const struct plan *plan, const struct rule *rule)
     return false;
 }
 
-static bool selects_rank(const struct launch *launch, const struct rule *rule, int32_t rank,
-                         int32_t local_rank)
+static bool selects_this_rank(const struct launch *launch, const struct rule *rule)
 {
-    const struct rule *it = launch->chain.plan.rules + rule->group;
-    for (; kind_is_selector(it->kind); it++) {
-        int32_t number = it->kind == ITEM_RANKS ? rank : local_rank;
-        if (it->kind == ITEM_PROGRAM || text_equal(it->text, "all"))
-            continue;
-        if (number < 0)
+    const struct plan *plan = &launch->chain.plan;
+    struct identity identity = launch->turn.next.identity;
+    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
+        if (it->kind != ITEM_PROGRAM && !text_equal(it->text, "all") &&
+            (it->kind == ITEM_RANKS ? identity.rank : identity.local_rank) < 0)
             stop_rank(launch, rule, "its launcher does not tell that number");
-        if (!rank_set_has(it->text, number))
-            return false;
-    }
-    return true;
+    return rank_selectors_hold(plan, rule, identity.rank, identity.local_rank);
 }
 
 /* A selected program that is no rank. */
@@ -54,7 +49,7 @@ bool rule_is_due(const struct launch *launch, const struct rule *rule)
         return true;
     if (turn->next.role != ROLE_RANK)
         return rule->flags & RULE_IN_PROGRAM && is_due_outside_rank(launch, rule);
-    return selects_rank(launch, rule, turn->next.identity.rank, turn->next.identity.local_rank);
+    return selects_this_rank(launch, rule);
 }
 
 bool is_first_selected_rank(const struct launch *launch, const struct rule *rule)
@@ -62,8 +57,8 @@ bool is_first_selected_rank(const struct launch *launch, const struct rule *rule
     /* A rank knows only its own place, so this takes the hosts to be filled one by one. */
     struct identity identity = launch->turn.next.identity;
     for (int32_t lower = 0; lower < identity.rank; lower++)
-        if (selects_rank(launch, rule, lower,
-                         identity.local_size > 0 ? lower % identity.local_size : lower))
+        if (rank_selectors_hold(&launch->chain.plan, rule, lower,
+                                identity.local_size > 0 ? lower % identity.local_size : lower))
             return false;
     return true;
 }

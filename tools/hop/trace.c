@@ -16,7 +16,7 @@ static struct {
     struct record_head head;
     struct words arrived, prepared, argv;
     struct words notes; /* each a tag and a text */
-    bool starts_rank, is_command;
+    bool starts_rank, is_command, is_plain;
 } pending;
 
 static int write_record(void)
@@ -28,6 +28,8 @@ static int write_record(void)
                     prepared = snapshot_take(arena, words_vector(&pending.prepared));
     struct turn turn = launch->turn;
     turn.starts_rank |= pending.starts_rank;
+    if (pending.is_plain)
+        turn.program = (struct program){PROGRAM_OTHER, BRIDGE_NONE, 0};
     pending.head.name = launch->name;
     pending.launch = NULL;
 
@@ -105,6 +107,11 @@ void trace_note(char tag, const char *text)
         words_add(&pending.notes, format("%c%s", tag, text));
 }
 
+void trace_as_plain_program(void)
+{
+    pending.is_plain = true;
+}
+
 const char *trace_link_entry(void)
 {
     if (!pending.launch)
@@ -130,6 +137,10 @@ void trace_finish(struct launch *launch)
             link_make(plan, pending.head.node, launch->name, words_vector(&launch->env));
         env_put(&launch->env, format("%s", link.text));
     }
+    struct identity identity = launch->turn.next.identity;
+    if (launch->begins_chain && identity.rank == 0 && identity.size > 1)
+        notice("warning: each rank makes its own trace; for one of the whole launch, put "
+               "envprop-run before the launcher");
     int error = write_record();
     if (error && (pending.is_command || launch->has_crossed))
         notice("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));

@@ -11,6 +11,8 @@ void trace_begin(const struct launch *launch);
 /* Call after each turn. What a bridge then does to the environment is not the job's. */
 void trace_turn(const struct launch *launch);
 void trace_note(char tag, const char *text);
+/* For a call such as sbatch --version, which leads nowhere. */
+void trace_as_plain_program(void);
 /* The entry by which processes beyond a bridge find this node, or NULL. */
 const char *trace_link_entry(void);
 /* Writes the record, and links the program to it. */

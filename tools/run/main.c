@@ -13,31 +13,25 @@
 #include "run/options.h"
 #include "run/preloads.h"
 #include "run/tracing.h"
+#include "run/why.h"
 
-static const struct plan *outer_plan(void)
+static const struct plan *load_outer(struct chain *chain)
 {
-    static struct chain chain;
     if (!getenv(PLAN_VARIABLE))
         return NULL;
-    enum decoded decoded = chain_load(&chain, shared_arena(), environ);
+    enum decoded decoded = chain_load(chain, shared_arena(), environ);
     check_arena();
     if (decoded != DECODED_WHOLE)
         fail("%s", chain_fault(decoded));
-    return &chain.plan;
-}
-
-static void add_own_setting(struct request *request, char kind, const char *text)
-{
-    request_add(request,
-                (struct directive){.kind = kind, .text = text, .origin.where = "built in"});
+    return &chain->plan;
 }
 
 static void begin_chain(struct request *request)
 {
-    add_own_setting(request, ITEM_LIBRARY, installation()->library);
-    add_own_setting(request, ITEM_HELPER, installation()->helper);
-    add_own_setting(request, ITEM_RUN_ID, unique_word());
-    option_apply(request, option_for_key("keep"), "PGDBG_MPI_*", (struct origin){"built in", NULL});
+    request_add_own(request, ITEM_LIBRARY, installation()->library);
+    request_add_own(request, ITEM_HELPER, installation()->helper);
+    request_add_own(request, ITEM_RUN_ID, unique_word());
+    option_apply(request, option_for_key("keep"), "PGDBG_MPI_*", (struct origin){BUILT_IN, NULL});
     unsetenv(STATE_VARIABLE);
 }
 
@@ -50,7 +44,8 @@ static void require(const char *path, int access_mode)
 int main(int argc, char *argv[])
 {
     message_source = "envprop-run";
-    struct request request = {.outer = outer_plan()};
+    struct chain outer = {0};
+    struct request request = {.outer = load_outer(&outer)};
     if (!request.outer)
         begin_chain(&request);
     add_inherited_preloads(&request);
@@ -63,7 +58,10 @@ int main(int argc, char *argv[])
     const char *plan = compile_plan(&request, getenv(PLAN_VARIABLE));
     if (request.dry_run) {
         print_rules(&request);
-        return fflush(stdout) ? STATUS_FAILED : 0;
+        int status = fflush(stdout) ? STATUS_FAILED : 0;
+        if (*command) /* MPI users type -n 4 by habit */
+            notice("-n is --dry-run, so %s was not started", shell_quoted(*command));
+        return status;
     }
     if (!*command)
         fail("no COMMAND to run; see envprop-run --help");
@@ -75,9 +73,9 @@ int main(int argc, char *argv[])
     require(library, R_OK);
     require(helper, X_OK);
     if (request.why.count)
-        tracing_stay_for_why(&request, command);
-    if (request.run_folder) /* this trace has its own root */
-        unsetenv(LINK_VARIABLE);
+        stay_for_why(&request, command);
+    if (request.run_folder)
+        tracing_leave_outer(&request, &outer);
     setenv(PLAN_VARIABLE, plan, 1);
     struct words helper_argv = {0};
     WORDS_ADD(&helper_argv, helper, HELPER_COMMAND);

@@ -128,7 +128,7 @@ static bool outer_plan_has(const struct plan *outer, const char *entry)
 
 void add_inherited_preloads(struct request *request)
 {
-    struct directive given = {.origin.where = "the environment"};
+    struct directive given = {.origin.where = INHERITED};
     struct words entries = words_split(getenv(PRELOAD_VARIABLE), ": ");
     for (size_t i = 0; i < entries.count; i++) {
         entries.at[i] = made_absolute(&given.origin, entries.at[i]);

@@ -22,6 +22,13 @@ void request_add(struct request *request, struct directive directive)
     APPEND(request->directives, request->count, directive);
 }
 
+void request_add_own(struct request *request, char kind, const char *text)
+{
+    request_add(request,
+                (struct directive){
+                    .kind = kind, .text = text, .is_hidden = true, .origin.where = BUILT_IN});
+}
+
 void fail_at(const struct origin *origin, const char *text, const char *place, const char *fault)
 {
     const char *start = place - text > CONTEXT_SIZE ? place - CONTEXT_SIZE : text;

@@ -5,6 +5,9 @@
 #include "common/words.h"
 #include "core/plan.h"
 
+#define BUILT_IN "built in"
+#define INHERITED "the environment"
+
 struct origin {
     const char *where;  /* "--set", or "FILE:LINE" */
     const char *folder; /* that relative paths start from; NULL on the command line */
@@ -38,6 +41,8 @@ struct request {
 typedef void option_handler(struct request *request, struct directive given);
 
 void request_add(struct request *request, struct directive directive);
+/* An item that no option of the user's stands for. */
+void request_add_own(struct request *request, char kind, const char *text);
 /* Fails, and points at place in text. */
 _Noreturn void fail_at(const struct origin *origin, const char *text, const char *place,
                        const char *fault);

@@ -33,6 +33,9 @@ static void check_name(const struct directive *given, struct span name, bool may
 static struct filled check_template(struct directive *given, const char *text)
 {
     struct filled checked = template_fill(text, NULL, NULL);
+    if (checked.fault && text_has(text, '=') && name_looks_secret(entry_name(text)))
+        fail("%s: the value of %s has a bad placeholder; write %%%%{ for a literal %%{",
+             given->origin.where, copy_span(entry_name(text)));
     if (checked.fault)
         fail_at(&given->origin, text, checked.place, checked.fault);
     if (checked.has_placeholders)

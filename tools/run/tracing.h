@@ -2,13 +2,14 @@
 #ifndef ENVPROP_TRACING_H
 #define ENVPROP_TRACING_H
 
+#include "core/chain.h"
 #include "run/request.h"
 
 option_handler note_trace, note_observe, note_why;
 
 /* Adds what those options ask for, once all rules are known. */
 void tracing_complete(struct request *request);
-/* Returns in a child that is to become COMMAND. This process waits, reports and exits. */
-void tracing_stay_for_why(const struct request *request, char *const command[]);
+/* This call's trace has its own root. The outer call's, if any, is told where it goes on. */
+void tracing_leave_outer(const struct request *request, const struct chain *outer);
 
 #endif

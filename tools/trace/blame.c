@@ -69,30 +69,32 @@ static const char *cause_beyond_bridge(const struct visit *hop, bool is_lost)
 
 struct blame blame_for(const struct visit *visit, const struct change *change)
 {
+    if (change->by_envprop || !visit->parent)
+        return (struct blame){path_to(visit), "a rule of envprop's removes it", REMEDY_NONE, false};
     const struct visit *hop = visit->parent;
     while (hop->node->kind == RECORD_FORK && hop->parent)
         hop = hop->parent;
     bool is_lost = !change->after, is_outside = visit->node->kind == RECORD_NEW;
-    struct blame blame = {path_to(hop), NULL, is_lost ? REMEDY_KEEP : REMEDY_SET, name_of(visit)};
+    struct blame blame = {path_to(hop), NULL, is_lost ? REMEDY_KEEP : REMEDY_SET, false};
 
-    if (change->by_envprop) {
-        blame.cause = format("a rule of envprop's, at the start of %s", name_of(visit));
-        blame.remedy = REMEDY_NONE;
-    } else if (is_outside && hop->node->bridge) {
+    if (is_outside && hop->node->bridge) {
         blame.cause = cause_beyond_bridge(hop, is_lost);
         blame.remedy = hop->node->bridge == BRIDGE_SSH ? REMEDY_KEEP : blame.remedy;
-    } else if (hop->node->program_kind == PROGRAM_LAUNCHER) {
+        return blame;
+    }
+    if (hop->node->program_kind == PROGRAM_LAUNCHER) {
         blame.cause = format(is_lost ? "a launcher's option or habit: %s drops it"
                                      : "a launcher's option or habit: %s sets it",
                              with_option(hop));
     } else {
-        blame.cause = format("%s by a script or program: %s, before it starts %s",
-                             is_lost ? "dropped" : "changed", name_of(hop), name_of(visit));
-        /* Nothing is restored in a program that the library is not in. */
-        if (is_lost && hop->node->end)
-            blame.remedy = REMEDY_SET_IN_PROGRAM;
-        if (!is_lost && hop->node->role == ROLE_RANK)
-            blame.remedy = REMEDY_SET_IN_PROGRAM;
+        blame.cause =
+            format("%s by a script or program: %s", is_lost ? "dropped" : "changed", name_of(hop));
+        blame.names_programs = true;
     }
+    /* A kept value does not come back in a program that the library is not in. */
+    if (hop->node->role == ROLE_RANK && (!is_lost || hop->node->end))
+        blame.remedy = REMEDY_SET_IN_PROGRAM;
+    else if (hop->node->end)
+        blame.remedy = REMEDY_SET;
     return blame;
 }

@@ -15,10 +15,10 @@ struct blame {
     const char *path; /* "job.sh > mpirun > ssh", without hosts, so that alike hops fold */
     const char *cause;
     enum remedy remedy;
-    const char *program; /* for REMEDY_SET_IN_PROGRAM */
+    bool names_programs; /* the cause goes on with what the hop started */
 };
 
-/* change happened on the way to visit, which has a parent. */
+/* change happened on the way to visit. */
 struct blame blame_for(const struct visit *visit, const struct change *change);
 
 #endif

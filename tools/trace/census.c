@@ -1,12 +1,9 @@
 #include "trace/census.h"
 
 #include "common/message.h"
+#include "core/glob.h"
 #include "trace/members.h"
 #include "trace/walk.h"
-
-enum {
-    MOST_RANGES = 6
-};
 
 /* MPI_Comm_spawn makes more than one under a launcher; their sizes tell them apart. */
 struct world {
@@ -21,12 +18,12 @@ struct counting {
     struct world *worlds;
     size_t world_count;
     struct numbers unreached, not_followed;
+    struct numbers busy_launchers, fruitful_launchers; /* nodes */
 };
 
-static void count_rank(struct counting *counting, const struct node *node,
-                       const struct node *launcher)
+static void add_to_world(struct counting *counting, const struct node *node,
+                         const struct node *launcher)
 {
-    counting->census.ranks_seen++;
     if (node->identity.size <= 0 || node->identity.rank < 0)
         return;
     /* torchrun is started once on each host, for one world. */
@@ -40,28 +37,58 @@ static void count_rank(struct counting *counting, const struct node *node,
     numbers_add(&counting->worlds[number - 1].ranks, (uint32_t)node->identity.rank);
 }
 
+static void note_silence(const struct visit *visit)
+{
+    struct counting *counting = visit->context;
+    const struct node *node = visit->node;
+    const char *end = node_end(visit->trace, node);
+    if (node->first_child || !end || text_equal(end, "left alone") || text_equal(end, "stopped"))
+        return;
+    if (node->target) {
+        numbers_add(node->end ? &counting->not_followed : &counting->unreached, node->target);
+        return;
+    }
+    const char *sentence =
+        format("Nothing is known beyond %s (%s).", trace_text(visit->trace, node->name), end);
+    if ((node->bridge || node->end) &&
+        !words_have(&counting->census.silent_hops, printable(sentence)))
+        words_add(&counting->census.silent_hops, printable(sentence));
+}
+
 static void count_node(const struct visit *visit, void *inherited)
 {
     struct counting *counting = visit->context;
     const struct node *node = visit->node, **launcher = inherited;
     if (node->program_kind == PROGRAM_LAUNCHER && !*launcher)
         *launcher = node;
+    /* A launcher that has got this far was asked for ranks, and not for its version. */
+    if (*launcher &&
+        glob_match_any("orted prted hydra_*_proxy", span_of(trace_text(visit->trace, node->name))))
+        numbers_add(&counting->busy_launchers, (uint32_t)(*launcher - visit->trace->nodes));
     if (node_starts_rank(node)) {
-        count_rank(counting, node, *launcher);
+        counting->census.ranks_seen++;
+        if (*launcher)
+            numbers_add(&counting->fruitful_launchers, (uint32_t)(*launcher - visit->trace->nodes));
+        if (visit->parent) /* envprop-run started as a rank sees that one alone */
+            add_to_world(counting, node, *launcher);
         *launcher = NULL;
     }
+    note_silence(visit);
+}
 
-    const char *end = node_end(visit->trace, node);
-    if (!node->bridge || node->first_child || !end || (node->bridge == BRIDGE_SSH && !node->target))
-        return;
-    if (node->target) {
-        numbers_add(node->end ? &counting->not_followed : &counting->unreached, node->target);
-        return;
+static void find_fruitless(struct counting *counting, const struct trace *trace)
+{
+    struct numbers *busy = &counting->busy_launchers, *fruitful = &counting->fruitful_launchers;
+    numbers_settle(busy);
+    numbers_settle(fruitful);
+    for (size_t i = 0, j = 0; i < busy->count; i++) {
+        while (j < fruitful->count && fruitful->at[j] < busy->at[i])
+            j++;
+        if (j == fruitful->count || fruitful->at[j] != busy->at[i])
+            words_add(&counting->census.short_launches,
+                      printable(format("A launch by %s started no rank.",
+                                       trace_text(trace, trace->nodes[busy->at[i]].name))));
     }
-    const char *sentence = printable(
-        format("Nothing is known beyond %s (%s).", trace_text(visit->trace, node->name), end));
-    if (!words_have(&counting->census.silent_hops, sentence))
-        words_add(&counting->census.silent_hops, sentence);
 }
 
 static void find_missing(struct census *census, const struct trace *trace, struct world *world)
@@ -75,9 +102,7 @@ static void find_missing(struct census *census, const struct trace *trace, struc
                           : world->size;
         missing += seen - next;
         if (seen > next && ranges.count <= MOST_RANGES)
-            words_add(&ranges, ranges.count == MOST_RANGES ? "..."
-                               : seen - 1 == next          ? format("%zu", next)
-                                                           : format("%zu-%zu", next, seen - 1));
+            words_add(&ranges, ranges.count == MOST_RANGES ? "..." : range_text(next, seen - 1));
         next = seen + 1;
     }
     census->ranks_missing += missing;
@@ -98,10 +123,12 @@ struct census census_take(struct trace *trace)
     trace_walk(trace, count_node, &counting, &no_launcher, sizeof(struct node *));
     for (size_t i = 0; i < counting.world_count; i++)
         find_missing(&counting.census, trace, &counting.worlds[i]);
+    find_fruitless(&counting, trace);
+    counting.census.launch_count = counting.world_count;
     if (counting.unreached.count)
         words_add(&counting.census.silent_hops,
-                  format("No record from %s: ssh failed, envprop is missing there, or the trace is "
-                         "in that host's own folder.",
+                  format("No record from %s: ssh failed, the remote shell started no program, "
+                         "envprop is missing there, or that host has its own trace folder.",
                          hosts_text(trace, &counting.unreached)));
     if (counting.not_followed.count)
         words_add(&counting.census.silent_hops,

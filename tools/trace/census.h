@@ -6,7 +6,7 @@
 #include "trace/model.h"
 
 struct census {
-    size_t ranks_seen, ranks_missing;
+    size_t ranks_seen, ranks_missing, launch_count;
     struct words short_launches; /* sentences */
     struct words silent_hops;    /* sentences */
 };

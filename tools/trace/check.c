@@ -20,9 +20,15 @@ struct demands {
     uint32_t text;
 };
 
+/* What a node inherits. */
+struct place {
+    const struct demands *demands;
+    const struct node *rank, *last; /* the rank's first program and its last */
+};
+
 struct audit {
     struct demands *all_demands;
-    struct table faults, fired;
+    struct table faults, matched;
     struct members *sufferers; /* by their faults' numbers - 1 */
     size_t fault_count;
 };
@@ -88,23 +94,6 @@ static void add_fault(const struct visit *visit, const char *fault)
     members_add(&audit->sufferers[number - 1], rank->node->identity.rank, visit->node->host);
 }
 
-static bool has_fired(const struct node *node, size_t index)
-{
-    for (uint32_t i = 0; i < node->fact_count; i++)
-        if (node->facts[i].tag == TAG_FIRED && node->facts[i].subject == index)
-            return true;
-    return false;
-}
-
-static bool selects_rank(const struct plan *plan, const struct rule *rule, struct identity identity)
-{
-    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
-        if (it->kind == ITEM_PROGRAM ||
-            !rank_set_has(it->text, it->kind == ITEM_RANKS ? identity.rank : identity.local_rank))
-            return false;
-    return true;
-}
-
 static bool has_preload(const struct visit *visit, const char *library)
 {
     uint32_t variable = table_find(&visit->trace->variables, span_of(PRELOAD_VARIABLE));
@@ -115,29 +104,49 @@ static bool has_preload(const struct visit *visit, const char *library)
     return false;
 }
 
-static void check_rule(const struct visit *visit, const struct demands *demands, size_t index)
+static bool is_for_rank(const struct plan *plan, const struct rule *rule, const struct node *rank)
 {
-    const struct plan *plan = &demands->plan;
-    const struct rule *rule = &plan->rules[index];
+    return kind_is_rule(rule->kind) && !(rule->flags & RULE_IN_PROGRAM) &&
+           rank_selectors_hold(plan, rule, rank->identity.rank, rank->identity.local_rank);
+}
+
+static void check_rank_start(const struct visit *visit, const struct demands *demands)
+{
+    struct audit *audit = visit->context;
+    for (uint32_t i = 0; i < demands->plan.count; i++) {
+        const struct rule *rule = &demands->plan.rules[i];
+        if (rule->flags & RULE_LATE && is_for_rank(&demands->plan, rule, visit->node) &&
+            !node_has_fact(visit->node, TAG_FIRED, i)) {
+            add_fault(visit, format("%s was not applied", demands->rules[i]));
+            table_add(&audit->matched, span_of(demands->rules[i]));
+        }
+    }
+}
+
+static void check_preload(const struct visit *visit, const struct plan *plan,
+                          const struct rule *rule)
+{
     const struct node *node = visit->node;
-    if (!kind_is_rule(rule->kind) || !selects_rank(plan, rule, node->identity))
-        return;
     const char *library = text_after(rule->text, PRELOAD_VARIABLE "=");
-    if (rule->flags & RULE_LATE && !has_fired(node, index))
-        add_fault(visit, format("%s was not applied", demands->rules[index]));
-    else if (!library || text_equal(library, plan->library) || node->bridge ||
-             is_unset_later(plan, rule, span_of(PRELOAD_VARIABLE)))
+    if (!library || text_equal(library, plan->library) || node->bridge ||
+        is_unset_later(plan, rule, span_of(PRELOAD_VARIABLE)))
         return;
-    else if (node->end)
-        add_fault(visit, format("the preload %s is not loaded (%s)", library,
+    if (node->end)
+        add_fault(visit, format("the preload %s is not loaded into %s (%s)", library,
+                                trace_text(visit->trace, node->name),
                                 trace_text(visit->trace, node->end)));
     else if (!(rule->flags & RULE_TEMPLATE) && !has_preload(visit, library))
         add_fault(visit, format("the preload %s is missing", library));
 }
 
-static void check_rank(const struct visit *visit, const struct demands *demands)
+static void check_last_program(const struct visit *visit, const struct place *place)
 {
     const struct trace *trace = visit->trace;
+    const struct demands *demands = place->demands;
+    const struct node *node = visit->node;
+    if (!node->has_started && !node->end && !node->bridge)
+        add_fault(visit, format("%s never started, or did not load envprop",
+                                trace_text(trace, node->name)));
     for (size_t i = 0; i < demands->variables.count; i++)
         if (demands->variables.at[i] && !visit->environment[demands->variables.at[i]])
             add_fault(visit, format("%s is missing",
@@ -147,22 +156,26 @@ static void check_rank(const struct visit *visit, const struct demands *demands)
         if (rule->kind == ITEM_KEEP && !(rule->flags & RULE_LATE) && !rule->is_glob &&
             !table_find(&trace->variables, span_of(rule->text)))
             add_fault(visit, format("%s is missing; it was never set", rule->text));
-        check_rule(visit, demands, i);
+        if (is_for_rank(&demands->plan, rule, place->rank))
+            check_preload(visit, &demands->plan, rule);
     }
 }
 
 static void check_node(const struct visit *visit, void *inherited)
 {
     struct audit *audit = visit->context;
-    const struct demands **demands = inherited;
+    struct place *place = inherited;
     const struct node *node = visit->node;
     if (node->plan)
-        *demands = demands_of(audit, visit);
-    for (uint32_t i = 0; *demands && i < node->fact_count; i++) {
+        place->demands = demands_of(audit, visit);
+    const struct demands *demands = place->demands;
+    if (!demands)
+        return;
+    for (uint32_t i = 0; i < node->fact_count; i++) {
         struct fact fact = node->facts[i];
-        if (fact.tag == TAG_FIRED && fact.subject < (*demands)->plan.count &&
-            (*demands)->rules[fact.subject])
-            table_add(&audit->fired, span_of((*demands)->rules[fact.subject]));
+        if (fact.tag == TAG_FIRED && fact.subject < demands->plan.count &&
+            demands->rules[fact.subject])
+            table_add(&audit->matched, span_of(demands->rules[fact.subject]));
         if (fact.tag == TAG_UNLOADED)
             add_fault(visit, format("the preload %s could not be loaded",
                                     trace_text(visit->trace, fact.subject)));
@@ -170,8 +183,13 @@ static void check_node(const struct visit *visit, void *inherited)
     if (node->end && text_equal(trace_text(visit->trace, node->end), "stopped"))
         add_fault(visit,
                   format("%s was stopped before it started", trace_text(visit->trace, node->name)));
-    if (*demands && node_starts_rank(node))
-        check_rank(visit, *demands);
+    if (node_starts_rank(node)) {
+        check_rank_start(visit, demands);
+        place->rank = node;
+        place->last = node_last_program(visit->trace, node);
+    }
+    if (node == place->last)
+        check_last_program(visit, place);
 }
 
 static void add_idle_rules(struct audit *audit, struct words *faults)
@@ -179,9 +197,9 @@ static void add_idle_rules(struct audit *audit, struct words *faults)
     for (const struct demands *it = audit->all_demands; it; it = it->next) {
         for (size_t i = 0; i < it->plan.count; i++) {
             if (!(it->plan.rules[i].flags & RULE_LATE) ||
-                table_find(&audit->fired, span_of(it->rules[i])))
+                table_find(&audit->matched, span_of(it->rules[i])))
                 continue;
-            table_add(&audit->fired, span_of(it->rules[i]));
+            table_add(&audit->matched, span_of(it->rules[i]));
             words_add(faults, printable(format("The rule %s matched no process.", it->rules[i])));
         }
     }
@@ -191,8 +209,7 @@ bool check_report(FILE *out, struct trace *trace)
 {
     struct census census = census_take(trace);
     struct audit audit = {0};
-    const struct demands *no_demands = NULL;
-    trace_walk(trace, check_node, &audit, &no_demands, sizeof(struct demands *));
+    trace_walk(trace, check_node, &audit, &(struct place){0}, sizeof(struct place));
 
     struct words faults = census.short_launches;
     if (!census.ranks_seen)

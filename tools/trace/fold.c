@@ -41,8 +41,10 @@ static void add_change(struct folding *folding, const struct change *change)
                                         : EFFECT_ADDED;
     else if (!change->after)
         effect->kind = EFFECT_REMOVED;
-    else
-        effect->kind = effect->after == effect->before ? EFFECT_RESTORED : EFFECT_SET;
+    else if (effect->after == effect->before)
+        effect->kind = EFFECT_RESTORED;
+    else if (effect->kind != EFFECT_CHANGED) /* envprop has only added to the job's new list */
+        effect->kind = EFFECT_SET;
 }
 
 static void gather_effects(struct folding *folding, const struct visit *visit)
@@ -103,10 +105,16 @@ static void fold_node(const struct visit *visit, void *inherited)
     members_add(&(*group)->members, visit->node->identity.rank, visit->node->host);
     numbers_add(&(*group)->targets, visit->node->target);
 
-    for (struct effect *it = (*group)->effects; it < (*group)->effects + (*group)->effect_count;
-         it++) {
+    bool is_lowest = visit->node->identity.rank < (*group)->node->identity.rank;
+    if (is_lowest)
+        (*group)->node = visit->node;
+    for (size_t i = 0; i < (*group)->effect_count; i++) {
+        struct effect *it = &(*group)->effects[i];
         size_t place = folding->places[it->variable];
-        it->varies |= !place || folding->effects[place - 1].after != it->after;
+        bool varies = it->varies || !place || folding->effects[place - 1].after != it->after;
+        if (place && is_lowest)
+            *it = folding->effects[place - 1];
+        it->varies = varies;
     }
     for (size_t i = 0; i < folding->count; i++)
         folding->places[folding->effects[i].variable] = 0;

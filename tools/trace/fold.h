@@ -23,7 +23,7 @@ struct effect {
 };
 
 struct group {
-    const struct node *node; /* the first member */
+    const struct node *node; /* the first member: the lowest rank, else the earliest */
     struct members members;
     struct numbers targets;
     struct effect *effects;

@@ -25,7 +25,7 @@ static struct words names_in(const char *folder, const char *glob)
     return names;
 }
 
-void trace_read_file(struct trace *trace, FILE *file, const char *host)
+static void read_host(struct trace *trace, FILE *file, const char *host)
 {
     static char *line;
     line = line ? line : malloc(MAX_RECORD_SIZE); /* only what a record fills is ever touched */
@@ -60,7 +60,7 @@ static void read_run(struct trace *trace, const char *folder)
             words_add(&trace->gaps, format("%s: %s", path, strerror(errno)));
             continue;
         }
-        trace_read_file(
+        read_host(
             trace, file,
             copy_span((struct span){files.at[i], strlen(files.at[i]) - strlen(TRACE_SUFFIX)}));
         fclose(file);

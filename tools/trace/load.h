@@ -2,15 +2,12 @@
 #ifndef ENVPROP_LOAD_H
 #define ENVPROP_LOAD_H
 
-#include <stdio.h>
-
 #include "trace/model.h"
 
 /* Each folder was given to --trace, or is one run inside such a folder. Returns false if they hold
  * no record. */
 bool trace_load(struct trace *trace, const struct words *folders);
 
-void trace_read_file(struct trace *trace, FILE *file, const char *host);
 /* Gives each node its children, in the order of their starts. */
 void trace_connect(struct trace *trace);
 

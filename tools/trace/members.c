@@ -7,8 +7,7 @@
 #include "common/message.h"
 
 enum {
-    MOST_RANGES = 6,
-    MOST_HOSTS = 3,
+    MOST_HOSTS = 3
 };
 
 void numbers_add(struct numbers *numbers, uint32_t number)
@@ -35,6 +34,11 @@ void numbers_settle(struct numbers *numbers)
     numbers->count = kept;
 }
 
+const char *range_text(size_t low, size_t high)
+{
+    return low == high ? format("%zu", low) : format("%zu-%zu", low, high);
+}
+
 const char *numbers_text(struct numbers *numbers, size_t most)
 {
     numbers_settle(numbers);
@@ -44,8 +48,7 @@ const char *numbers_text(struct numbers *numbers, size_t most)
         uint32_t low = numbers->at[first];
         while (first + 1 < numbers->count && numbers->at[first + 1] == numbers->at[first] + 1)
             first++;
-        words_add(&ranges, low == numbers->at[first] ? format("%u", low)
-                                                     : format("%u-%u", low, numbers->at[first]));
+        words_add(&ranges, range_text(low, numbers->at[first]));
     }
     if (first < numbers->count)
         words_add(&ranges, "...");

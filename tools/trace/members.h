@@ -4,6 +4,10 @@
 
 #include "trace/model.h"
 
+enum {
+    MOST_RANGES = 6 /* in a line for people */
+};
+
 struct numbers {
     uint32_t *at;
     size_t count;
@@ -17,6 +21,8 @@ struct members {
 void numbers_add(struct numbers *numbers, uint32_t number);
 /* Sorts them and drops repeats. */
 void numbers_settle(struct numbers *numbers);
+/* "3" or "0-3". */
+const char *range_text(size_t low, size_t high);
 /* "0-3,8"; after `most` ranges, "...". */
 const char *numbers_text(struct numbers *numbers, size_t most);
 

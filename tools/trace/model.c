@@ -17,7 +17,34 @@ bool node_starts_rank(const struct node *node)
     return node->identity.family >= 0;
 }
 
-bool node_is_batch(const struct node *node)
+bool node_has_fact(const struct node *node, char tag, uint32_t subject)
+{
+    for (uint32_t i = 0; i < node->fact_count; i++)
+        if (node->facts[i].tag == tag && node->facts[i].subject == subject)
+            return true;
+    return false;
+}
+
+static const struct node *successor_of(const struct trace *trace, const struct node *node)
+{
+    for (uint32_t index = node->first_child; index; index = trace->nodes[index].next_sibling) {
+        const struct node *child = &trace->nodes[index];
+        bool is_same_process = child->pid == node->pid && child->host == node->host;
+        if (child->kind != RECORD_FORK && (is_same_process || node->bridge))
+            return child->program_kind == PROGRAM_LAUNCHER || node_starts_rank(child) ? NULL
+                                                                                      : child;
+    }
+    return NULL;
+}
+
+const struct node *node_last_program(const struct trace *trace, const struct node *node)
+{
+    for (const struct node *next; (next = successor_of(trace, node));)
+        node = next;
+    return node;
+}
+
+static bool node_is_batch(const struct node *node)
 {
     return node->bridge == BRIDGE_SBATCH || node->bridge == BRIDGE_CONDOR ||
            node->bridge == BRIDGE_OTHER_BATCH;
@@ -33,15 +60,25 @@ const char *node_end(const struct trace *trace, const struct node *node)
         return "queued, or library missing";
     if (node->bridge == BRIDGE_SSH && !node->target)
         return "left alone";
-    if (node->bridge || !node->has_started)
-        return "no record: library missing, or it never started";
+    if (node->bridge)
+        return "no record: no program was started beyond it, or library missing";
+    if (!node->has_started)
+        return "no record: it never started, or library missing";
     return NULL;
 }
 
-bool trace_awaits_queued_job(const struct trace *trace)
+bool trace_has_ranks(const struct trace *trace)
 {
     for (size_t i = 1; i < trace->node_count; i++)
-        if (node_is_batch(&trace->nodes[i]) && !trace->nodes[i].first_child && !trace->nodes[i].end)
+        if (node_starts_rank(&trace->nodes[i]) && !trace->nodes[i].has_failed)
+            return true;
+    return false;
+}
+
+bool trace_awaits_queued_job(const struct trace *trace, bool has_failed)
+{
+    for (const struct node *it = trace->nodes + 1; it < trace->nodes + trace->node_count; it++)
+        if (node_is_batch(it) && !it->first_child && !it->end && (it->parent || !has_failed))
             return true;
     return false;
 }

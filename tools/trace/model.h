@@ -15,8 +15,8 @@ struct fact {
 
 struct node {
     uint64_t time;
-    uint32_t parent, first_child, next_sibling; /* 0 for none; node 0 is above all roots */
-    uint32_t pid;
+    uint32_t parent, first_child, next_sibling;     /* 0 for none; node 0 is above all roots */
+    uint32_t pid;                                   /* 0 if a spawned program has left no record */
     uint32_t name, host, option, end, target, plan; /* texts */
     uint32_t fact_count;
     struct fact *facts;
@@ -41,9 +41,14 @@ const char *trace_text(const struct trace *trace, uint32_t text);
 /* NULL unless the value was recorded. */
 const char *trace_value(const struct trace *trace, uint32_t variable, uint32_t hash);
 bool node_starts_rank(const struct node *node);
-bool node_is_batch(const struct node *node);
+bool node_has_fact(const struct node *node, char tag, uint32_t subject);
+/* The program that its process ends up as, by exec or beyond a bridge. It stops before a launcher.
+ */
+const struct node *node_last_program(const struct trace *trace, const struct node *node);
 /* Why nothing is known of what lies below it, or NULL. */
 const char *node_end(const struct trace *trace, const struct node *node);
-bool trace_awaits_queued_job(const struct trace *trace);
+bool trace_has_ranks(const struct trace *trace);
+/* has_failed tells of COMMAND, which may be the very call that submits. */
+bool trace_awaits_queued_job(const struct trace *trace, bool has_failed);
 
 #endif

@@ -53,8 +53,7 @@ static struct fact variable_fact(struct trace *trace, char tag, char *text, size
         (uint32_t)hash};
     if (rest < end && *rest == '=' &&
         table_add(&trace->value_keys, KEY_OF(key)) > trace->values.count)
-        words_add(&trace->values,
-                  copy_span(unescaped(end - (end - rest - 1), (size_t)(end - rest - 1))));
+        words_add(&trace->values, copy_span(unescaped((char *)rest + 1, (size_t)(end - rest - 1))));
     return (struct fact){key[0] & MAX_SUBJECT, (unsigned char)tag, key[1]};
 }
 
@@ -164,7 +163,7 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
     }
     node->has_started |= kind == RECORD_STARTED || kind == RECORD_NEW;
     node->has_failed |= kind == RECORD_FAILED;
-    node->pid = (uint32_t)pid;
+    node->pid = pid ? (uint32_t)pid : node->pid;
     node->host = host;
 
     char *name = line + (rest - line), *after_name = memchr(name, ' ', (size_t)(end - name));

@@ -46,9 +46,22 @@ static void add_entries_not_in(struct words *parts, char sign, const char *list,
         words_add(parts, format("%c%zu more", sign, count - MOST_ENTRIES));
 }
 
+static bool is_list(const char *name)
+{
+    return glob_match_any("*PATH *_DIRS LD_PRELOAD", span_of(name));
+}
+
+bool list_is_extended(const char *name, const char *before, const char *after)
+{
+    struct words gone = {0}, come = {0};
+    add_entries_not_in(&gone, '-', before, after);
+    add_entries_not_in(&come, '+', after, before);
+    return is_list(name) && !gone.count && come.count;
+}
+
 const char *difference_text(const char *name, const char *before, const char *after)
 {
-    if (!glob_match_any("*PATH *_DIRS LD_PRELOAD", span_of(name)))
+    if (!is_list(name))
         return format("%s -> %s", value_text(before), value_text(after));
     struct words parts = {0};
     add_entries_not_in(&parts, '+', after, before);

@@ -20,6 +20,7 @@ const char *counted(size_t count, const char *one, const char *many);
 const char *value_text(const char *value);
 /* "+came -went" for a list such as PATH, else "old -> new". */
 const char *difference_text(const char *name, const char *before, const char *after);
+bool list_is_extended(const char *name, const char *before, const char *after);
 /* Says what could not be read. */
 void print_gaps(FILE *out, const struct trace *trace);
 

@@ -10,6 +10,7 @@
 #include "core/names.h"
 #include "hop/apptainer/call.h"
 #include "hop/bridges.h"
+#include "hop/trace.h"
 #include "system/tracefile.h"
 
 struct container {
@@ -141,7 +142,11 @@ static void pass_chain(struct container *container, struct cargo *cargo)
 void bridge_apptainer(struct launch *launch)
 {
     struct container container = {launch, .call = container_call_read(&launch->argv, &launch->env)};
+    if (container.call.cleans)
+        trace_note(TAG_OPTION, "--cleanenv");
     if (!container.call.action) {
+        trace_as_plain_program();
+        trace_note(TAG_END, "left alone");
         launch->env = env_without_chain(&launch->env);
         return;
     }

@@ -10,6 +10,7 @@
 #include "hop/bridges.h"
 #include "hop/condor/secrets.h"
 #include "hop/condor/submit.h"
+#include "hop/trace.h"
 
 static const char *upper_case(const char *text)
 {
@@ -140,6 +141,7 @@ void bridge_condor(struct launch *launch)
     if (doubt)
         notice("condor_submit runs unchanged, and envprop passes nothing on: %s", doubt);
     if (doubt || submit.submits_nothing) {
+        trace_note(TAG_END, "left alone");
         launch->env = env_without_chain(&launch->env);
         return;
     }

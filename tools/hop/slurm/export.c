@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "core/names.h"
 #include "core/special.h"
+#include "hop/trace.h"
 
 enum {
     MAX_NAME_SIZE = 255
@@ -51,6 +52,12 @@ struct export_list export_parse(const char *value, bool stops_at_none)
             words_add(&list.assigned, item);
     }
     return list;
+}
+
+void export_note(const char *source, const char *value)
+{
+    if (value && !export_parse(value, true).has_all) /* a list can hold values */
+        trace_note(TAG_OPTION, format("%s=%s", source, is_keyword(value) ? value : "..."));
 }
 
 const char *export_option(const struct export_list *list, const struct words *entries)

@@ -14,6 +14,8 @@ struct export_list {
 
 /* value is NULL for the default. srun reads no further than NONE; sbatch takes it for a name. */
 struct export_list export_parse(const char *value, bool stops_at_none);
+/* Tells a trace of a setting that limits the export, such as source "#SBATCH --export". */
+void export_note(const char *source, const char *value);
 /* The option that passes entries too. Their names go first, so that the user's assignments win. */
 const char *export_option(const struct export_list *list, const struct words *entries);
 

@@ -9,6 +9,7 @@
 #include "core/names.h"
 #include "hop/slurm/directives.h"
 #include "hop/slurm/export.h"
+#include "hop/trace.h"
 #include "system/search.h"
 
 #define MAX_INPUT_SIZE ((size_t)512 << 20) /* the most that Slurm can be set to take */
@@ -38,6 +39,16 @@ static const char *effective(const struct submission *submission, const char *op
     const char *value = slurm_option(&submission->line, option);
     value = value || !variable ? value : env_get(&submission->launch->env, variable);
     return value ? value : slurm_option(&submission->script, option);
+}
+
+static void note_export(const struct submission *submission, const char *file)
+{
+    const char *source = slurm_option(&submission->line, "export")            ? "--export"
+                         : env_get(&submission->launch->env, "SBATCH_EXPORT") ? "SBATCH_EXPORT"
+                                                                              : "#SBATCH --export";
+    export_note(source, submission->export);
+    if (file)
+        trace_note(TAG_OPTION, "--export-file");
 }
 
 static bool export_is(const struct submission *submission, const char *keyword)
@@ -132,8 +143,10 @@ void bridge_sbatch(struct launch *launch)
     struct submission submission = {launch,
                                     .line = slurm_read_section(SLURM_SBATCH, &launch->argv, &next)};
     struct words rest = words_from(words_vector(&launch->argv) + (next - 1));
-    if (slurm_starts_nothing(&submission.line))
+    if (slurm_starts_nothing(&submission.line)) {
+        trace_as_plain_program();
         return;
+    }
     /* With ":" the script follows the last section, but the first decides its environment. */
     struct submission last = submission;
     while (!last.line.command.count && next < launch->argv.count)
@@ -153,6 +166,7 @@ void bridge_sbatch(struct launch *launch)
     submission.export = effective(&submission, "export", "SBATCH_EXPORT");
     struct cargo cargo = cargo_gather(launch);
     const char *file = effective(&submission, "export-file", NULL);
+    note_export(&submission, file);
     if (file)
         extend_file(&submission, &cargo, file);
     else

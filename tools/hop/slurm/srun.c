@@ -5,6 +5,7 @@
 #include "hop/slurm/export.h"
 #include "hop/slurm/options.h"
 #include "hop/slurm/standin.h"
+#include "hop/trace.h"
 #include "system/inspect.h"
 #include "system/search.h"
 
@@ -21,9 +22,12 @@ static const char *effective_export(const struct step *step, size_t index)
 {
     const char *names[] = {format("SLURM_EXPORT_ENV_HET_GROUP_%zu", index), "SRUN_EXPORT_ENV",
                            "SLURM_EXPORT_ENV"};
-    const char *value = slurm_option(&step->sections[index], "export");
-    for (size_t i = step->count == 1; !value && i < COUNT_OF(names); i++)
-        value = env_get(&step->launch->env, names[i]);
+    const char *source = "--export", *value = slurm_option(&step->sections[index], "export");
+    for (size_t i = step->count == 1; !value && i < COUNT_OF(names); i++) {
+        source = names[i];
+        value = env_get(&step->launch->env, source);
+    }
+    export_note(source, value);
     return value;
 }
 
@@ -136,8 +140,10 @@ void bridge_srun(struct launch *launch)
     struct step step = {.launch = launch};
     for (size_t next = 1; next <= launch->argv.count;) {
         struct slurm_section section = slurm_read_section(SLURM_SRUN, &launch->argv, &next);
-        if (slurm_starts_nothing(&section))
+        if (slurm_starts_nothing(&section)) {
+            trace_as_plain_program();
             return;
+        }
         if (slurm_export_is_in_doubt(&section)) {
             notice("srun runs unchanged, and passes on only what its --export does: write %s=VALUE",
                    section.unknown);

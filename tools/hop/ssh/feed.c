@@ -15,17 +15,13 @@
 #include "common/unique.h"
 #include "hop/launch.h"
 #include "hop/ssh/script.h"
+#include "system/limit.h"
 
 #define READY_LINE "envprop-ready\n"
 
 enum {
     RELAY_BLOCK_SIZE = 65536
 };
-
-void feed_alone(const char *header)
-{
-    move_descriptor(memory_file(span_of(header)), STDIN_FILENO);
-}
 
 static bool input_is_empty(void)
 {
@@ -86,8 +82,8 @@ static void relay(const char *header)
 
 void feed_before_input(const char *header)
 {
-    if (input_is_empty()) {
-        feed_alone(header);
+    if (input_is_empty() && strlen(header) <= file_size_limit()) {
+        move_descriptor(memory_file(span_of(header)), STDIN_FILENO);
         return;
     }
     int ends[2];
@@ -101,6 +97,12 @@ void feed_before_input(const char *header)
     }
     close(ends[1]);
     move_descriptor(ends[0], STDIN_FILENO);
+}
+
+void feed_alone(const char *header)
+{
+    move_descriptor(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    feed_before_input(header);
 }
 
 /* Start-up files may print before it. */
