@@ -1,7 +1,8 @@
 /*
  * race ROUNDS LABEL COMMAND [LABEL COMMAND]...
  * Each COMMAND is a shell line that ends up running ./timer. The timers take turns, in a new order
- * each round. Prints each one's median time, and its ratio to the first one's.
+ * each round. Prints the mean of the middle half of each one's times, and its ratio to the first
+ * one's.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -50,6 +51,17 @@ static int compare_times(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
+/* Steadier than the median where times fall into clusters, as a launch's do. */
+static double middle_mean(int64_t times[], size_t count)
+{
+    qsort(times, count, sizeof *times, compare_times);
+    size_t skipped = count / 4;
+    double sum = 0;
+    for (size_t i = skipped; i < count - skipped; i++)
+        sum += (double)times[i];
+    return sum / (double)(count - 2 * skipped);
+}
+
 static void run_round(struct runner runners[], size_t count, size_t round)
 {
     size_t *order = calloc(count, sizeof *order);
@@ -78,10 +90,9 @@ int main(int argc, char *argv[])
         run_round(runners, count, round);
 
     for (size_t i = 0; i < count; i++) {
-        qsort(runners[i].times, rounds, sizeof(int64_t), compare_times);
-        int64_t median = runners[i].times[rounds / 2], first = runners[0].times[rounds / 2];
-        printf("  %-52s %6.3f  %10.3f ms\n", runners[i].label, (double)median / (double)first,
-               (double)median / 1e6);
+        double time = middle_mean(runners[i].times, rounds);
+        printf("  %-52s %6.3f  %10.3f ms\n", runners[i].label,
+               time / middle_mean(runners[0].times, rounds), time / 1e6);
         close(runners[i].line);
     }
     while (wait(NULL) > 0)

@@ -27,7 +27,7 @@ taskset -c $cpu race 4000 \
     'the same again (the noise)' "$(empty 1) timer /bin/true" \
     'no preload' "$(environment 1) timer /bin/true" \
     'envprop' "$(chain 1) timer /bin/true" \
-    'envprop, restoring after env -i' "$(chain 1) timer -i /bin/true" \
+    'envprop, with a hook that has to restore' "$(chain 1) timer -u /bin/true" \
     'fakechroot' "$(environment 1) fakechroot timer /bin/true" \
     'a sh wrapper script' "$(environment 1) timer ./wrapper /bin/true"
 
@@ -36,7 +36,7 @@ for times in 10 20; do
     taskset -c $cpu race 2000 \
         'an empty preload library' "$(empty $times) timer /bin/true" \
         'envprop' "$(chain $times) timer /bin/true" \
-        'envprop, restoring after env -i' "$(chain $times) timer -i /bin/true"
+        'envprop, with a hook that has to restore' "$(chain $times) timer -u /bin/true"
 done
 
 # The mean over 200 processes, since the random place of the stack moves it by a page.

@@ -45,6 +45,9 @@ preload_exports = files('preload/exports.map')
 preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTIFY_SOURCE',
   '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns',
   '-mno-outline-atomics')
+# Its code runs once in each process, from a cold cache, so dense beats aligned.
+preload_c_args += cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps',
+  '-fno-align-loops', '-fno-tree-vectorize')
 
 # Bound at load, since lazy binding needs kilobytes of stack in a hook. RELRO would add 2% to each
 # exec and guard nothing: the hooks call through pointers that they find later (preload/next.c).

@@ -34,6 +34,16 @@ bool edit_begin(struct edit *edit, const struct chain *chain, struct arena *aren
     return true;
 }
 
+bool edit_has_nested_plan(struct edit *edit)
+{
+    const char *given = edit->given[VARIABLE_PLAN],
+               *own = edit->chain->variables[VARIABLE_PLAN].remembered;
+    const char *rest = given ? text_after(given, own) : NULL;
+    if (rest && !*rest) /* so that it is compared only once */
+        edit->given[VARIABLE_PLAN] = own;
+    return rest && *rest == '.';
+}
+
 const char **edit_slot(const struct edit *edit, const char *entry)
 {
     return &edit->entries[chain_find(edit->chain, entry_name(entry))];
@@ -72,13 +82,6 @@ static void restore(struct edit *edit, int32_t index, const char *entry, bool be
         edit->entries[index] = entry;
 }
 
-/* Keeps the caller's string if it is the same, so that it is compared only once. */
-static void put_own(struct edit *edit, uint32_t index, const char *entry)
-{
-    const char *given = edit->given[index];
-    edit->entries[index] = given && text_equal(given, entry) ? given : entry;
-}
-
 void edit_restore(struct edit *edit, char *const current[], bool below_rank)
 {
     const struct chain *chain = edit->chain;
@@ -90,7 +93,7 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
     }
     for (uint32_t i = 0; i < chain->count; i++)
         restore(edit, (int32_t)i, chain->variables[i].remembered, below_rank);
-    put_own(edit, VARIABLE_PLAN, chain->variables[VARIABLE_PLAN].remembered);
+    edit->entries[VARIABLE_PLAN] = chain->variables[VARIABLE_PLAN].remembered;
     if (!edit->entries[VARIABLE_LINK])
         edit->entries[VARIABLE_LINK] = chain->variables[VARIABLE_LINK].remembered;
 }
@@ -99,7 +102,7 @@ void edit_set_state(struct edit *edit, const struct state *state)
 {
     const char *remembered = edit->chain->variables[VARIABLE_STATE].remembered;
     bool same = remembered && state_equal(state, &edit->chain->state);
-    put_own(edit, VARIABLE_STATE, same ? remembered : state_entry(edit->arena, state));
+    edit->entries[VARIABLE_STATE] = same ? remembered : state_entry(edit->arena, state);
 }
 
 static bool differs(const struct edit *edit, uint32_t index)

@@ -22,6 +22,8 @@ struct edit {
 /* Returns false if the arena is full. */
 bool edit_begin(struct edit *edit, const struct chain *chain, struct arena *arena,
                 char *const envp[]);
+/* Whether envp's plan is the chain's, with the rules of a nested envprop-run added. */
+bool edit_has_nested_plan(struct edit *edit);
 /* The slot of a variable that a rule names. */
 const char **edit_slot(const struct edit *edit, const char *entry);
 /* Puts back lost kept variables: from current, the process's own environment if it may be read,

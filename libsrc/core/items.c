@@ -17,8 +17,18 @@ static bool decode_segment(struct arena *arena, const struct digits *digits, con
     size_t start = arena->used, used = start;
     const unsigned char *at = (const unsigned char *)*spelled;
     char *base = arena->base;
-    for (uint32_t bits = 0, held = 0; digits->values[*at] && used < arena->size; at++) {
-        bits = bits << 6 | (digits->values[*at] - 1U);
+    /* Every program's start waits for this, so whole groups of four digits go at once. */
+    const uint8_t *value = digits->values;
+    for (; value[at[0]] && value[at[1]] && value[at[2]] && value[at[3]] && arena->size - used > 3;
+         at += 4) {
+        uint32_t bits = (value[at[0]] - 1U) << 18 | (value[at[1]] - 1U) << 12 |
+                        (value[at[2]] - 1U) << 6 | (value[at[3]] - 1U);
+        base[used++] = (char)(bits >> 16);
+        base[used++] = (char)(bits >> 8);
+        base[used++] = (char)bits;
+    }
+    for (uint32_t bits = 0, held = 0; value[*at] && used < arena->size; at++) {
+        bits = bits << 6 | (value[*at] - 1U);
         held += 6;
         if (held >= 8) {
             held -= 8;

@@ -130,12 +130,6 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
     return result;
 }
 
-bool plan_extends(const char *spelled, const char *base)
-{
-    const char *rest = text_after(spelled, base);
-    return rest && *rest == '.';
-}
-
 bool plan_lists(const struct plan *plan, char kind, const char *name)
 {
     for (uint32_t i = 0; i < plan->count; i++)

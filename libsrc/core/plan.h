@@ -76,8 +76,6 @@ struct plan {
 
 /* The result means nothing if the arena fills up. */
 enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *plan);
-/* Whether spelled is base with the rules of a nested envprop-run. */
-bool plan_extends(const char *spelled, const char *base);
 /* Whether any glob of that kind (ITEM_LAUNCHER, ITEM_HOSTS) matches name. */
 bool plan_lists(const struct plan *plan, char kind, const char *name);
 

@@ -128,10 +128,10 @@ static void prepare(struct departure *departure, struct arena *arena)
     struct edit edit;
     if (!edit_begin(&edit, chain, arena, asked->envp))
         return;
-    const char *disable = edit.given[VARIABLE_DISABLE], *plan = edit.given[VARIABLE_PLAN];
+    const char *disable = edit.given[VARIABLE_DISABLE];
     bool is_disabled = disable && disables(entry_value(disable));
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
-    bool is_nested = plan && plan_extends(plan, chain->variables[VARIABLE_PLAN].remembered);
+    bool is_nested = edit_has_nested_plan(&edit);
     struct turn turn = turn_decide(chain, departure->name, asked->envp);
     if (!is_disabled && (is_nested || turn.program.kind == PROGRAM_HELPER))
         return;

@@ -186,7 +186,7 @@ const char *script_command(const char *command, const char *host, const char *fi
     /* Each line is valid in all the shells, and its test is false in just one family. */
     return format("%stest \"\\\\\" = '\\\\' || eval \"`%s`\"\n"
                   "test 'x\\!' != x\\! || %s | source /dev/stdin\n"
-                  "test -z \"`:`\" || %s | source\n"
+                  "test \\x41 != A || %s | source\n"
                   "true\n%s",
                   rest ? OPEN_MPI_PROFILE "\n" : "", reader_of('p', host, file),
                   reader_of('c', host, file), reader_of('f', host, file), rest ? rest : command);
