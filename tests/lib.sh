@@ -13,7 +13,7 @@ else
     programs=$build/tests/programs scratch=$(mktemp -d)
     PATH=$build:$programs:$PATH
     export HOME=$scratch
-    unset LD_PRELOAD XDG_CONFIG_HOME ENVPROP_CONFIG
+    unset LD_PRELOAD LD_LIBRARY_PATH XDG_CONFIG_HOME ENVPROP_CONFIG
 fi
 test_count=0 failures=0
 trap 'rm -rf "$scratch"' EXIT

@@ -77,7 +77,8 @@ why_says() {
     run envprop-run --why FOO "${@:2}"
     local part fix=${err##*it:  }
     while read -r part; do has "$err" "$part"; done <<<"${1//|/$'\n'}"
-    FOO=one prints 'one|one' bash -c "${fix/=VALUE/=one}"
+    FOO=one run bash -c "${fix/=VALUE/=one}"
+    is "$out" $'one\none'
 }
 
 names_a_script_that_drops_it() {

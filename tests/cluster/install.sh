@@ -58,18 +58,15 @@ lmod_loads_it() {
 }
 
 the_manual_names_every_option() {
-    needs man
+    cd /srv/envprop/share
     for program in envprop-run envprop-trace; do
-        local options
-        options=$("/srv/envprop/bin/$program" --help | grep -oE -- '--[a-z-]+')
-        PATH=/srv/envprop/bin:$PATH MANWIDTH=200 LC_ALL=C run man $program
-        for option in $options; do
-            has "$out" "$option"
-            has "$(</srv/envprop/share/zsh/site-functions/_envprop)" "$option"
-        done
+        run "../bin/$program" --help
+        while read -r option; do
+            has "$(<man/man1/$program.1)" "${option//-/\\-}"
+            has "$(<zsh/site-functions/_envprop)" "$option"
+        done < <(grep -oE -- '--[a-z-]+' <<<"$out")
     done
-    PATH=/srv/envprop/bin:$PATH run man -w 5 envprop.conf
-    PATH=/srv/envprop/bin:$PATH run man -w 7 envprop
+    [[ -s man/man5/envprop.conf.5 && -s man/man7/envprop.7 ]]
 }
 
 # A real shell on a terminal gets the keys. ENTER then prints the line instead of running it.
