@@ -111,7 +111,7 @@ static bool await_ready_line(int fd)
     const char *rest = READY_LINE;
     char byte;
     while (*rest && read(fd, &byte, 1) == 1)
-        rest = byte == *rest ? rest + 1 : READY_LINE + (byte == READY_LINE[0]);
+        rest = byte == *rest ? rest + 1 : &READY_LINE[byte == READY_LINE[0]];
     return !*rest;
 }
 
