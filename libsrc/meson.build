@@ -43,8 +43,10 @@ preload_exports = files('preload/exports.map')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.
 preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTIFY_SOURCE',
-  '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns',
-  '-mno-outline-atomics')
+  '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
+if host_machine.cpu_family() == 'aarch64'
+  preload_c_args += cc.get_supported_arguments('-mno-outline-atomics')
+endif
 # Its code runs once in each process, from a cold cache, so dense beats aligned.
 preload_c_args += cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps',
   '-fno-align-loops', '-fno-tree-vectorize')
