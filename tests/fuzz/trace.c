@@ -12,7 +12,7 @@ static const char *lengthened(const char *line, const char *plan)
 {
     if (span_of(line).size < 3 || line[0] == '1')
         return line;
-    return format("1 %c %016x %016x %016x %08x %s%s", line[0], line[1] & 15U, line[2] & 15U, 0U, 0U,
+    return format("1 %c %016x %016x %016x %08x %s%s", line[0], line[1] & 15, line[2] & 15, 0, 0,
                   line + 3, line[0] == RECORD_NEW ? plan : "");
 }
 
