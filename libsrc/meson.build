@@ -47,6 +47,8 @@ preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTI
 if host_machine.cpu_family() == 'aarch64'
   preload_c_args += cc.get_supported_arguments('-mno-outline-atomics')
 endif
+# valgrind 3.19 gives up on a process that has clang's DWARF 5 in it.
+preload_c_args += cc.get_supported_arguments('-fdebug-default-version=4')
 # Its code runs once in each process, from a cold cache, so dense beats aligned.
 preload_c_args += cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps',
   '-fno-align-loops', '-fno-tree-vectorize')
