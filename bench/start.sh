@@ -1,7 +1,9 @@
 #!/bin/bash
 # What the library adds to the start of each program, in time and memory.
 set -euo pipefail
-cc -shared -x c /dev/null -o empty.so
+# Beside the installed library, so that the loader's path to each is as long.
+empty_library=$(dirname "$(find "$PWD" -name libenvprop.so)")/libempty.so
+cc -shared -x c /dev/null -o "$empty_library"
 printf '%s\n' '#!/bin/sh' 'export OMP_NUM_THREADS=4' 'exec "$@"' >wrapper
 chmod +x wrapper
 
@@ -17,7 +19,7 @@ plan() {
         echo "-x MODULE_ROOT_$((10 * i)) -x THREADS_$i=4 --prepend LIST_$i=/opt/tool/lib -x 'GPU_$i=%{local_rank}'"
     done
 }
-empty() { echo "$(environment "$1") LD_PRELOAD=$PWD/empty.so"; }
+empty() { echo "$(environment "$1") LD_PRELOAD=$empty_library"; }
 chain() { echo "$(environment "$1") $(plan "$1" | paste -sd ' ')"; }
 cpu=$(($(nproc) - 1))
 
