@@ -62,6 +62,10 @@ refuses_secrets() {
     HF_TOKEN=hush submit envprop-run -x 'HF_*' condor_submit job.sub
     is "$out" -
     has "$err" 'public: HF_TOKEN'
+    try envprop-run --wrap 'env MY_KEY=hush' condor_submit job.sub
+    is "$status $out" '125 '
+    has "$err" 'a value for MY_KEY'
+    lacks "$err" hush
 }
 
 a_file_in_doubt_runs_unchanged() {

@@ -146,6 +146,7 @@ void bridge_condor(struct launch *launch)
         return;
     }
 
+    secrets_refuse_in_wrappers(&launch->chain.plan);
     struct cargo cargo = cargo_gather(launch);
     struct words entries = {0}, carried = {0};
     for (size_t i = 0; i < cargo.values.count; i++) {

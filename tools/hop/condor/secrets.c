@@ -1,6 +1,8 @@
 #include "hop/condor/secrets.h"
 
 #include "common/message.h"
+#include "common/template.h"
+#include "common/wrapper.h"
 #include "core/names.h"
 #include "core/special.h"
 #include "hop/log.h"
@@ -55,4 +57,19 @@ void secrets_withhold(struct launch *launch)
     launch_reload(launch, &launch->turn.next);
     notice("not passed on to HTCondor, where a job's environment is public: %s",
            words_join(&names, ", "));
+}
+
+void secrets_refuse_in_wrappers(const struct plan *plan)
+{
+    for (const struct rule *it = plan->rules; it < plan->rules + plan->count; it++) {
+        struct words words = it->kind == ITEM_WRAP ? wrapper_unpack(it->text) : (struct words){0};
+        for (size_t i = 0; i < words.count; i++) {
+            const char *value = entry_value(words.at[i]);
+            if (template_span(value) < span_of(value).size &&
+                name_looks_secret(entry_name(words.at[i])))
+                fail("nothing was submitted: --wrap holds a value for %s, and an HTCondor job's "
+                     "environment is public",
+                     copy_span(entry_name(words.at[i])));
+        }
+    }
 }
