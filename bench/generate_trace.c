@@ -7,7 +7,7 @@
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "core/record.h"
+#include "record/record.h"
 
 enum {
     LOGIN_VARIABLES = 40,
@@ -16,7 +16,7 @@ enum {
 
 struct output {
     FILE *file;
-    struct chain chain;
+    struct view view;
     uint64_t last_node;
 };
 
@@ -29,7 +29,7 @@ static struct words variables(const char *prefix, unsigned count, unsigned value
 }
 
 /* A node of 0 is a new one. Returns the node. */
-static uint64_t put(struct output *output, struct record_head head, const struct turn *turn,
+static uint64_t put(struct output *output, struct record_head head, const struct decision *decision,
                     const struct words *added, const char *target)
 {
     struct arena arena = *shared_arena();
@@ -37,9 +37,9 @@ static uint64_t put(struct output *output, struct record_head head, const struct
     head.time = output->last_node;
     struct snapshot none = snapshot_take(&arena, NULL);
     struct snapshot after = added ? snapshot_take(&arena, words_vector(added)) : none;
-    struct record record = record_begin(&arena, &output->chain, &head);
-    if (turn)
-        record_put_turn(&record, turn, NULL);
+    struct record record = record_begin(&arena, &output->view, &head);
+    if (decision)
+        record_put_decision(&record, decision, NULL);
     if (target)
         record_put(&record, TAG_HOST, span_of(target));
     record_put_changes(&record, none, after, false);
@@ -51,13 +51,14 @@ static uint64_t put(struct output *output, struct record_head head, const struct
 static void put_rank(struct output *output, uint64_t daemon, struct identity identity,
                      struct words *env)
 {
-    struct turn turn = {.next = {.role = ROLE_RANK, .identity = identity}, .starts_rank = true};
+    struct decision decision = {.next = {.role = ROLE_RANK, .identity = identity},
+                                .starts_rank = true};
     env_set(env, "OMPI_COMM_WORLD_RANK", format("%d", identity.rank));
     uint64_t forked = put(output, (struct record_head){RECORD_FORK, 0, daemon, .name = "orted"},
                           NULL, NULL, NULL);
-    uint64_t node =
-        put(output, (struct record_head){RECORD_CALL, 0, forked, .name = "app"}, &turn, env, NULL);
-    put(output, (struct record_head){RECORD_AMEND, node, .name = "app"}, &turn, NULL, NULL);
+    uint64_t node = put(output, (struct record_head){RECORD_CALL, 0, forked, .name = "app"},
+                        &decision, env, NULL);
+    put(output, (struct record_head){RECORD_AMEND, node, .name = "app"}, &decision, NULL, NULL);
     put(output, (struct record_head){RECORD_STARTED, node, .name = "app"}, NULL, NULL, NULL);
 }
 
@@ -77,8 +78,9 @@ int main(int argc, char *argv[])
     FILE *head = open_host(argv[1], "head");
     struct output output = {
         head, {.plan.trace_key = "0123456789abcdef", .slots = &(uint32_t){0}}, 0};
-    struct turn launcher = {.program.kind = PROGRAM_LAUNCHER, .next.role = ROLE_LAUNCHER};
-    struct turn ssh = {.program = {PROGRAM_TRANSPORT, BRIDGE_SSH, 0}, .next.role = ROLE_LAUNCHER};
+    struct decision launcher = {.program.kind = PROGRAM_LAUNCHER, .next.role = ROLE_LAUNCHER};
+    struct decision ssh = {.program = {PROGRAM_TRANSPORT, BRIDGE_SSH, 0},
+                           .next.role = ROLE_LAUNCHER};
     struct words login = variables("LOGIN", LOGIN_VARIABLES, 1),
                  shell = variables("LOGIN", LOGIN_VARIABLES, 1),
                  rank = variables("OMPI_MCA_parameter", RANK_VARIABLES - 1, 1);

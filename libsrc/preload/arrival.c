@@ -8,35 +8,35 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "core/glob.h"
-#include "core/names.h"
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/say.h"
+#include "base/syscall.h"
 #include "preload/next.h"
 #include "preload/process.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
 #include "preload/slurm.h"
 #include "preload/trace.h"
-#include "system/call.h"
-#include "system/say.h"
 
 struct process process;
 
 /* Only the part that the plan fills is touched. With this size the library's data just fills 16
  * pages, so the linker starts it on a boundary, and a typical plan needs no second page. */
-static uintptr_t chain_memory[7900];
+static uintptr_t view_memory[7900];
 
 struct arrival {
     char *const *envp;
     const char *name;
     enum decoded decoded;
-    struct turn turn;
+    struct decision decision;
     bool must_restart;
 };
 
-static bool load_chain(struct arena *arena, void *context)
+static bool load_view(struct arena *arena, void *context)
 {
     struct arrival *arrival = context;
-    arrival->decoded = chain_load(&process.chain, arena, arrival->envp);
+    arrival->decoded = view_load(&process.view, arena, arrival->envp);
     return !arena->full;
 }
 
@@ -66,30 +66,31 @@ static bool restart_outside_chain(struct arena *arena, void *context)
 static bool restart_prepared(struct arena *arena, void *context)
 {
     const struct arrival *arrival = context;
-    struct turn turn = arrival->turn;
+    struct decision decision = arrival->decision;
     struct start start = {.envp = arrival->envp};
     struct edit edit;
     struct traced_call traced = {0};
     if (!self_describe(arena, arrival->envp, &start)) {
         start.file = NULL;
-    } else if (turn_needs_helper(&process.chain, &turn) && helper_is_present(arrival->name)) {
+    } else if (decision_needs_helper(&process.view, &decision) &&
+               helper_is_present(arrival->name)) {
         start.argv = helper_argv(arena, arrival->name, &start);
-        start.file = process.chain.plan.helper;
-    } else if (edit_begin(&edit, &process.chain, arena, arrival->envp)) {
-        state_settle(&turn.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
-        turn.next.process_name = arrival->name;
-        turn_enforce_all(&turn, &edit);
-        turn_conclude(&turn, &edit);
-        if (process.chain.plan.trace_folder)
-            trace_link(&traced, &edit);
+        start.file = process.view.plan.helper;
+    } else if (edit_begin(&edit, &process.view, arena, arrival->envp)) {
+        state_set_prepared(&decision.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
+        decision.next.process_name = arrival->name;
+        decision_enforce_all(&decision, &edit);
+        decision_conclude(&decision, &edit);
+        if (process.view.plan.trace_folder)
+            trace_name_parent(&traced, &edit);
         start.envp = edit_finish(&edit);
-        if (process.chain.plan.trace_folder && start.envp)
-            trace_restart(&traced, arena, &turn, arrival->envp, &start);
+        if (process.view.plan.trace_folder && start.envp)
+            trace_restart(&traced, arena, &decision, arrival->envp, &start);
     }
     if (arena->full)
         return false;
     if (traced.record.size)
-        trace_write(&process.chain.plan, traced.record);
+        trace_write(&process.view.plan, traced.record);
     execute_again(arrival, &start);
     return true;
 }
@@ -98,45 +99,46 @@ static bool check_environment(struct arena *arena, void *context)
 {
     struct arrival *arrival = context;
     struct edit edit;
-    if (!edit_begin(&edit, &process.chain, arena, arrival->envp))
+    if (!edit_begin(&edit, &process.view, arena, arrival->envp))
         return false;
-    turn_enforce_all(&arrival->turn, &edit);
-    edit.dropped_markers = arrival->turn.dropped_markers;
+    decision_enforce_all(&arrival->decision, &edit);
+    edit.dropped_markers = arrival->decision.dropped_markers;
     arrival->must_restart = edit_changed_values(&edit);
     return !arena->full;
 }
 
-static bool is_settled(const char *executed)
+static bool is_prepared(const char *executed)
 {
-    const struct state *state = &process.chain.state;
-    return state_is_settled_for(state, executed) &&
-           (!state->settled_pid || state->settled_pid == SYSTEM_CALL(SYS_getpid, 0));
+    const struct state *state = &process.view.state;
+    return state_is_prepared_for(state, executed) &&
+           (!state->prepared_pid || state->prepared_pid == SYSTEM_CALL(SYS_getpid, 0));
 }
 
 static void join_chain(struct arrival *arrival, const char *executed)
 {
-    struct chain *chain = &process.chain;
+    struct view *view = &process.view;
     process.first_envp = arrival->envp;
     process.in_chain = true;
-    if (is_settled(executed)) {
-        const char *name = chain->state.process_name;
+    if (is_prepared(executed)) {
+        const char *name = view->state.process_name;
         if (name)
             SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
-        arrival->turn = (struct turn){.name = name ? name : arrival->name, .next = chain->state};
+        arrival->decision =
+            (struct decision){.name = name ? name : arrival->name, .next = view->state};
         return;
     }
 
-    arrival->turn = turn_decide(chain, arrival->name, arrival->envp);
-    arrival->must_restart = turn_needs_helper(chain, &arrival->turn);
+    arrival->decision = decide(view, arrival->name, arrival->envp);
+    arrival->must_restart = decision_needs_helper(view, &arrival->decision);
     if (!arrival->must_restart)
         with_scratch(check_environment, arrival);
     if (arrival->must_restart)
         with_scratch(restart_prepared, arrival);
 
     /* A new state alone is worth no restart: the hooks pass it on. */
-    if (!state_equal(&chain->state, &arrival->turn.next)) {
-        chain->state = arrival->turn.next;
-        chain->variables[VARIABLE_STATE].remembered = NULL;
+    if (!state_equal(&view->state, &arrival->decision.next)) {
+        view->state = arrival->decision.next;
+        view->variables[VARIABLE_STATE].remembered = NULL;
     }
 }
 
@@ -145,12 +147,12 @@ static const char *why_chain_ends(struct arrival *arrival)
 {
     if (disables(envp_value(arrival->envp, DISABLE_VARIABLE)))
         return "";
-    struct arena arena = {.base = (char *)chain_memory, .size = sizeof chain_memory};
-    if (!load_chain(&arena, arrival) && !with_lasting_memory(load_chain, arrival))
+    struct arena arena = {.base = (char *)view_memory, .size = sizeof view_memory};
+    if (!load_view(&arena, arrival) && !with_lasting_memory(load_view, arrival))
         return "out of memory";
     if (arrival->decoded != DECODED_WHOLE)
-        return chain_fault(arrival->decoded);
-    if (process.chain.state.flags & STATE_ROOT && auxiliary_value(arrival->envp, AT_UID) != 0)
+        return view_fault(arrival->decoded);
+    if (process.view.state.flags & STATE_ROOT && auxiliary_value(arrival->envp, AT_UID) != 0)
         return "it runs as another user";
     return NULL;
 }
@@ -182,8 +184,8 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
         hand_over_slurm_task(argc, argv, envp);
         if (!is_slurm_script(envp))
             join_chain(&arrival, executed);
-        if (process.in_chain && process.chain.plan.trace_folder)
-            trace_arrival(&arrival.turn, envp);
+        if (process.in_chain && process.view.plan.trace_folder)
+            trace_arrival(&arrival.decision, envp);
         return;
     }
     if (*reason)

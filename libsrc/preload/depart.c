@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "core/names.h"
+#include "base/inspect.h"
+#include "base/names.h"
+#include "base/say.h"
+#include "base/search.h"
+#include "base/syscall.h"
 #include "preload/next.h"
 #include "preload/process.h"
 #include "preload/scratch.h"
 #include "preload/trace.h"
-#include "system/call.h"
-#include "system/inspect.h"
-#include "system/say.h"
-#include "system/search.h"
 
 struct departure {
     const struct call *call;
@@ -29,7 +29,7 @@ char *const *helper_argv(struct arena *arena, const char *name, const struct sta
     const char **argv = arena_take(arena, (count + 5) * sizeof *argv);
     if (!argv)
         return NULL;
-    argv[0] = process.chain.plan.helper;
+    argv[0] = process.view.plan.helper;
     argv[1] = HELPER_START;
     argv[2] = name;
     argv[3] = start->file;
@@ -40,9 +40,9 @@ char *const *helper_argv(struct arena *arena, const char *name, const struct sta
 
 bool helper_is_present(const char *name)
 {
-    if (is_runnable(process.chain.plan.helper))
+    if (is_runnable(process.view.plan.helper))
         return true;
-    SAY(process.chain.plan.helper, " is missing, so ", name,
+    SAY(process.view.plan.helper, " is missing, so ", name,
         " gets plain variables only and passes none to other hosts");
     return false;
 }
@@ -63,87 +63,88 @@ static const char *find_program(struct arena *arena, const struct call *call)
     return call->lookup == LOOKUP_PATH && is_runnable(call->asked.file) ? call->asked.file : NULL;
 }
 
-static void go_direct(struct departure *departure, const struct turn *turn, struct edit *edit)
+static void go_direct(struct departure *departure, const struct decision *decision,
+                      struct edit *edit)
 {
-    turn_enforce_all(turn, edit);
-    turn_conclude(turn, edit);
+    decision_enforce_all(decision, edit);
+    decision_conclude(decision, edit);
     departure->start.envp = edit_finish(edit);
 }
 
-static void go_by_helper(struct departure *departure, struct turn *turn, struct edit *edit)
+static void go_by_helper(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     const char *path = find_program(edit->arena, departure->call);
     if (path && (departure->lacks_helper || !helper_is_present(departure->name))) {
         departure->lacks_helper = true;
-        state_settle(&turn->next, path, 0);
-        go_direct(departure, turn, edit);
+        state_set_prepared(&decision->next, path, 0);
+        go_direct(departure, decision, edit);
         return;
     }
 
     /* The turn is taken again from this state: by the helper, or else on arrival. A program that
      * cannot be found is left to the real function, for the caller needs its error. */
-    edit_set_state(edit, &process.chain.state);
+    edit_set_state(edit, &process.view.state);
     if (path) {
         departure->start.file = path;
         departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
-        departure->start.file = process.chain.plan.helper;
+        departure->start.file = process.view.plan.helper;
     } else {
-        turn_enforce_all(turn, edit);
+        decision_enforce_all(decision, edit);
     }
     departure->start.envp = edit_finish(edit);
 }
 
 /* A file that is not there gets no record: shells and Python try each folder of PATH in turn. */
-static void trace(struct departure *departure, struct arena *arena, const struct turn *turn,
+static void trace(struct departure *departure, struct arena *arena, const struct decision *decision,
                   const char *end)
 {
     const struct call *call = departure->call;
     const char *path = find_program(arena, call);
-    if (path && !end && !turn->program.bridge)
+    if (path && !end && !decision->program.bridge)
         end = binary_obstacle(inspect_binary(path));
     if (path || call->lookup == LOOKUP_DESCRIPTOR)
-        trace_call(&departure->traced, arena, turn, call, departure->start.envp, end);
+        trace_call(&departure->traced, arena, decision, call, departure->start.envp, end);
 }
 
-static void go_on(struct departure *departure, struct turn *turn, struct edit *edit)
+static void go_on(struct departure *departure, struct decision *decision, struct edit *edit)
 {
-    const struct chain *chain = &process.chain;
-    edit_restore(edit, current_environment(departure->call), turn->below_rank);
-    if (chain->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
-        trace_link(&departure->traced, edit);
-    bool needs_helper = turn_needs_helper(chain, turn);
+    const struct view *view = &process.view;
+    edit_restore(edit, current_environment(departure->call), decision->below_rank);
+    if (view->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
+        trace_name_parent(&departure->traced, edit);
+    bool needs_helper = decision_needs_helper(view, decision);
     if (needs_helper)
-        go_by_helper(departure, turn, edit);
+        go_by_helper(departure, decision, edit);
     else
-        go_direct(departure, turn, edit);
-    departure->leaves_user = chain->state.flags & STATE_ROOT &&
+        go_direct(departure, decision, edit);
+    departure->leaves_user = view->state.flags & STATE_ROOT &&
                              (needs_helper || edit_changed_values(edit)) &&
                              SYSTEM_CALL(SYS_getuid, 0) != 0;
 }
 
 static void prepare(struct departure *departure, struct arena *arena)
 {
-    const struct chain *chain = &process.chain;
+    const struct view *view = &process.view;
     const struct start *asked = &departure->call->asked;
     struct edit edit;
-    if (!edit_begin(&edit, chain, arena, asked->envp))
+    if (!edit_begin(&edit, view, arena, asked->envp))
         return;
     const char *disable = edit.given[VARIABLE_DISABLE];
     bool is_disabled = disable && disables(entry_value(disable));
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
     bool is_nested = edit_has_nested_plan(&edit);
-    struct turn turn = turn_decide(chain, departure->name, asked->envp);
-    if (!is_disabled && (is_nested || turn.program.kind == PROGRAM_HELPER))
+    struct decision decision = decide(view, departure->name, asked->envp);
+    if (!is_disabled && (is_nested || decision.program.kind == PROGRAM_HELPER))
         return;
 
     if (!is_disabled)
-        go_on(departure, &turn, &edit);
+        go_on(departure, &decision, &edit);
     const char *end = is_disabled ? "disabled" : departure->leaves_user ? "another user" : NULL;
     if (end)
         departure->start =
             (struct start){asked->file, asked->argv, envp_without_chain(arena, asked->envp)};
-    if (chain->plan.trace_folder && !arena->full)
-        trace(departure, arena, &turn, end);
+    if (view->plan.trace_folder && !arena->full)
+        trace(departure, arena, &decision, end);
 }
 
 static bool prepare_and_perform(struct arena *arena, void *context)
@@ -159,7 +160,7 @@ static bool prepare_and_perform(struct arena *arena, void *context)
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
     if (departure->traced.record.size)
-        trace_write(&process.chain.plan, departure->traced.record);
+        trace_write(&process.view.plan, departure->traced.record);
     departure->error = call->perform(call, &departure->start);
     if (departure->error == E2BIG && departure->start.envp != call->asked.envp) {
         SAY("nothing was restored for ", departure->name, ": too large for the kernel");

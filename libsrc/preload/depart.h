@@ -2,7 +2,7 @@
 #ifndef ENVPROP_DEPART_H
 #define ENVPROP_DEPART_H
 
-#include "core/turn.h"
+#include "plan/decision.h"
 
 enum lookup {
     LOOKUP_PATH,

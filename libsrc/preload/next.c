@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <link.h>
 
-#include "core/text.h"
+#include "base/syscall.h"
+#include "base/text.h"
 #include "preload/symbols.h"
-#include "system/call.h"
 
 /* Weak and without a version, so that neither adds a needed library. musl has only the second. */
 #pragma weak _r_debug

@@ -7,7 +7,7 @@
 #ifndef ENVPROP_NEXT_H
 #define ENVPROP_NEXT_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 #define HOOK __attribute__((visibility("default")))
 

@@ -2,12 +2,12 @@
 #ifndef ENVPROP_PROCESS_H
 #define ENVPROP_PROCESS_H
 
-#include "core/chain.h"
+#include "plan/view.h"
 
 struct process {
     bool in_chain;
     char *const *first_envp; /* on the first stack, so never freed */
-    struct chain chain;
+    struct view view;
 };
 
 extern struct process process;

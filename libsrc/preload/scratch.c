@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "core/names.h"
-#include "system/call.h"
+#include "base/names.h"
+#include "base/syscall.h"
 
 /* A thread may have only 16 KiB of stack, and a signal handler 8, of which the kernel takes 3. */
 #define SMALL_STACK_SIZE 1536

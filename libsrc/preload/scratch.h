@@ -2,7 +2,7 @@
 #ifndef ENVPROP_SCRATCH_H
 #define ENVPROP_SCRATCH_H
 
-#include "core/arena.h"
+#include "base/arena.h"
 
 /* Returns false, having done nothing that shows, if the arena was too small. */
 typedef bool scratch_work(struct arena *arena, void *context);

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 
-#include "system/call.h"
-#include "system/search.h"
+#include "base/search.h"
+#include "base/syscall.h"
 
 #define OWN_PROGRAM "/proc/self/exe"
 

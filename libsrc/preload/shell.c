@@ -10,15 +10,15 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "core/glob.h"
-#include "core/names.h"
+#include "base/glob.h"
+#include "base/limit.h"
+#include "base/names.h"
+#include "base/say.h"
+#include "base/syscall.h"
 #include "preload/depart.h"
 #include "preload/next.h"
 #include "preload/process.h"
 #include "preload/scratch.h"
-#include "system/call.h"
-#include "system/limit.h"
-#include "system/say.h"
 
 struct shell {
     const char *command;
@@ -53,7 +53,7 @@ static const char *resume_command(struct arena *arena, long fd)
 {
     size_t start = arena->used;
     arena_put_text(arena, "exec '");
-    for (const char *at = process.chain.plan.helper; *at; at++)
+    for (const char *at = process.view.plan.helper; *at; at++)
         arena_put(arena, *at == '\'' ? span_of("'\\''") : (struct span){at, 1});
     arena_put_text(arena, "' " HELPER_RESUME " ");
     arena_put_number(arena, (uint64_t)fd);

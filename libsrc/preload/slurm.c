@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include "core/names.h"
+#include "base/names.h"
+#include "base/syscall.h"
 #include "preload/next.h"
 #include "preload/process.h"
-#include "system/call.h"
 
 static bool is_slurmstepd(int32_t pid)
 {
@@ -25,7 +25,7 @@ static bool is_slurmstepd(int32_t pid)
 
 bool is_slurm_script(char *const envp[])
 {
-    if (!(process.chain.state.flags & STATE_CROSSED))
+    if (!(process.view.state.flags & STATE_CROSSED))
         return false;
     const char *context = envp_value(envp, "SLURM_SCRIPT_CONTEXT");
     if (!context || !text_equal(context, "prolog_task"))
@@ -37,16 +37,15 @@ bool is_slurm_script(char *const envp[])
 
 void hand_over_slurm_task(int argc, char **argv, char *const envp[])
 {
-    const char *helper = process.chain.plan.helper;
-    if (!runs_on_glibc() || argc <= STAND_IN_MARK_PLACE + 1 ||
-        !text_equal(argv[0], STAND_IN_SHELL) ||
-        !text_equal(argv[STAND_IN_MARK_PLACE], STAND_IN_MARK))
+    const char *helper = process.view.plan.helper;
+    if (!runs_on_glibc() || argc <= SHIM_NAME_PLACE + 1 || !text_equal(argv[0], SHIM_SHELL) ||
+        !text_equal(argv[SHIM_NAME_PLACE], SHIM_NAME))
         return;
     /* The two words before the command make room for the helper's. */
-    char **words = argv + STAND_IN_MARK_PLACE - 1, *script = words[0], *mark = words[1];
+    char **words = argv + SHIM_NAME_PLACE - 1, *script = words[0], *name = words[1];
     words[0] = (char *)helper;
     words[1] = (char *)HELPER_TASK;
     SYSTEM_CALL(SYS_execve, (long)helper, (long)words, (long)envp);
     words[0] = script;
-    words[1] = mark;
+    words[1] = name;
 }

@@ -1,6 +1,6 @@
 /* The two kinds of process that slurmstepd starts with a task's environment. */
-#ifndef ENVPROP_PRELOAD_SLURM_H
-#define ENVPROP_PRELOAD_SLURM_H
+#ifndef ENVPROP_SLURM_H
+#define ENVPROP_SLURM_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 #include "preload/symbols.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 enum {
     VERSION_HIDDEN = 0x8000

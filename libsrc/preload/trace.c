@@ -18,30 +18,30 @@ static struct {
 } own;
 
 struct report {
-    const struct turn *turn;
+    const struct decision *decision;
     char *const *envp;
 };
 
-void trace_link(struct traced_call *traced, struct edit *edit)
+void trace_name_parent(struct traced_call *traced, struct edit *edit)
 {
-    traced->link = link_make(&process.chain.plan, own.node, "", NULL);
-    edit->entries[VARIABLE_LINK] = traced->link.text;
+    traced->parent = parent_entry_make(&process.view.plan, own.node, "", NULL);
+    edit->entries[VARIABLE_PARENT] = traced->parent.text;
 }
 
-void trace_call(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                 const struct call *call, char *const envp[], const char *end)
 {
     const struct start *asked = &call->asked;
-    const struct plan *plan = &process.chain.plan;
+    const struct plan *plan = &process.view.plan;
     if (!own.environment.slots)
         return;
-    traced->head = trace_head(plan, RECORD_CALL, 0, own.node, turn->name);
+    traced->head = trace_head(plan, RECORD_CALL, 0, own.node, decision->name);
     if (call->makes_process)
         traced->head.pid = 0;
-    traced->link = link_make(plan, traced->head.node, turn->name, envp);
+    traced->parent = parent_entry_make(plan, traced->head.node, decision->name, envp);
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
-    struct record record = record_begin(arena, &process.chain, &traced->head);
-    record_put_turn(&record, turn, asked->argv);
+    struct record record = record_begin(arena, &process.view, &traced->head);
+    record_put_decision(&record, decision, asked->argv);
     if (end)
         record_put(&record, TAG_END, span_of(end));
     record_put_changes(&record, own.environment, given, false);
@@ -53,8 +53,8 @@ static void write_bare_record(const struct record_head *head)
 {
     char bytes[BARE_RECORD_SIZE];
     struct arena arena = {.base = bytes, .size = sizeof bytes};
-    struct record record = record_begin(&arena, &process.chain, head);
-    trace_write(&process.chain.plan, record_end(&record));
+    struct record record = record_begin(&arena, &process.view, head);
+    trace_write(&process.view.plan, record_end(&record));
 }
 
 void trace_failed_call(const struct traced_call *traced)
@@ -68,20 +68,21 @@ void trace_failed_call(const struct traced_call *traced)
 static struct record_head head_on_arrival(const char *name, char *const envp[], char kind_if_own)
 {
     bool is_own;
-    uint64_t linked = link_follow(&process.chain.plan, name, envp, &is_own);
-    return is_own ? trace_head(&process.chain.plan, kind_if_own, linked, 0, name)
-                  : trace_head(&process.chain.plan, RECORD_NEW, 0, linked, name);
+    uint64_t parent = parent_node(&process.view.plan, name, envp, &is_own);
+    return is_own ? trace_head(&process.view.plan, kind_if_own, parent, 0, name)
+                  : trace_head(&process.view.plan, RECORD_NEW, 0, parent, name);
 }
 
-void trace_restart(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+void trace_restart(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                    char *const old_envp[], const struct start *start)
 {
-    traced->head = head_on_arrival(turn->name, old_envp, RECORD_AMEND);
-    traced->link = link_make(&process.chain.plan, traced->head.node, turn->name, start->envp);
+    traced->head = head_on_arrival(decision->name, old_envp, RECORD_AMEND);
+    traced->parent =
+        parent_entry_make(&process.view.plan, traced->head.node, decision->name, start->envp);
     struct snapshot none = snapshot_take(arena, NULL), before = snapshot_take(arena, old_envp),
                     after = snapshot_take(arena, start->envp);
-    struct record record = record_begin(arena, &process.chain, &traced->head);
-    record_put_turn(&record, turn, start->argv);
+    struct record record = record_begin(arena, &process.view, &traced->head);
+    record_put_decision(&record, decision, start->argv);
     if (traced->head.kind == RECORD_NEW)
         record_put_changes(&record, none, before, false);
     record_put_changes(&record, before, after, true);
@@ -107,11 +108,12 @@ static void put_unloaded(struct record *record, char *const envp[])
 }
 
 /* So that what this process starts past the hooks finds its place. */
-static void relink(const struct report *arrival)
+static void become_parent(const struct report *arrival)
 {
-    struct link_entry link = link_make(&process.chain.plan, own.node, own.name, arrival->envp);
-    char *value = (char *)envp_value(arrival->envp, LINK_VARIABLE);
-    struct span wanted = span_of(entry_value(link.text));
+    struct parent_entry parent =
+        parent_entry_make(&process.view.plan, own.node, own.name, arrival->envp);
+    char *value = (char *)envp_value(arrival->envp, PARENT_VARIABLE);
+    struct span wanted = span_of(entry_value(parent.text));
     if (value && span_of(value).size == wanted.size)
         __builtin_memcpy(value, wanted.at, wanted.size);
 }
@@ -119,14 +121,15 @@ static void relink(const struct report *arrival)
 static bool report_arrival(struct arena *arena, void *context)
 {
     const struct report *arrival = context;
-    struct record_head head = head_on_arrival(arrival->turn->name, arrival->envp, RECORD_STARTED);
+    struct record_head head =
+        head_on_arrival(arrival->decision->name, arrival->envp, RECORD_STARTED);
     const char *name = arena_copy(arena, span_of(head.name));
     struct snapshot none = snapshot_take(arena, NULL),
                     environment = snapshot_take(arena, copy_of(arena, arrival->envp));
 
-    struct record record = record_begin(arena, &process.chain, &head);
+    struct record record = record_begin(arena, &process.view, &head);
     if (head.kind == RECORD_NEW) {
-        record_put_turn(&record, arrival->turn, NULL);
+        record_put_decision(&record, arrival->decision, NULL);
         record_put_changes(&record, none, environment, false);
     }
     put_unloaded(&record, arrival->envp);
@@ -134,18 +137,18 @@ static bool report_arrival(struct arena *arena, void *context)
     if (arena->full)
         return false;
 
-    trace_write(&process.chain.plan, line);
+    trace_write(&process.view.plan, line);
     own.node = head.node;
     own.name = name;
     own.environment = environment;
     if (head.kind == RECORD_NEW)
-        relink(arrival);
+        become_parent(arrival);
     return true;
 }
 
-void trace_arrival(const struct turn *turn, char *const envp[])
+void trace_arrival(const struct decision *decision, char *const envp[])
 {
-    with_lasting_memory(report_arrival, &(struct report){turn, envp});
+    with_lasting_memory(report_arrival, &(struct report){decision, envp});
 }
 
 /* Hooked only so that subshells and forked workers keep their place. vfork cannot be wrapped. */
@@ -154,7 +157,7 @@ HOOK pid_t fork(void)
     pid_t child = NEXT(NEXT_FORK, fork)();
     if (child == 0 && own.node) {
         struct record_head head =
-            trace_head(&process.chain.plan, RECORD_FORK, 0, own.node, own.name);
+            trace_head(&process.view.plan, RECORD_FORK, 0, own.node, own.name);
         own.node = head.node;
         write_bare_record(&head);
     }

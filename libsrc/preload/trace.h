@@ -2,28 +2,28 @@
 #ifndef ENVPROP_PRELOAD_TRACE_H
 #define ENVPROP_PRELOAD_TRACE_H
 
-#include "core/link.h"
 #include "preload/depart.h"
-#include "system/tracefile.h"
+#include "record/parent.h"
+#include "record/tracefile.h"
 
 /* A call that is about to be made. */
 struct traced_call {
     struct record_head head;
-    struct link_entry link;
+    struct parent_entry parent;
     struct span record;
 };
 
 /* Gives edit a link to the call's new node, for trace_call to complete. */
-void trace_link(struct traced_call *traced, struct edit *edit);
+void trace_name_parent(struct traced_call *traced, struct edit *edit);
 /* Builds the record of a call that goes ahead with envp. end is why the chain ends, or NULL. */
-void trace_call(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                 const struct call *call, char *const envp[], const char *end);
 void trace_failed_call(const struct traced_call *traced);
 
 /* Reports this process, which is about to be executed again as start. */
-void trace_restart(struct traced_call *traced, struct arena *arena, const struct turn *turn,
+void trace_restart(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                    char *const old_envp[], const struct start *start);
 /* Reports this process, which runs on as it is. */
-void trace_arrival(const struct turn *turn, char *const envp[]);
+void trace_arrival(const struct decision *decision, char *const envp[]);
 
 #endif

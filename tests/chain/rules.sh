@@ -166,7 +166,7 @@ subprocess.run(['$show', 'NCCL_DEBUG', '@mark'], env={})"
 
 the_manual_lists_the_names_that_a_glob_skips() {
     is "$(sed -n '/^    HOSTNAME/,/^$/p' "$tests_folder/../docs/envprop.7.rst" | xargs)" \
-        "$(sed -n '/^bool name_is_local/,/^}/s/^ *"\(.*\)".*/\1/p' "$tests_folder/../libsrc/core/special.c" | xargs)"
+        "$(sed -n '/^bool name_is_local/,/^}/s/^ *"\(.*\)".*/\1/p' "$tests_folder/../libsrc/base/special.c" | xargs)"
 }
 
 check keep_survives_env_i_and_unset

@@ -1,12 +1,12 @@
 /* Other programs' arguments and files, as the bridges read them. Nothing is started. */
 #include <string.h>
 
+#include "bridges/condor/submit.h"
+#include "bridges/slurm/directives.h"
+#include "bridges/slurm/export.h"
+#include "bridges/ssh/options.h"
 #include "fuzz.h"
-#include "hop/allocation.h"
-#include "hop/condor/submit.h"
-#include "hop/slurm/directives.h"
-#include "hop/slurm/export.h"
-#include "hop/ssh/call.h"
+#include "launch/allocation.h"
 
 void fuzz_ssh(const char *text)
 {

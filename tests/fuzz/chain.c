@@ -1,10 +1,10 @@
 /* The plan and the state, and what the library and the helper then do with them. */
 #include <stdlib.h>
 
+#include "base/names.h"
 #include "common/memory.h"
-#include "core/names.h"
 #include "fuzz.h"
-#include "hop/rules.h"
+#include "launch/apply.h"
 
 const char *spell_lines(const char *before, const char *lines)
 {
@@ -31,16 +31,16 @@ void fuzz_spelling(const char *text)
 static void do_as_the_library(const struct words *env, const char *program, size_t size)
 {
     struct arena arena = {.base = malloc(size), .size = size};
-    struct chain chain;
+    struct view view;
     struct edit edit;
     char *const *envp = words_vector(env), *const *given = envp + env->count / 2;
-    if (chain_load(&chain, &arena, envp) == DECODED_WHOLE && !arena.full &&
-        edit_begin(&edit, &chain, &arena, given)) {
-        struct turn turn = turn_decide(&chain, program, given);
-        turn_needs_helper(&chain, &turn);
-        edit_restore(&edit, envp, turn.below_rank);
-        turn_enforce_all(&turn, &edit);
-        turn_conclude(&turn, &edit);
+    if (view_load(&view, &arena, envp) == DECODED_WHOLE && !arena.full &&
+        edit_begin(&edit, &view, &arena, given)) {
+        struct decision decision = decide(&view, program, given);
+        decision_needs_helper(&view, &decision);
+        edit_restore(&edit, envp, decision.below_rank);
+        decision_enforce_all(&decision, &edit);
+        decision_conclude(&decision, &edit);
         envp_without_chain(&arena, edit_finish(&edit));
     }
     free(arena.base);
@@ -50,9 +50,9 @@ static void do_as_the_helper(const struct words *env, const char *program)
 {
     struct launch launch = {.name = program, .env = *env};
     launch_reload(&launch, NULL);
-    launch.turn = turn_decide(&launch.chain, program, words_vector(env));
+    launch.decision = decide(&launch.view, program, words_vector(env));
     rules_apply(&launch);
-    rules_retract_for_crossing(&launch);
+    rules_undo_for_crossing(&launch);
 }
 
 /* PROGRAM | PLAN | STATE | LOG | ENVIRONMENT */

@@ -2,8 +2,8 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include "base/names.h"
 #include "common/memory.h"
-#include "core/names.h"
 #include "fuzz.h"
 
 static const struct {

@@ -1,4 +1,4 @@
-#include "hop/allocation.h"
+#include "launch/allocation.h"
 
 #include "common/io.h"
 #include "support.h"

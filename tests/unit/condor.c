@@ -1,4 +1,4 @@
-#include "hop/condor/submit.h"
+#include "bridges/condor/submit.h"
 #include "support.h"
 
 static const char *getenv_values(const char *text, const char *overrides)

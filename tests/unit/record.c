@@ -1,19 +1,19 @@
 #include <string.h>
 
-#include "core/siphash.h"
+#include "base/siphash.h"
 #include "support.h"
 #include "trace/parse.h"
 
 static char *line_for(const char *name, const char *entry)
 {
-    struct chain chain = chain_of("T/folder K0123456789abcdef k@A k@MY_KEY k@B*", "");
+    struct view view = view_of("T/folder K0123456789abcdef k@A k@MY_KEY k@B*", "");
     struct words env = {0};
     words_add(&env, entry);
     struct arena *arena = shared_arena();
     struct snapshot none = snapshot_take(arena, NULL),
                     after = snapshot_take(arena, words_vector(&env));
     struct record record =
-        record_begin(arena, &chain, &(struct record_head){RECORD_NEW, 1, .name = name});
+        record_begin(arena, &view, &(struct record_head){RECORD_NEW, 1, .name = name});
     record_put_changes(&record, none, after, false);
     struct span line = record_end(&record);
     return copy_span((struct span){line.at + 1, line.size - 2});

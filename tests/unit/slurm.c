@@ -1,5 +1,5 @@
-#include "hop/slurm/directives.h"
-#include "hop/slurm/export.h"
+#include "bridges/slurm/directives.h"
+#include "bridges/slurm/export.h"
 #include "support.h"
 
 static struct slurm_section section_of(enum slurm_command command, const char *line)

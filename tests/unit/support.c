@@ -34,11 +34,11 @@ const char *plan_entry(const char *items)
     return items_spell(arena, start, "ENVPROP_PLAN=" ITEMS_VERSION);
 }
 
-struct chain chain_of(const char *items, const char *entries)
+struct view view_of(const char *items, const char *entries)
 {
     struct words env = split(entries);
     words_add(&env, plan_entry(items));
-    struct chain chain;
-    cr_assert_eq(chain_load(&chain, shared_arena(), words_vector(&env)), DECODED_WHOLE);
-    return chain;
+    struct view view;
+    cr_assert_eq(view_load(&view, shared_arena(), words_vector(&env)), DECODED_WHOLE);
+    return view;
 }

@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "core/turn.h"
+#include "plan/decision.h"
 
 /* The same numbers in every run. */
 unsigned random_below(unsigned limit);
@@ -15,6 +15,6 @@ char *random_text(const char *alphabet, unsigned longest);
 struct words split(const char *text);
 /* ENVPROP_PLAN=... for items such as "k@FOO =@A=1", each a kind and a text. */
 const char *plan_entry(const char *items);
-struct chain chain_of(const char *items, const char *entries);
+struct view view_of(const char *items, const char *entries);
 
 #endif

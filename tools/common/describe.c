@@ -1,8 +1,8 @@
 #include "common/describe.h"
 
+#include "base/special.h"
 #include "common/memory.h"
 #include "common/wrapper.h"
-#include "core/special.h"
 
 static const char *option_of(char kind)
 {

@@ -3,7 +3,7 @@
 #define ENVPROP_DESCRIBE_H
 
 #include "common/words.h"
-#include "core/plan.h"
+#include "plan/plan.h"
 
 /* NULL for an item that no option makes. A value whose name looks secret is left out. */
 const char *describe_item(const struct rule *rule);

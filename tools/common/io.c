@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/limit.h"
 #include "common/message.h"
-#include "system/limit.h"
 
 #define MAX_OUTPUT_SIZE ((size_t)16 << 20)
 

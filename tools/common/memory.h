@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "core/arena.h"
+#include "base/arena.h"
 
 #define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
 

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_RANKSET_H
 #define ENVPROP_RANKSET_H
 
-#include "core/plan.h"
+#include "plan/plan.h"
 
 /* NULL if set is valid; else what is wrong, and *place is where. */
 const char *rank_set_fault(const char *set, const char **place);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/glob.h"
+#include "base/names.h"
 #include "common/memory.h"
-#include "core/glob.h"
-#include "core/names.h"
 
 #define RANK_PLACEHOLDERS "rank size local_rank local_size rank_env size_env"
 #define PLACEHOLDERS RANK_PLACEHOLDERS " host pid job env.NAME"

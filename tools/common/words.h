@@ -2,7 +2,7 @@
 #ifndef ENVPROP_WORDS_H
 #define ENVPROP_WORDS_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 struct words {
     const char **at;

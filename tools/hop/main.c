@@ -7,12 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/say.h"
 #include "common/io.h"
 #include "common/message.h"
-#include "core/glob.h"
-#include "core/names.h"
-#include "hop/launch.h"
-#include "system/say.h"
+#include "launch/launch.h"
 
 /* The start that the library's system() or popen() has left in a file. */
 _Noreturn static void resume(int fd)

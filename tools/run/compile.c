@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "common/describe.h"
 #include "common/message.h"
-#include "core/names.h"
 
 _Noreturn static void refuse_size(const struct request *request, size_t size)
 {

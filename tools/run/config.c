@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "common/message.h"
-#include "core/names.h"
 #include "run/installation.h"
 #include "run/options.h"
 #include "run/selectors.h"

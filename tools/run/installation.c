@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "common/message.h"
 #include "common/words.h"
 #include "configured.h"
-#include "core/names.h"
 
 static const char *parent_of(const char *path)
 {

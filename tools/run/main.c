@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "common/message.h"
 #include "common/unique.h"
-#include "core/names.h"
-#include "core/turn.h"
+#include "plan/decision.h"
 #include "run/compile.h"
 #include "run/installation.h"
 #include "run/options.h"
@@ -15,15 +15,15 @@
 #include "run/tracing.h"
 #include "run/why.h"
 
-static const struct plan *load_outer(struct chain *chain)
+static const struct plan *load_outer(struct view *view)
 {
     if (!getenv(PLAN_VARIABLE))
         return NULL;
-    enum decoded decoded = chain_load(chain, shared_arena(), environ);
+    enum decoded decoded = view_load(view, shared_arena(), environ);
     check_arena();
     if (decoded != DECODED_WHOLE)
-        fail("%s", chain_fault(decoded));
-    return &chain->plan;
+        fail("%s", view_fault(decoded));
+    return &view->plan;
 }
 
 static void begin_chain(struct request *request)
@@ -44,7 +44,7 @@ static void require(const char *path, int access_mode)
 int main(int argc, char *argv[])
 {
     message_source = "envprop-run";
-    struct chain outer = {0};
+    struct view outer = {0};
     struct request request = {.outer = load_outer(&outer)};
     if (!request.outer)
         begin_chain(&request);

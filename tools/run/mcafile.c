@@ -3,8 +3,8 @@
 #include <search.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "common/message.h"
-#include "core/glob.h"
 #include "run/rules.h"
 
 #define BLANKS " \t"

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/glob.h"
+#include "base/names.h"
 #include "common/message.h"
 #include "configured.h"
-#include "core/glob.h"
-#include "core/names.h"
 #include "run/config.h"
 #include "run/envfile.h"
 #include "run/mcafile.h"

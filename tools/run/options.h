@@ -1,6 +1,6 @@
 /* The one table of options, which the command line and configuration files share. */
-#ifndef ENVPROP_OPTIONS_H
-#define ENVPROP_OPTIONS_H
+#ifndef ENVPROP_RUN_OPTIONS_H
+#define ENVPROP_RUN_OPTIONS_H
 
 #include "run/request.h"
 

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/names.h"
+#include "base/special.h"
 #include "common/io.h"
 #include "common/message.h"
-#include "core/names.h"
-#include "core/special.h"
 
 #define SEARCH_VARIABLE "LD_LIBRARY_PATH"
 

@@ -3,7 +3,7 @@
 #define ENVPROP_REQUEST_H
 
 #include "common/words.h"
-#include "core/plan.h"
+#include "plan/plan.h"
 
 #define BUILT_IN "built in"
 #define INHERITED "the environment"

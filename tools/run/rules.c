@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/special.h"
 #include "common/message.h"
 #include "common/template.h"
 #include "common/wrapper.h"
-#include "core/glob.h"
-#include "core/names.h"
-#include "core/programs.h"
-#include "core/special.h"
+#include "launchers/launchers.h"
 #include "run/preloads.h"
 
 static void check_name(const struct directive *given, struct span name, bool may_be_glob)

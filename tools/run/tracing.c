@@ -10,9 +10,9 @@
 
 #include "common/message.h"
 #include "common/unique.h"
-#include "core/link.h"
+#include "record/parent.h"
+#include "record/tracefile.h"
 #include "run/rules.h"
-#include "system/tracefile.h"
 
 void note_trace(struct request *request, struct directive given)
 {
@@ -72,11 +72,11 @@ void tracing_complete(struct request *request)
     request_add_own(request, ITEM_TRACE_KEY, unique_word());
 }
 
-void tracing_leave_outer(const struct request *request, const struct chain *outer)
+void tracing_leave_outer(const struct request *request, const struct view *outer)
 {
     bool is_own;
-    uint64_t node = outer->plan.trace_folder ? link_follow(&outer->plan, "", environ, &is_own) : 0;
-    unsetenv(LINK_VARIABLE);
+    uint64_t node = outer->plan.trace_folder ? parent_node(&outer->plan, "", environ, &is_own) : 0;
+    unsetenv(PARENT_VARIABLE);
     if (!node)
         return;
     struct record_head head = trace_head(&outer->plan, RECORD_AMEND, node, 0, "envprop-run");

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/names.h"
+#include "base/special.h"
 #include "common/describe.h"
 #include "common/message.h"
-#include "core/names.h"
-#include "core/special.h"
 #include "trace/load.h"
 #include "trace/why.h"
 

@@ -1,13 +1,13 @@
 #include "trace/check.h"
 
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/special.h"
 #include "common/describe.h"
 #include "common/message.h"
 #include "common/rankset.h"
-#include "core/glob.h"
-#include "core/names.h"
-#include "core/special.h"
-#include "trace/census.h"
 #include "trace/members.h"
+#include "trace/missing.h"
 #include "trace/style.h"
 #include "trace/walk.h"
 
@@ -116,7 +116,7 @@ static void check_rank_start(const struct visit *visit, const struct demands *de
     for (uint32_t i = 0; i < demands->plan.count; i++) {
         const struct rule *rule = &demands->plan.rules[i];
         if (rule->flags & RULE_LATE && is_for_rank(&demands->plan, rule, visit->node) &&
-            !node_has_fact(visit->node, TAG_FIRED, i)) {
+            !node_has_fact(visit->node, TAG_APPLIED, i)) {
             add_fault(visit, format("%s was not applied", demands->rules[i]));
             table_add(&audit->matched, span_of(demands->rules[i]));
         }
@@ -173,7 +173,7 @@ static void check_node(const struct visit *visit, void *inherited)
         return;
     for (uint32_t i = 0; i < node->fact_count; i++) {
         struct fact fact = node->facts[i];
-        if (fact.tag == TAG_FIRED && fact.subject < demands->plan.count &&
+        if (fact.tag == TAG_APPLIED && fact.subject < demands->plan.count &&
             demands->rules[fact.subject])
             table_add(&audit->matched, span_of(demands->rules[fact.subject]));
         if (fact.tag == TAG_UNLOADED)
@@ -207,12 +207,12 @@ static void add_idle_rules(struct audit *audit, struct words *faults)
 
 bool check_report(FILE *out, struct trace *trace)
 {
-    struct census census = census_take(trace);
+    struct missing missing = missing_find(trace);
     struct audit audit = {0};
     trace_walk(trace, check_node, &audit, &(struct place){0}, sizeof(struct place));
 
-    struct words faults = census.short_launches;
-    if (!census.ranks_seen)
+    struct words faults = missing.short_launches;
+    if (!missing.ranks_seen)
         words_add(&faults, "No rank was seen.");
     for (uint32_t i = 0; i < audit.fault_count; i++) {
         struct members *members = &audit.sufferers[i];
@@ -227,9 +227,9 @@ bool check_report(FILE *out, struct trace *trace)
         fprintf(out, "%s %s\n", styled(out, STYLE_RED, "Failed:"), faults.at[i]);
     if (!faults.count)
         fprintf(out, "%s %s, with everything that the rules call for.\n",
-                styled(out, STYLE_GREEN, "Passed:"), counted(census.ranks_seen, "rank", "ranks"));
-    for (size_t i = 0; i < census.silent_hops.count; i++)
-        fprintf(out, "%s\n", census.silent_hops.at[i]);
+                styled(out, STYLE_GREEN, "Passed:"), counted(missing.ranks_seen, "rank", "ranks"));
+    for (size_t i = 0; i < missing.silent_hops.count; i++)
+        fprintf(out, "%s\n", missing.silent_hops.at[i]);
     print_gaps(out, trace);
     return !faults.count;
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/glob.h"
+#include "base/names.h"
 #include "common/memory.h"
-#include "core/glob.h"
-#include "core/names.h"
 #include "trace/walk.h"
 
 struct folding {

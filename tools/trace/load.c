@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/glob.h"
 #include "common/message.h"
-#include "core/glob.h"
 #include "trace/parse.h"
 #include "trace/style.h"
 

@@ -22,7 +22,7 @@ static int compare_numbers(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-void numbers_settle(struct numbers *numbers)
+void numbers_sort(struct numbers *numbers)
 {
     if (!numbers->count)
         return;
@@ -41,7 +41,7 @@ const char *range_text(size_t low, size_t high)
 
 const char *numbers_text(struct numbers *numbers, size_t most)
 {
-    numbers_settle(numbers);
+    numbers_sort(numbers);
     struct words ranges = {0};
     size_t first = 0;
     for (; first < numbers->count && ranges.count < most; first++) {
@@ -65,7 +65,7 @@ void members_add(struct members *members, int32_t rank, uint32_t host)
 
 struct words sorted_texts(const struct trace *trace, struct numbers *texts)
 {
-    numbers_settle(texts);
+    numbers_sort(texts);
     struct words words = {0};
     for (size_t i = 0; i < texts->count; i++)
         if (texts->at[i])

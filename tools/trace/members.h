@@ -20,7 +20,7 @@ struct members {
 
 void numbers_add(struct numbers *numbers, uint32_t number);
 /* Sorts them and drops repeats. */
-void numbers_settle(struct numbers *numbers);
+void numbers_sort(struct numbers *numbers);
 /* "3" or "0-3". */
 const char *range_text(size_t low, size_t high);
 /* "0-3,8"; after `most` ranges, "...". */

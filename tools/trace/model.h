@@ -3,7 +3,7 @@
 #define ENVPROP_MODEL_H
 
 #include "common/words.h"
-#include "core/record.h"
+#include "record/record.h"
 #include "trace/table.h"
 
 /* A tagged field of a record that a node can have many of. */

@@ -117,9 +117,9 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         else if (tag == TAG_UNLOADED)
             facts[node->fact_count++] = (struct fact){
                 subject_for(&trace->texts, unescaped(text, size)) & MAX_SUBJECT, TAG_UNLOADED, 0};
-        else if (tag == TAG_FIRED)
+        else if (tag == TAG_APPLIED)
             facts[node->fact_count++] =
-                (struct fact){next_number(&number) & MAX_SUBJECT, TAG_FIRED, 0};
+                (struct fact){next_number(&number) & MAX_SUBJECT, TAG_APPLIED, 0};
         else
             read_property(trace, node, tag, text, size);
     }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/glob.h"
 #include "common/message.h"
-#include "core/glob.h"
 
 enum {
     MOST_VALUE_BYTES = 60,

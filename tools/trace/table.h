@@ -3,7 +3,7 @@
 #ifndef ENVPROP_TABLE_H
 #define ENVPROP_TABLE_H
 
-#include "core/text.h"
+#include "base/text.h"
 
 struct table {
     struct span *keys; /* copies that end in NUL; keys[0] is empty */

@@ -68,16 +68,20 @@ static void visit_children(struct walk *walk, const struct visit *parent, uint32
     for (uint32_t index = first; index && depth < MAX_TRACE_DEPTH;
          index = walk->trace->nodes[index].next_sibling) {
         const struct node *node = past_fork(walk->trace, &walk->trace->nodes[index]);
-        size_t mark = walk->count;
+        size_t first_change = walk->count;
         apply_facts(walk, node);
-        struct visit visit = {
-            walk->trace,       node,         parent, walk->changes + mark, walk->count - mark,
-            walk->environment, walk->context};
+        struct visit visit = {walk->trace,
+                              node,
+                              parent,
+                              walk->changes + first_change,
+                              walk->count - first_change,
+                              walk->environment,
+                              walk->context};
         char *inherited = walk->inherited + (depth + 1) * walk->size;
         memcpy(inherited, inherited - walk->size, walk->size);
         walk->visit(&visit, inherited);
         visit_children(walk, &visit, node->first_child, depth + 1);
-        for (; walk->count > mark; walk->count--)
+        for (; walk->count > first_change; walk->count--)
             walk->environment[walk->changes[walk->count - 1].variable] =
                 walk->changes[walk->count - 1].before;
     }

@@ -1,9 +1,9 @@
 #include "trace/why.h"
 
+#include "base/glob.h"
 #include "common/message.h"
-#include "core/glob.h"
-#include "trace/census.h"
 #include "trace/inquiry.h"
+#include "trace/missing.h"
 #include "trace/style.h"
 
 #define UTILITIES                                                                                  \
@@ -86,7 +86,7 @@ static void print_remedy(FILE *out, const struct inquiry *inquiry, const char *c
 }
 
 static void print_summary(FILE *out, const struct trace *trace, const struct inquiry *inquiry,
-                          const struct census *census)
+                          const struct missing *missing)
 {
     const char *name = styled(out, STYLE_BOLD, printable(inquiry->name));
     if (inquiry->receiver == RECEIVER_COMMAND) {
@@ -95,13 +95,13 @@ static void print_summary(FILE *out, const struct trace *trace, const struct inq
         return;
     }
     struct members *reached = &inquiry->findings[OUTCOME_REACHED].members;
-    size_t total = inquiry->receiver_count + census->ranks_missing;
+    size_t total = inquiry->receiver_count + missing->ranks_missing;
     fprintf(out, "%s reached %zu of %s", name, reached->count,
             inquiry->receiver == RECEIVER_RANK
                 ? counted(total, "rank", "ranks")
                 : counted(total, "remote command", "remote commands"));
-    if (census->launch_count > 1)
-        fprintf(out, " in %zu launches", census->launch_count);
+    if (missing->launch_count > 1)
+        fprintf(out, " in %zu launches", missing->launch_count);
     if (reached->count)
         fprintf(out, " (%s%son %s)", numbers_text(&reached->ranks, MOST_RANGES),
                 reached->ranks.count ? " " : "", hosts_text(trace, &reached->hosts));
@@ -115,18 +115,18 @@ static void print_summary(FILE *out, const struct trace *trace, const struct inq
 
 void why_report(FILE *out, struct trace *trace, const char *name, const char *command)
 {
-    struct census census = census_take(trace);
+    struct missing missing = missing_find(trace);
     struct inquiry inquiry = inquire(trace, name);
-    print_summary(out, trace, &inquiry, &census);
+    print_summary(out, trace, &inquiry, &missing);
     for (size_t i = 0; i < inquiry.finding_count; i++)
         if (applies(&inquiry.findings[i]) && i != OUTCOME_REACHED)
             print_finding(out, trace, printable(name), &inquiry.findings[i]);
     if (inquiry.bare_targets.count)
         fprintf(out, "Nothing carried it to %s, and ssh starts with a new environment.\n",
                 hosts_text(trace, &inquiry.bare_targets));
-    words_add_all(&census.short_launches, words_vector(&census.silent_hops));
-    for (size_t i = 0; i < census.short_launches.count; i++)
-        fprintf(out, "%s\n", census.short_launches.at[i]);
+    words_add_all(&missing.short_launches, words_vector(&missing.silent_hops));
+    for (size_t i = 0; i < missing.short_launches.count; i++)
+        fprintf(out, "%s\n", missing.short_launches.at[i]);
     print_gaps(out, trace);
     print_remedy(out, &inquiry, command);
 }

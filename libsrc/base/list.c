@@ -1,0 +1,98 @@
+#include "base/list.h"
+
+#include "base/names.h"
+
+/* Where PATH is unset, programs search these; an added entry must not take them away. */
+#define IMPLIED_PATH "PATH=/usr/local/bin:/usr/bin:/bin"
+
+struct cursor {
+    const char *rest;
+    const char *wanted;
+    bool is_preload;
+};
+
+static struct cursor open_list(const char *list, const char *addition)
+{
+    return (struct cursor){
+        .rest = list && *entry_value(list) ? entry_value(list) : NULL,
+        .wanted = entry_value(addition),
+        .is_preload = span_is(entry_name(addition), PRELOAD_VARIABLE),
+    };
+}
+
+static bool ends_entry(const struct cursor *cursor, char byte)
+{
+    return !byte || byte == ':' || (byte == ' ' && cursor->is_preload);
+}
+
+/* The wanted entry comes in one piece even if it has colons. Empty entries count, for in PATH they
+ * mean the working directory. */
+static bool next_entry(struct cursor *cursor, struct span *entry)
+{
+    if (!cursor->rest)
+        return false;
+    const char *end = text_after(cursor->rest, cursor->wanted);
+    if (!end || !ends_entry(cursor, *end))
+        for (end = cursor->rest; !ends_entry(cursor, *end);)
+            end++;
+    *entry = (struct span){cursor->rest, (size_t)(end - cursor->rest)};
+    cursor->rest = *end ? end + 1 : NULL;
+    return true;
+}
+
+size_t list_count(const char *list, const char *addition)
+{
+    struct cursor cursor = open_list(list, addition);
+    struct span entry;
+    size_t count = 0;
+    while (next_entry(&cursor, &entry))
+        count += span_is(entry, cursor.wanted);
+    return count;
+}
+
+static void put_entry(struct arena *arena, struct span entry, size_t *count)
+{
+    arena_put_byte(arena, (*count)++ ? ':' : '=');
+    arena_put(arena, entry);
+}
+
+static const char *rebuild(struct arena *arena, const char *list, const char *addition,
+                           bool in_front, bool at_back)
+{
+    struct span wanted = span_of(entry_value(addition)), entry;
+    struct cursor cursor = open_list(list, addition);
+    size_t start = arena->used, count = 0;
+    arena_put(arena, entry_name(addition));
+    if (in_front)
+        put_entry(arena, wanted, &count);
+    while (next_entry(&cursor, &entry))
+        if (!span_equal(entry, wanted))
+            put_entry(arena, entry, &count);
+    if (at_back)
+        put_entry(arena, wanted, &count);
+    return count ? arena_end_text(arena, start) : NULL;
+}
+
+const char *list_put(struct arena *arena, const char *list, const char *addition,
+                     enum list_place place)
+{
+    if (!list && span_is(entry_name(addition), "PATH"))
+        list = IMPLIED_PATH;
+    return rebuild(arena, list, addition, place == LIST_FRONT, place == LIST_BACK);
+}
+
+const char *list_ensure(struct arena *arena, const char *list, const char *addition,
+                        enum list_place place)
+{
+    return list_count(list, addition) == 1 ? list : list_put(arena, list, addition, place);
+}
+
+const char *list_remove(struct arena *arena, const char *list, const char *addition)
+{
+    return list_count(list, addition) ? rebuild(arena, list, addition, false, false) : list;
+}
+
+enum list_place list_place_of(const struct rule *rule)
+{
+    return rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK;
+}

@@ -1,0 +1,25 @@
+/* Colon-separated lists such as PATH. LD_PRELOAD is split at blanks too, as the loader does. */
+#ifndef ENVPROP_LIST_H
+#define ENVPROP_LIST_H
+
+#include "plan/plan.h"
+
+/* In each function, list is the variable's NAME=VALUE or NULL, and addition is NAME=ENTRY. */
+
+enum list_place {
+    LIST_FRONT,
+    LIST_BACK,
+};
+
+enum list_place list_place_of(const struct rule *rule);
+size_t list_count(const char *list, const char *addition);
+/* With ENTRY at that place, and nowhere else. */
+const char *list_put(struct arena *arena, const char *list, const char *addition,
+                     enum list_place place);
+/* The same, but list itself if it has ENTRY exactly once. */
+const char *list_ensure(struct arena *arena, const char *list, const char *addition,
+                        enum list_place place);
+/* NULL if nothing is left. */
+const char *list_remove(struct arena *arena, const char *list, const char *addition);
+
+#endif

@@ -1,0 +1,154 @@
+#include "base/text.h"
+
+struct span span_of(const char *text)
+{
+    size_t size = 0;
+    while (text[size])
+        size++;
+    return (struct span){text, size};
+}
+
+bool span_equal(struct span left, struct span right)
+{
+    if (left.size != right.size)
+        return false;
+    for (size_t i = 0; i < left.size; i++)
+        if (left.at[i] != right.at[i])
+            return false;
+    return true;
+}
+
+bool span_is(struct span span, const char *text)
+{
+    for (size_t i = 0; i < span.size; i++)
+        if (span.at[i] != text[i])
+            return false;
+    return !text[span.size];
+}
+
+struct span span_base_name(struct span path)
+{
+    size_t start = path.size;
+    while (start > 0 && path.at[start - 1] != '/')
+        start--;
+    return (struct span){path.at + start, path.size - start};
+}
+
+/* FNV-1a. Plans store it as their checksum, so it cannot change within a format version. */
+uint32_t span_hash(struct span span)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < span.size; i++)
+        hash = (hash ^ (unsigned char)span.at[i]) * 16777619U;
+    return hash;
+}
+
+bool text_has(const char *text, char wanted)
+{
+    for (; *text; text++)
+        if (*text == wanted)
+            return true;
+    return false;
+}
+
+bool text_next_word(const char **rest, const char *separators, struct span *word)
+{
+    const char *at = *rest;
+    while (*at && text_has(separators, *at))
+        at++;
+    word->at = at;
+    while (*at && !text_has(separators, *at))
+        at++;
+    word->size = (size_t)(at - word->at);
+    *rest = at;
+    return word->size > 0;
+}
+
+const char *text_after(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
+}
+
+bool text_equal(const char *left, const char *right)
+{
+    const char *rest = text_after(left, right);
+    return rest && !*rest;
+}
+
+const char *text_base_name(const char *path)
+{
+    return span_base_name(span_of(path)).at;
+}
+
+bool text_take_number(const char **rest, uint32_t *number)
+{
+    const char *at = *rest;
+    uint64_t value = 0;
+    for (; *at >= '0' && *at <= '9'; at++) {
+        value = value * 10 + (uint64_t)(*at - '0');
+        if (value > UINT32_MAX)
+            return false;
+    }
+    if (at == *rest)
+        return false;
+    *rest = at;
+    *number = (uint32_t)value;
+    return true;
+}
+
+bool text_take_hex(const char **rest, unsigned digits, uint64_t *number)
+{
+    uint64_t value = 0;
+    for (unsigned i = 0; i < digits; i++) {
+        char digit = (*rest)[i];
+        if ((digit < '0' || digit > '9') && (digit < 'a' || digit > 'f'))
+            return false;
+        value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    }
+    *rest += digits;
+    *number = value;
+    return true;
+}
+
+int32_t text_to_index(const char *text)
+{
+    uint32_t number;
+    if (!text || !text_take_number(&text, &number) || *text || number > INT32_MAX)
+        return -1;
+    return (int32_t)number;
+}
+
+struct span entry_name(const char *entry)
+{
+    size_t size = 0;
+    while (entry[size] && entry[size] != '=')
+        size++;
+    return (struct span){entry, size};
+}
+
+const char *entry_value(const char *entry)
+{
+    const char *end = entry + entry_name(entry).size;
+    return *end ? end + 1 : end;
+}
+
+size_t vector_count(char *const vector[])
+{
+    size_t count = 0;
+    while (vector && vector[count])
+        count++;
+    return count;
+}
+
+const char *envp_value(char *const envp[], const char *name)
+{
+    for (; envp && *envp; envp++) {
+        const char *rest = text_after(*envp, name);
+        if (rest && *rest == '=')
+            return rest + 1;
+    }
+    return NULL;
+}

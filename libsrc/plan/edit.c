@@ -1,0 +1,195 @@
+#include "plan/edit.h"
+
+#include "base/names.h"
+#include "base/special.h"
+
+static int32_t variable_of(const struct view *view, const char *entry)
+{
+    if (!initials_have(&view->initials, entry))
+        return -1;
+    struct span name = entry_name(entry);
+    return name.at[name.size] ? view_find(view, name) : -1;
+}
+
+bool edit_begin(struct edit *edit, const struct view *view, struct arena *arena, char *const envp[])
+{
+    *edit = (struct edit){
+        .view = view,
+        .arena = arena,
+        .envp = envp,
+        .given = arena_take(arena, view->count * sizeof(char *)),
+        .entries = arena_take(arena, view->count * sizeof(char *)),
+    };
+    if (arena->full)
+        return false;
+    for (; envp && *envp; envp++) {
+        int32_t index = variable_of(view, *envp);
+        /* getenv takes the first of two entries, but the loader takes the last. */
+        if (index < 0 || (edit->given[index] && index != VARIABLE_PRELOAD))
+            continue;
+        edit->has_two_preloads |= edit->given[index] != NULL;
+        edit->given[index] = edit->entries[index] = *envp;
+    }
+    return true;
+}
+
+bool edit_has_nested_plan(struct edit *edit)
+{
+    const char *given = edit->given[VARIABLE_PLAN],
+               *own = edit->view->variables[VARIABLE_PLAN].remembered;
+    const char *rest = given ? text_after(given, own) : NULL;
+    if (rest && !*rest) /* so that it is compared only once */
+        edit->given[VARIABLE_PLAN] = own;
+    return rest && *rest == '.';
+}
+
+const char **edit_slot(const struct edit *edit, const char *entry)
+{
+    return &edit->entries[view_find(edit->view, entry_name(entry))];
+}
+
+/* A variable that a glob keeps, that the process itself has set, and that envp lacks. */
+static bool is_lost_newcomer(const struct edit *edit, const char *entry, bool below_rank)
+{
+    if (!initials_have(&edit->view->initials, entry))
+        return false;
+    struct span name = entry_name(entry);
+    if (!name.at[name.size] || view_find(edit->view, name) >= 0 ||
+        !view_keeps_newcomer(edit->view, name, below_rank))
+        return false;
+    for (char *const *other = edit->envp; other && *other; other++)
+        if (span_equal(entry_name(*other), name))
+            return false;
+    return true;
+}
+
+static void restore_newcomers(struct edit *edit, char *const current[], bool below_rank)
+{
+    size_t count = 0;
+    for (char *const *entry = current; *entry; entry++)
+        count += is_lost_newcomer(edit, *entry, below_rank);
+    edit->newcomers = arena_take(edit->arena, count * sizeof(char *));
+    for (; edit->newcomers && edit->newcomer_count < count && *current; current++)
+        if (is_lost_newcomer(edit, *current, below_rank))
+            edit->newcomers[edit->newcomer_count++] = *current;
+}
+
+static void restore(struct edit *edit, int32_t index, const char *entry, bool below_rank)
+{
+    if (index >= 0 && entry && !edit->entries[index] &&
+        variable_is_kept(&edit->view->variables[index], below_rank))
+        edit->entries[index] = entry;
+}
+
+void edit_restore(struct edit *edit, char *const current[], bool below_rank)
+{
+    const struct view *view = edit->view;
+    if (current && current != edit->envp) {
+        for (char *const *entry = current; *entry; entry++)
+            restore(edit, variable_of(view, *entry), *entry, below_rank);
+        if (view->plan.globs)
+            restore_newcomers(edit, current, below_rank);
+    }
+    for (uint32_t i = 0; i < view->count; i++)
+        restore(edit, (int32_t)i, view->variables[i].remembered, below_rank);
+    edit->entries[VARIABLE_PLAN] = view->variables[VARIABLE_PLAN].remembered;
+    if (!edit->entries[VARIABLE_PARENT])
+        edit->entries[VARIABLE_PARENT] = view->variables[VARIABLE_PARENT].remembered;
+}
+
+void edit_set_state(struct edit *edit, const struct state *state)
+{
+    const char *remembered = edit->view->variables[VARIABLE_STATE].remembered;
+    bool same = remembered && state_equal(state, &edit->view->state);
+    edit->entries[VARIABLE_STATE] = same ? remembered : state_entry(edit->arena, state);
+}
+
+static bool differs(const struct edit *edit, uint32_t index)
+{
+    const char *given = edit->given[index], *entry = edit->entries[index];
+    if (index == VARIABLE_PRELOAD && edit->has_two_preloads)
+        return true;
+    return given != entry && (!given || !entry || !text_equal(given, entry));
+}
+
+static bool is_dropped_marker(const struct edit *edit, const char *entry)
+{
+    for (int family = 0; edit->dropped_markers >> family; family++)
+        if (edit->dropped_markers & FAMILY_BIT(family) &&
+            span_is(entry_name(entry), family_variable(&edit->view->plan, family, FAMILY_MARKER)))
+            return true;
+    return false;
+}
+
+bool edit_changed_values(const struct edit *edit)
+{
+    for (uint32_t i = 0; i < edit->view->count; i++)
+        if (i != VARIABLE_STATE && i != VARIABLE_PARENT && differs(edit, i))
+            return true;
+    return edit->newcomer_count || edit->dropped_markers;
+}
+
+char *const *edit_finish(const struct edit *edit)
+{
+    if (edit->arena->full)
+        return NULL;
+    if (!edit_changed_values(edit) && !differs(edit, VARIABLE_STATE) &&
+        !differs(edit, VARIABLE_PARENT))
+        return edit->envp;
+
+    size_t given_count = vector_count(edit->envp), most = given_count + edit->newcomer_count + 1;
+    for (uint32_t i = 0; i < edit->view->count; i++)
+        most += edit->entries[i] && !edit->given[i];
+    const char **result = arena_take(edit->arena, most * sizeof *result);
+    if (!result)
+        return NULL;
+
+    size_t count = 0;
+    for (size_t i = 0; i < given_count; i++) {
+        const char *entry = edit->envp[i];
+        int32_t index = variable_of(edit->view, entry);
+        if (index >= 0 && differs(edit, (uint32_t)index)) {
+            entry = entry == edit->given[index] ? edit->entries[index] : NULL;
+            for (size_t earlier = 0; entry && edit->has_two_preloads && earlier < count; earlier++)
+                if (result[earlier] == entry)
+                    entry = NULL; /* the very same string stood in envp twice */
+        }
+        if (entry && !is_dropped_marker(edit, entry))
+            result[count++] = entry;
+    }
+    for (uint32_t i = 0; i < edit->view->count; i++)
+        if (edit->entries[i] && !edit->given[i] && !is_dropped_marker(edit, edit->entries[i]))
+            result[count++] = edit->entries[i];
+    for (size_t i = 0; i < edit->newcomer_count; i++)
+        result[count++] = edit->newcomers[i];
+    return (char *const *)result;
+}
+
+const char *preload_without_library(struct arena *arena, const char *preload)
+{
+    const char *rest = entry_value(preload);
+    size_t start = arena->used, count = 0;
+    struct span entry;
+    arena_put_text(arena, PRELOAD_VARIABLE);
+    while (text_next_word(&rest, ": ", &entry)) {
+        if (span_is(span_base_name(entry), LIBRARY_FILE))
+            continue;
+        arena_put_byte(arena, count++ ? ':' : '=');
+        arena_put(arena, entry);
+    }
+    return count ? arena_end_text(arena, start) : NULL;
+}
+
+char *const *envp_without_chain(struct arena *arena, char *const envp[])
+{
+    const char **result = arena_take(arena, (vector_count(envp) + 1) * sizeof *result);
+    size_t count = 0;
+    for (; result && envp && *envp; envp++) {
+        struct span name = entry_name(*envp);
+        const char *entry =
+            span_is(name, PRELOAD_VARIABLE) ? preload_without_library(arena, *envp) : *envp;
+        if (entry && (!name_is_reserved(name) || span_is(name, DISABLE_VARIABLE)))
+            result[count++] = entry;
+    }
+    return arena->full ? NULL : (char *const *)result;
+}

@@ -1,0 +1,44 @@
+/*
+ * An outgoing environment under repair. Only the chain's variables are held, so the memory needed
+ * does not depend on the environment's size until something has to change.
+ */
+#ifndef ENVPROP_EDIT_H
+#define ENVPROP_EDIT_H
+
+#include "plan/view.h"
+
+struct edit {
+    const struct view *view;
+    struct arena *arena;
+    char *const *envp;
+    const char **given;     /* for each of the chain's variables, its entry in envp or NULL */
+    const char **entries;   /* and what will be passed on */
+    const char **newcomers; /* entries to add that are not the chain's */
+    size_t newcomer_count;
+    uint32_t dropped_markers; /* families whose marker is taken away */
+    bool has_two_preloads;
+};
+
+/* Returns false if the arena is full. */
+bool edit_begin(struct edit *edit, const struct view *view, struct arena *arena,
+                char *const envp[]);
+/* Whether envp's plan is the chain's, with the rules of a nested envprop-run added. */
+bool edit_has_nested_plan(struct edit *edit);
+/* The slot of a variable that a rule names. */
+const char **edit_slot(const struct edit *edit, const char *entry);
+/* Puts back lost kept variables: from current, the process's own environment if it may be read,
+ * else as they were at its start. */
+void edit_restore(struct edit *edit, char *const current[], bool below_rank);
+void edit_set_state(struct edit *edit, const struct state *state);
+
+/* Whether anything but the state and the link differs from envp. */
+bool edit_changed_values(const struct edit *edit);
+/* envp itself if nothing differs; NULL if the arena is full. */
+char *const *edit_finish(const struct edit *edit);
+
+/* The LD_PRELOAD entry without the library; NULL if nothing is left. */
+const char *preload_without_library(struct arena *arena, const char *preload);
+/* envp without the library, the plan and the state. NULL if the arena is full. */
+char *const *envp_without_chain(struct arena *arena, char *const envp[]);
+
+#endif

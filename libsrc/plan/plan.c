@@ -1,0 +1,139 @@
+#include "plan/plan.h"
+
+#include "base/glob.h"
+#include "base/siphash.h"
+
+bool kind_is_rule(char kind)
+{
+    return kind == ITEM_KEEP || kind == ITEM_SET || kind == ITEM_DEFAULT || kind == ITEM_PREPEND ||
+           kind == ITEM_APPEND || kind == ITEM_UNSET || kind == ITEM_WRAP;
+}
+
+bool kind_is_selector(char kind)
+{
+    return kind == ITEM_RANKS || kind == ITEM_LOCAL_RANKS || kind == ITEM_PROGRAM;
+}
+
+bool rule_names_variable(const struct rule *rule)
+{
+    return kind_is_rule(rule->kind) && rule->kind != ITEM_WRAP && !rule->is_glob;
+}
+
+bool rule_adds_to_list(const struct rule *rule)
+{
+    return rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND;
+}
+
+bool rule_is_per_host(const struct rule *rule)
+{
+    return (rule->flags & RULE_LATE) == RULE_TEMPLATE;
+}
+
+bool rule_is_pending(const struct rule *rule)
+{
+    return rule->flags & RULE_LATE && !rule->applied;
+}
+
+const char *rule_in_force(const struct rule *rule)
+{
+    return rule->flags & (RULE_LATE | RULE_OBSERVED) ? rule->applied : rule->text;
+}
+
+bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name)
+{
+    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
+        if (it->kind == ITEM_PROGRAM &&
+            !glob_match_any_of(it->text, PROGRAM_SEPARATOR, span_of(name)))
+            return false;
+    return true;
+}
+
+static const char **setting_for(struct plan *plan, char kind)
+{
+    switch (kind) {
+    case ITEM_LIBRARY:
+        return &plan->library;
+    case ITEM_HELPER:
+        return &plan->helper;
+    case ITEM_RUN_ID:
+        return &plan->run_id;
+    case ITEM_TRACE_FOLDER:
+        return &plan->trace_folder;
+    case ITEM_TRACE_KEY:
+        return &plan->trace_key;
+    case ITEM_RANK_ENV:
+        return &plan->rank_env;
+    case ITEM_SIZE_ENV:
+        return &plan->size_env;
+    case ITEM_LOCAL_RANK_ENV:
+        return &plan->local_rank_env;
+    default:
+        return NULL;
+    }
+}
+
+static enum decoded add_rule(struct plan *plan, struct rule rule)
+{
+    if (kind_is_rule(rule.kind)) {
+        if ((unsigned)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
+            return DECODED_DAMAGED;
+        rule.flags = (uint8_t)(*rule.text++ - '@');
+        if (rule.kind == ITEM_WRAP && !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
+            return DECODED_DAMAGED;
+        if (rule.flags & RULE_OBSERVED)
+            rule.flags = RULE_OBSERVED;
+    } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
+               rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ) {
+        return DECODED_NEWER;
+    }
+    struct rule *added = &plan->rules[plan->count++];
+    *added = rule;
+    added->is_glob =
+        (rule.kind == ITEM_KEEP || rule.kind == ITEM_UNSET) && glob_is_pattern(span_of(rule.text));
+    if (added->is_glob) {
+        added->next_glob = plan->globs;
+        plan->globs = added;
+    }
+    return DECODED_WHOLE;
+}
+
+enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *plan)
+{
+    struct items items;
+    enum decoded result = items_decode(arena, spelled, &items);
+    if (result != DECODED_WHOLE)
+        return result;
+    *plan = (struct plan){.rules = arena_take(arena, items.count * sizeof(struct rule))};
+    if (!plan->rules)
+        return DECODED_DAMAGED;
+
+    struct rule rule = {0};
+    while (result == DECODED_WHOLE && items_next(&items.bytes, &rule.kind, &rule.text)) {
+        const char **setting = setting_for(plan, rule.kind);
+        if (setting)
+            *setting = rule.text;
+        else if (rule.kind == ITEM_VERBOSE)
+            plan->verbose = true;
+        else if (rule.kind == ITEM_OBSERVE)
+            plan->observes = true;
+        else if (rule.kind == ITEM_GROUP)
+            rule.group = plan->count;
+        else
+            result = add_rule(plan, rule);
+        if (rule.text < items.newest)
+            plan->newest = plan->count;
+    }
+    bool has_key = plan->trace_key && span_of(plan->trace_key).size >= SIPHASH_KEY_SIZE;
+    if (result == DECODED_WHOLE &&
+        !(plan->library && plan->helper && plan->run_id && (has_key || !plan->trace_folder)))
+        return DECODED_DAMAGED;
+    return result;
+}
+
+bool plan_lists(const struct plan *plan, char kind, const char *name)
+{
+    for (uint32_t i = 0; i < plan->count; i++)
+        if (plan->rules[i].kind == kind && glob_match(span_of(plan->rules[i].text), span_of(name)))
+            return true;
+    return false;
+}

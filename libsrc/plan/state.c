@@ -1,0 +1,137 @@
+#include "plan/state.h"
+
+#include "base/names.h"
+
+/* Each number that is not 0 is an item, of kind 'a' + its place here. Add only at the end. */
+enum {
+    FIRST_MARK = 10,
+    NUMBER_COUNT = FIRST_MARK + FAMILY_COUNT,
+    FIRST_NUMBER_KIND = 'a',
+    PROCESS_NAME_KIND = 'N',
+};
+
+struct numbers {
+    uint32_t at[NUMBER_COUNT];
+};
+
+static struct numbers numbers_of(const struct state *state)
+{
+    const struct identity *identity = &state->identity;
+    struct numbers numbers = {{
+        state->role,
+        state->flags,
+        state->expected,
+        (uint32_t)identity->family + 1,
+        (uint32_t)identity->rank + 1,
+        (uint32_t)identity->size + 1,
+        (uint32_t)identity->local_rank + 1,
+        (uint32_t)identity->local_size + 1,
+        state->prepared_path,
+        state->prepared_pid,
+    }};
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        numbers.at[FIRST_MARK + family] = state->marks[family];
+    return numbers;
+}
+
+static void set_numbers(struct state *state, const uint32_t at[NUMBER_COUNT])
+{
+    state->role = at[0];
+    state->flags = at[1];
+    state->expected = at[2];
+    state->identity =
+        (struct identity){(int32_t)(at[3] - 1), (int32_t)(at[4] - 1), (int32_t)(at[5] - 1),
+                          (int32_t)(at[6] - 1), (int32_t)(at[7] - 1)};
+    state->prepared_path = at[8];
+    state->prepared_pid = at[9];
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        state->marks[family] = at[FIRST_MARK + family];
+}
+
+struct state state_initial(void)
+{
+    return (struct state){.role = ROLE_JOB, .identity = {-1, -1, -1, -1, -1}};
+}
+
+enum decoded state_decode(struct arena *arena, const char *spelled, struct state *state)
+{
+    struct items items;
+    enum decoded result = items_decode(arena, spelled, &items);
+    if (result != DECODED_WHOLE)
+        return result;
+
+    /* The log is always the last segment. */
+    *state = state_initial();
+    struct span head = {items.bytes.at, (size_t)(items.newest - items.bytes.at)};
+    state->log = (struct span){items.newest, items.bytes.size - head.size};
+
+    struct numbers numbers = {{0}};
+    char kind;
+    const char *text;
+    while (items_next(&head, &kind, &text)) {
+        unsigned place = (unsigned)((unsigned char)kind - FIRST_NUMBER_KIND);
+        if (kind == PROCESS_NAME_KIND)
+            state->process_name = text;
+        else if (place >= NUMBER_COUNT)
+            return DECODED_NEWER;
+        else if (!text_take_number(&text, &numbers.at[place]) || *text)
+            return DECODED_DAMAGED;
+    }
+    set_numbers(state, numbers.at);
+    bool has_family = state->identity.family >= 0 && state->identity.family < FAMILY_COUNT;
+    bool whole = state->role < ROLE_RANK || (state->role == ROLE_RANK && has_family);
+    return whole ? DECODED_WHOLE : DECODED_DAMAGED;
+}
+
+const char *state_entry(struct arena *arena, const struct state *state)
+{
+    struct numbers numbers = numbers_of(state);
+    size_t start = arena->used;
+    for (int place = 0; place < NUMBER_COUNT; place++) {
+        if (!numbers.at[place])
+            continue;
+        arena_put_byte(arena, (char)(FIRST_NUMBER_KIND + place));
+        arena_put_number(arena, numbers.at[place]);
+        arena_put_byte(arena, '\0');
+    }
+    if (state->process_name)
+        items_put(arena, PROCESS_NAME_KIND, state->process_name);
+    struct span head = {arena->base + start, arena->used - start};
+
+    start = arena->used;
+    arena_put_text(arena, STATE_VARIABLE "=" ITEMS_VERSION);
+    items_put_segment(arena, head);
+    items_put_segment(arena, state->log);
+    return arena_end_text(arena, start);
+}
+
+bool state_equal(const struct state *left, const struct state *right)
+{
+    struct numbers ours = numbers_of(left), theirs = numbers_of(right);
+    for (int place = 0; place < NUMBER_COUNT; place++)
+        if (ours.at[place] != theirs.at[place])
+            return false;
+    return left->process_name == right->process_name && span_equal(left->log, right->log);
+}
+
+static uint32_t hash_of_path(const char *path)
+{
+    return span_hash(span_of(path)) | 1;
+}
+
+void state_set_prepared(struct state *state, const char *path, uint32_t pid)
+{
+    state->prepared_path = hash_of_path(path);
+    state->prepared_pid = pid;
+}
+
+bool state_is_prepared_for(const struct state *state, const char *path)
+{
+    return state->prepared_path && state->prepared_path == hash_of_path(path);
+}
+
+void state_leave_rank(struct state *state, enum role role)
+{
+    state->role = role;
+    state->identity = state_initial().identity;
+}

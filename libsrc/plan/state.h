@@ -1,0 +1,55 @@
+/* The state: where in the launch a process stands, and what has been applied to it. */
+#ifndef ENVPROP_STATE_H
+#define ENVPROP_STATE_H
+
+#include "plan/ranks.h"
+
+enum role {
+    ROLE_JOB,
+    ROLE_LAUNCHER,
+    ROLE_RANK,
+};
+
+enum state_flag {
+    STATE_FOLLOWS_SSH = 1, /* below pdsh or its like */
+    STATE_CROSSED = 2,     /* a bridge has left work for the helper on this side */
+    STATE_NOT_A_RANK = 4,  /* the next program is a batch script or an interactive shell */
+    STATE_ROOT = 8,        /* root began the chain, so a process may become another user */
+};
+
+/* The items of the log, which only the helper writes. Each is a rule's index, a blank and a text.
+ */
+enum log_kind {
+    LOG_APPLIED = 'F', /* a late rule holds; for a list, with this NAME=ENTRY */
+    LOG_ADDED = 'E',   /* this NAME=ENTRY was not in its list before */
+    LOG_REPLACED =
+        'U',       /* "HASH ENTRY": it put an entry with HASH in place of this one, or of none */
+    LOG_JOB = 'J', /* the scheduler's id for the job; the index is 0 */
+    LOG_ALLOCATION = 'A', /* and its hosts */
+};
+
+struct state {
+    uint32_t role;
+    uint32_t flags;
+    uint32_t expected; /* in a launcher, the families that it may use */
+    struct identity identity;
+    uint32_t marks[FAMILY_COUNT];
+    /* This one exec is prepared in full; arrival must not act on it again. */
+    uint32_t prepared_path;   /* a hash */
+    uint32_t prepared_pid;    /* 0 for any */
+    const char *process_name; /* to put back after arrival has executed a program again */
+    struct span log;
+};
+
+struct state state_initial(void);
+/* The result means nothing if the arena fills up. */
+enum decoded state_decode(struct arena *arena, const char *spelled, struct state *state);
+/* ENVPROP_STATE=... */
+const char *state_entry(struct arena *arena, const struct state *state);
+bool state_equal(const struct state *left, const struct state *right);
+
+void state_set_prepared(struct state *state, const char *path, uint32_t pid);
+bool state_is_prepared_for(const struct state *state, const char *path);
+void state_leave_rank(struct state *state, enum role role);
+
+#endif

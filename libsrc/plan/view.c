@@ -1,0 +1,195 @@
+#include "plan/view.h"
+
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/special.h"
+
+struct span variable_name(const struct variable *variable)
+{
+    return (struct span){variable->name, variable->name_size};
+}
+
+bool variable_is_the_users(uint32_t index)
+{
+    return index == VARIABLE_PRELOAD || index >= VARIABLE_FIXED_COUNT;
+}
+
+bool variable_is_kept(const struct variable *variable, bool below_rank)
+{
+    if (variable->keep == KEEP_BY_GLOB)
+        return below_rank || !name_is_local(variable_name(variable));
+    return variable->keep == KEEP_BY_NAME;
+}
+
+static uint32_t *slot_for(const struct view *view, struct span name)
+{
+    for (uint32_t i = span_hash(name);; i++) {
+        uint32_t *slot = &view->slots[i & view->slot_mask];
+        if (!*slot || span_equal(variable_name(&view->variables[*slot - 1]), name))
+            return slot;
+    }
+}
+
+int32_t view_find(const struct view *view, struct span name)
+{
+    return (int32_t)*slot_for(view, name) - 1;
+}
+
+static struct variable *add_variable(struct view *view, struct span name)
+{
+    uint32_t *slot = slot_for(view, name);
+    if (!*slot) {
+        view->variables[view->count] =
+            (struct variable){.name = name.at, .name_size = (uint32_t)name.size};
+        *slot = ++view->count;
+        initials_add(&view->initials, name.at);
+    }
+    return &view->variables[*slot - 1];
+}
+
+static bool any_glob_matches(const struct plan *plan, struct span name)
+{
+    for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob)
+        if (glob_match(span_of(glob->text), name))
+            return !name_is_reserved(name);
+    return false;
+}
+
+/* Lets the globs have their say on a variable whose last own rule ended at named_until. */
+static void apply_globs(const struct plan *plan, struct variable *variable, uint32_t named_until)
+{
+    bool kept_by_later_glob = false;
+    for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob) { /* last first */
+        uint32_t index = (uint32_t)(glob - plan->rules);
+        if (index < variable->first_rule)
+            break;
+        if (!rule_in_force(glob) || !glob_match(span_of(glob->text), variable_name(variable)))
+            continue;
+        if (glob->kind == ITEM_KEEP) {
+            kept_by_later_glob = true;
+            continue;
+        }
+        variable->first_rule = index + 1;
+        if (index >= named_until)
+            variable->keep = KEEP_NO;
+    }
+    if (kept_by_later_glob && variable->keep == KEEP_NO)
+        variable->keep = KEEP_BY_GLOB;
+}
+
+bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank)
+{
+    struct variable variable = {.name = name.at, .name_size = (uint32_t)name.size};
+    apply_globs(&view->plan, &variable, 0);
+    return variable.keep && !name_is_reserved(name) && variable_is_kept(&variable, below_rank);
+}
+
+static void add_named_variables(struct view *view, uint32_t named_until[])
+{
+    for (uint32_t i = 0; i < view->plan.count; i++) {
+        const struct rule *rule = &view->plan.rules[i];
+        if (!rule_names_variable(rule))
+            continue;
+        struct variable *variable = add_variable(view, entry_name(rule->text));
+        variable->is_named |= rule->kind != ITEM_UNSET;
+        variable->holds_secret |= view->plan.trace_folder && template_reads_secret(rule->text);
+        if (!rule_in_force(rule) || rule_adds_to_list(rule))
+            continue;
+        named_until[variable - view->variables] = i + 1;
+        variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
+        if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->applied))
+            variable->first_rule = i + 1;
+    }
+}
+
+static void add_initials_of_globs(struct view *view)
+{
+    for (const struct rule *glob = view->plan.globs; glob; glob = glob->next_glob) {
+        initials_add(&view->initials, glob->text);
+        if (glob_is_pattern((struct span){glob->text, 2}))
+            __builtin_memset(&view->initials, 0xff, sizeof view->initials);
+    }
+}
+
+static bool add_variables(struct view *view, struct arena *arena, char *const envp[])
+{
+    const struct plan *plan = &view->plan;
+    size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
+    add_initials_of_globs(view);
+    for (char *const *entry = envp; plan->globs && *entry; entry++)
+        most +=
+            initials_have(&view->initials, *entry) && any_glob_matches(plan, entry_name(*entry));
+    while (slots < 2 * most)
+        slots *= 2;
+    view->variables = arena_take(arena, most * sizeof *view->variables);
+    view->slots = arena_take(arena, slots * sizeof *view->slots);
+    uint32_t *named_until = arena_take(arena, most * sizeof *named_until);
+    if (arena->full)
+        return false;
+    view->slot_mask = (uint32_t)slots - 1;
+
+    add_variable(view, span_of(PRELOAD_VARIABLE));
+    add_variable(view, span_of(PLAN_VARIABLE));
+    add_variable(view, span_of(STATE_VARIABLE));
+    add_variable(view, span_of(PARENT_VARIABLE));
+    add_variable(view, span_of(DISABLE_VARIABLE));
+    add_named_variables(view, named_until);
+    for (; *envp; envp++) {
+        if (!initials_have(&view->initials, *envp))
+            continue;
+        struct span name = entry_name(*envp);
+        if (!name.at[name.size] || (view_find(view, name) < 0 && !any_glob_matches(plan, name)))
+            continue;
+        struct variable *variable = add_variable(view, name);
+        if (!variable->remembered)
+            variable->name = variable->remembered = arena_copy(arena, span_of(*envp));
+        if (arena->full)
+            return false;
+    }
+    for (uint32_t i = 0; i < view->count; i++)
+        if (variable_is_the_users(i))
+            apply_globs(plan, &view->variables[i], named_until[i]);
+    /* A list of entries, each with its own rule: it never comes back whole. */
+    view->variables[VARIABLE_PRELOAD].keep = KEEP_NO;
+    return true;
+}
+
+static bool read_applied_rules(struct plan *plan, struct span log)
+{
+    char kind;
+    const char *text;
+    while (items_next(&log, &kind, &text)) {
+        uint32_t index;
+        if (!text_take_number(&text, &index) || index >= plan->count || *text++ != ' ')
+            return false;
+        struct rule *rule = &plan->rules[index];
+        if (kind != LOG_APPLIED)
+            continue;
+        if (rule_adds_to_list(rule) &&
+            (!*entry_value(text) || !span_equal(entry_name(text), entry_name(rule->text))))
+            return false;
+        rule->applied = text;
+    }
+    return true;
+}
+
+enum decoded view_load(struct view *view, struct arena *arena, char *const envp[])
+{
+    *view = (struct view){.state = state_initial()};
+    const char *state = envp_value(envp, STATE_VARIABLE);
+    enum decoded result = plan_decode(arena, envp_value(envp, PLAN_VARIABLE), &view->plan);
+    if (result == DECODED_WHOLE && state)
+        result = state_decode(arena, state, &view->state);
+    if (result != DECODED_WHOLE)
+        return result;
+    bool whole =
+        read_applied_rules(&view->plan, view->state.log) && add_variables(view, arena, envp);
+    return whole ? DECODED_WHOLE : DECODED_DAMAGED;
+}
+
+const char *view_fault(enum decoded decoded)
+{
+    if (decoded == DECODED_NEWER)
+        return PLAN_VARIABLE " comes from a newer envprop than the one on this host";
+    return PLAN_VARIABLE " or " STATE_VARIABLE " is damaged";
+}

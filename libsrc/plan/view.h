@@ -1,0 +1,60 @@
+/*
+ * What one process knows of the chain: the plan, its state, and the variables that these concern,
+ * with the values it started with. Built once and then only read, so hooks can share it freely.
+ */
+#ifndef ENVPROP_VIEW_H
+#define ENVPROP_VIEW_H
+
+#include "base/initials.h"
+#include "plan/state.h"
+
+enum keep {
+    KEEP_NO,
+    KEEP_BY_GLOB, /* unless name_is_local, down to a rank's start */
+    KEEP_BY_NAME,
+};
+
+struct variable {
+    const char *name;
+    const char *remembered; /* a copy of its entry, since programs overwrite the original */
+    uint32_t name_size;
+    uint32_t first_rule; /* earlier rules about it are overridden */
+    uint8_t keep;
+    bool is_named;     /* in full, by a rule: a trace may hold its value */
+    bool holds_secret; /* unless a rule fills it from a secret */
+};
+
+/* The first variables of every chain. */
+enum {
+    VARIABLE_PRELOAD,
+    VARIABLE_PLAN,
+    VARIABLE_STATE,
+    VARIABLE_PARENT,
+    VARIABLE_DISABLE,
+    VARIABLE_FIXED_COUNT,
+};
+
+struct view {
+    struct plan plan;
+    struct state state;
+    struct variable *variables;
+    uint32_t count;
+    uint32_t *slots; /* a hash table of indices + 1 */
+    uint32_t slot_mask;
+    struct initials initials; /* of those, and of all that a glob can match */
+};
+
+/* envp has a plan. The result means nothing if the arena fills up. */
+enum decoded view_load(struct view *view, struct arena *arena, char *const envp[]);
+/* Why view_load failed, for a message. */
+const char *view_fault(enum decoded decoded);
+/* The variable's index, or -1. */
+int32_t view_find(const struct view *view, struct span name);
+/* Whether a glob keeps a name that is no variable of the chain yet. */
+bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
+
+struct span variable_name(const struct variable *variable);
+bool variable_is_the_users(uint32_t index);
+bool variable_is_kept(const struct variable *variable, bool below_rank);
+
+#endif

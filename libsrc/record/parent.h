@@ -1,0 +1,20 @@
+/*
+ * ENVPROP_LINK ties a process to its place in a trace. It names a node, and the program and
+ * environment that the node was given. A process that has others descends from that node.
+ */
+#ifndef ENVPROP_PARENT_H
+#define ENVPROP_PARENT_H
+
+#include "base/names.h"
+#include "plan/plan.h"
+
+struct parent_entry {
+    char text[sizeof PARENT_VARIABLE "=" + 32];
+};
+
+struct parent_entry parent_entry_make(const struct plan *plan, uint64_t node, const char *name,
+                                      char *const envp[]);
+/* The node that envp's link names, 0 for none; *is_own tells whether that is this very program. */
+uint64_t parent_node(const struct plan *plan, const char *name, char *const envp[], bool *is_own);
+
+#endif

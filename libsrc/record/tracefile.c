@@ -1,0 +1,82 @@
+#include "record/tracefile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/limit.h"
+#include "base/say.h"
+#include "base/siphash.h"
+#include "base/syscall.h"
+
+struct record_head trace_head(const struct plan *plan, char kind, uint64_t node, uint64_t parent,
+                              const char *name)
+{
+    struct {
+        struct timespec now;
+        uint64_t parent, task;
+        char host[HOST_NAME_SIZE + 7];
+    } unique = {.parent = parent};
+    SYSTEM_CALL(SYS_clock_gettime, CLOCK_REALTIME, (long)&unique.now);
+    if (!node) {
+        unique.task = (uint64_t)SYSTEM_CALL(SYS_gettid, 0);
+        short_host_name(unique.host);
+        node = siphash(plan->trace_key, (struct span){(const char *)&unique, sizeof unique}) | 1;
+    }
+    uint64_t time = (uint64_t)unique.now.tv_sec * 1000000 + (uint64_t)unique.now.tv_nsec / 1000;
+    return (struct record_head){kind, node, parent, time, (uint32_t)SYSTEM_CALL(SYS_getpid, 0),
+                                name};
+}
+
+static long open_file(char *path)
+{
+    const long flags =
+        O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, flags, 0600);
+    if (fd != -ENOENT)
+        return fd;
+    /* This host does not share the launch host's file system. */
+    for (char *at = path + 1; *at; at++) {
+        if (*at != '/')
+            continue;
+        *at = '\0';
+        SYSTEM_CALL(SYS_mkdirat, AT_FDCWD, (long)path, 0700);
+        *at = '/';
+    }
+    return SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, flags, 0600);
+}
+
+/* Half of the limit is left free, for the others who are writing. */
+static size_t size_that_fits(long fd, size_t size)
+{
+    uint64_t limit = file_size_limit();
+    if (limit == UINT64_MAX)
+        return size;
+    uint64_t used = (uint64_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END), most = limit / 2;
+    return used >= most ? 0 : most - used < size ? most - used : size;
+}
+
+int trace_write(const struct plan *plan, struct span record)
+{
+    char path[MAX_TRACE_FOLDER_SIZE + HOST_NAME_SIZE + sizeof "/" TRACE_SUFFIX],
+        host[HOST_NAME_SIZE];
+    struct arena arena = {.base = path, .size = sizeof path};
+    short_host_name(host);
+    arena_put_text(&arena, plan->trace_folder);
+    arena_put_byte(&arena, '/');
+    arena_put_text(&arena, host);
+    arena_put_text(&arena, TRACE_SUFFIX);
+    arena_end_text(&arena, 0);
+    long fd = arena.full ? -ENAMETOOLONG : open_file(path);
+    if (fd < 0)
+        return (int)-fd;
+
+    /* A record that is cut short tells the reader that there is a gap. */
+    size_t size = size_that_fits(fd, record.size);
+    long written = size ? SYSTEM_CALL(SYS_write, fd, (long)record.at, (long)size) : 0;
+    SYSTEM_CALL(SYS_close, fd);
+    if (written < 0)
+        return (int)-written;
+    return size < record.size ? EFBIG : (size_t)written < size ? ENOSPC : 0;
+}

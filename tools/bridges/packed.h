@@ -1,0 +1,14 @@
+/*
+ * Variables that a hop would mangle or refuse travel inside ENVPROP_CARRY_0, _1 and so on, spelled
+ * like the plan. The helper unpacks them on the other side.
+ */
+#ifndef ENVPROP_PACKED_H
+#define ENVPROP_PACKED_H
+
+#include "common/words.h"
+
+/* The carrier entries for these. An entry without "=" removes its variable. */
+struct words pack_entries(const struct words *entries);
+void unpack_entries(struct words *env);
+
+#endif

@@ -1,0 +1,101 @@
+#include "bridges/slurm/shim.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "base/names.h"
+#include "base/search.h"
+#include "bridges/driver.h"
+#include "common/io.h"
+#include "common/message.h"
+
+#define SCRIPT_VARIABLE "ENVPROP_TASK"
+#define SCRIPT "eval \"$" SCRIPT_VARIABLE "\";exec \"$@\""
+
+enum {
+    MAX_MULTI_PROG_SIZE = 60000 /* Slurm's */
+};
+
+const char *shim_entry(const struct launch *launch, const struct words *packed)
+{
+    const struct plan *plan = &launch->view.plan;
+    const char *others =
+        list_remove(shared_arena(), launch->view.variables[VARIABLE_PRELOAD].remembered,
+                    format(PRELOAD_VARIABLE "=%s", plan->library));
+    const char *outcome = payload_without_library(launch, packed);
+    return format(SCRIPT_VARIABLE
+                  "=unset " SCRIPT_VARIABLE "; say() { printf '%%s\\n' \"envprop: "
+                  "$SLURMD_NODENAME: $1\" >&2; }; "
+                  "if ! test -r %s; then say %s; %s %s; elif test -x %s; then say %s; fi",
+                  shell_quoted(plan->library),
+                  shell_quoted(format("%s is missing; %s", plan->library, outcome)),
+                  others ? "export" : "unset", shell_quoted(others ? others : PRELOAD_VARIABLE),
+                  shell_quoted(plan->helper),
+                  shell_quoted(format("the site or a task prolog filters " PRELOAD_VARIABLE
+                                      ", and envprop leaves it so; %s",
+                                      outcome)));
+}
+
+bool shim_is_in(const struct words *command)
+{
+    return command->count > SHIM_NAME_PLACE && text_equal(command->at[SHIM_NAME_PLACE], SHIM_NAME);
+}
+
+void shim_insert(struct words *command)
+{
+    struct words whole = {0};
+    WORDS_ADD(&whole, SHIM_SHELL, "-c", SCRIPT, SHIM_NAME);
+    words_add_all(&whole, words_vector(command));
+    *command = whole;
+}
+
+const char *shim_multi_prog(const char *path)
+{
+    const char *text = read_file(path, MAX_MULTI_PROG_SIZE).at;
+    if (!text || strstr(text, SHIM_NAME))
+        return text ? path : NULL;
+
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    bool continues = false;
+    for (struct span line; text_next_word(&text, "\n", &line);) {
+        size_t indent = strspn(line.at, " \t\r"),
+               ranks = indent + strcspn(line.at + indent, " \t\r\n");
+        bool has_program =
+            !continues && line.at[indent] != '#' && ranks > indent && ranks < line.size;
+        size_t cut = has_program ? ranks : 0;
+        fprintf(out, "%.*s%s%.*s\n", (int)cut, line.at,
+                has_program ? " " SHIM_SHELL " -c '" SCRIPT "' " SHIM_NAME : "",
+                (int)(line.size - cut), line.at + cut);
+        continues = line.at[line.size - 1] == '\\';
+    }
+    struct span copy = span_of(writer_close(&writer));
+    return copy.size > MAX_MULTI_PROG_SIZE ? NULL : format("/proc/self/fd/%d", memory_file(copy));
+}
+
+const char *shim_find_program(struct launch *launch)
+{
+    const char *file = launch->argv.at[0], *search_path = env_get(&launch->env, "PATH");
+    const char *found_by_srun = env_get(&launch->env, FOUND_PROGRAM_VARIABLE), *path = NULL;
+    env_set(&launch->env, FOUND_PROGRAM_VARIABLE, NULL);
+    env_set(&launch->env, SCRIPT_VARIABLE, NULL);
+
+    if (file[0] == '.')
+        path = format("%s/%s", getcwd(NULL, 0), file);
+    else if (search_path && !text_has(file, '/'))
+        path = search_program(shared_arena(), file, search_path);
+    /* Under LaunchParameters=test_exec, srun would have looked for it. */
+    if (!path && !is_runnable(file) && found_by_srun &&
+        text_equal(text_base_name(found_by_srun), file))
+        path = found_by_srun;
+    path = path ? path : file;
+    if (access(path, X_OK)) {
+        int error = errno;
+        notice("%s: %s", path, strerror(error));
+        exit(error);
+    }
+    return launch->argv.at[0] = path;
+}

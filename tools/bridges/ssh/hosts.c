@@ -1,0 +1,44 @@
+#include "bridges/ssh/hosts.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/io.h"
+#include "common/memory.h"
+#include "launch/allocation.h"
+#include "launch/log.h"
+
+static const char *own_domain(const struct launch *launch)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, sizeof name - 1);
+    if (strchr(name, '.'))
+        return format("%s", strchr(name, '.'));
+    /* A static program cannot use the name service itself. */
+    struct words argv = {0};
+    WORDS_ADD(&argv, "hostname", "-d");
+    struct words domain = words_split(output_of("/bin/hostname", &argv, &launch->env), "\n");
+    return domain.count ? format(".%s", domain.at[0]) : NULL;
+}
+
+static bool is_on_site(const struct launch *launch, const char *host)
+{
+    const char *domain = strchr(host, '.');
+    if (!domain) /* but neither an IPv6 address nor an IPv4 address as one number */
+        return !strchr(host, ':') && host[strspn(host, "0123456789")] && !text_after(host, "0x");
+    const char *own = own_domain(launch);
+    return own && !strcasecmp(domain, own);
+}
+
+bool host_belongs_to_job(const struct launch *launch, const char *typed, const char *resolved)
+{
+    const char *allocation = log_fact(&launch->decision.next, LOG_ALLOCATION);
+    if (!allocation)
+        return is_on_site(launch, resolved);
+
+    const char *short_name = copy_span((struct span){resolved, strcspn(resolved, ".")});
+    return allocation_has(allocation, resolved) || allocation_has(allocation, typed) ||
+           (allocation_has(allocation, short_name) && is_on_site(launch, resolved));
+}

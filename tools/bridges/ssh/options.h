@@ -1,0 +1,28 @@
+/* An ssh command line, taken apart as OpenSSH does. */
+#ifndef ENVPROP_SSH_OPTIONS_H
+#define ENVPROP_SSH_OPTIONS_H
+
+#include "common/words.h"
+
+struct ssh_option {
+    char letter;
+    const char *value;
+};
+
+struct ssh_call {
+    struct ssh_option *options;
+    size_t option_count;
+    const char *destination;
+    const char *command; /* its words, joined; empty for a login */
+};
+
+/* Returns false for an unknown option or a missing value. */
+bool ssh_call_parse(const struct words *argv, struct ssh_call *call);
+bool ssh_call_has(const struct ssh_call *call, const char *letters);
+bool ssh_call_has_only(const struct ssh_call *call, const char *letters);
+/* Whether it runs a command of the job, and is no login, tunnel or file transfer. */
+bool ssh_call_runs_command(const struct ssh_call *call);
+/* Adds its options, except those letters, and its destination. */
+void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);
+
+#endif

@@ -1,0 +1,193 @@
+#include "bridges/ssh/script.h"
+
+#include "base/glob.h"
+#include "base/names.h"
+#include "base/special.h"
+#include "common/memory.h"
+
+#define FIRST_LINE "ENVPROP1"
+
+/* Open MPI puts this before its daemon for sh and ksh. It is a start-up file like the others. */
+#define OPEN_MPI_PROFILE "( test ! -r ./.profile || . ./.profile;"
+
+/* In these, \1 stands for a name and \2 for a quoted text. */
+struct dialect {
+    void (*quote)(FILE *out, const char *text);
+    const char *set;
+    const char *prepend;
+    const char *append;
+    const char *if_readable;
+    const char *otherwise_say;
+};
+
+struct script {
+    struct words values, prepended, appended, own;
+    const char *library;
+    const char *complaint;
+};
+
+static void quote_for_sh(FILE *out, const char *text)
+{
+    fputs(shell_quoted(text), out);
+}
+
+static void quote_for_csh(FILE *out, const char *text)
+{
+    fputc('\'', out);
+    for (; *text; text++) {
+        if (text_has("'\\!", *text))
+            fprintf(out, "'\\%c'", *text);
+        else
+            fprintf(out, *text == '\n' ? "\\%c" : "%c", *text);
+    }
+    fputc('\'', out);
+}
+
+static void quote_for_fish(FILE *out, const char *text)
+{
+    fputs("''", out);
+    for (; *text; text++) {
+        bool is_plain = is_identifier((struct span){text, 1}) || text_has("0123456789./-", *text);
+        fprintf(out, is_plain ? "%c" : "\\X%02x", (unsigned char)*text);
+    }
+}
+
+static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
+    {
+        quote_for_sh,
+        "export \1=\2\n",
+        "\1=\2${\1:+:$\1}; export \1\n",
+        "\1=${\1:+$\1:}\2; export \1\n",
+        "if test -r \2; then\n",
+        "else printf '%s\\n' \2 >&2; fi\n",
+    },
+    {
+        quote_for_csh,
+        "setenv \1 \2\n",
+        "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 :${\1:q}\nsetenv \1 \2${\1:q}\n",
+        "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
+        "if ( -r \2 ) then\n",
+        "else\n/bin/sh -c 'printf \"%s\\n\" \"$0\" >&2' \2\nendif\n",
+    },
+    {
+        quote_for_fish,
+        "set -gx \1 \2\n",
+        "if test -n \"$\1\"; set -gx \1 \2:\"$\1\"; else; set -gx \1 \2; end\n",
+        "if test -n \"$\1\"; set -gx \1 \"$\1\":\2; else; set -gx \1 \2; end\n",
+        "if test -r \2\n",
+        "else; printf '%s\\n' \2 >&2; end\n",
+    },
+};
+
+/* Shells refuse these or act on them, so they go round the shell. */
+static bool suits_every_shell(struct span name)
+{
+    return is_identifier(name) &&
+           !glob_match_any(
+               "_ IFS PWD SHLVL PPID UID EUID GID EGID GROUPS USERNAME RANDOM SRANDOM "
+               "SECONDS EPOCH* LINENO OPTIND HISTCMD HISTSIZE SAVEHIST MAILCHECK LINES "
+               "COLUMNS KEYTIMEOUT LISTMAX FUNCNAME FUNCNEST SHELLOPTS BASHOPTS BASHPID "
+               "BASH_* ZSH_* ARGC ARGV0 TTYIDLE FISH_VERSION fish_* argv status "
+               "pipestatus version hostname history umask prompt options commands "
+               "functions aliases signals watch path cdpath fpath manpath mailpath",
+               name);
+}
+
+static void write_form(FILE *out, const struct dialect *dialect, const char *form, struct span name,
+                       const char *text)
+{
+    for (; *form; form++) {
+        if (*form == '\1')
+            fwrite(name.at, 1, name.size, out);
+        else if (*form == '\2')
+            dialect->quote(out, text);
+        else
+            fputc(*form, out);
+    }
+}
+
+static void write_each(FILE *out, const struct dialect *dialect, const char *form,
+                       const struct words *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        write_form(out, dialect, form, entry_name(entries->at[i]), entry_value(entries->at[i]));
+}
+
+static const char *write_script(const struct script *script, const struct dialect *dialect)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    struct span preload = span_of(PRELOAD_VARIABLE);
+    write_each(out, dialect, dialect->prepend, &script->prepended);
+    write_each(out, dialect, dialect->append, &script->appended);
+    write_form(out, dialect, dialect->if_readable, preload, script->library);
+    write_form(out, dialect, dialect->append, preload, script->library);
+    write_each(out, dialect, dialect->set, &script->own);
+    write_form(out, dialect, dialect->otherwise_say, preload, script->complaint);
+    write_each(out, dialect, dialect->set, &script->values);
+    return writer_close(&writer);
+}
+
+static void add_preloads(struct script *script, const char *preload)
+{
+    struct words entries = words_split(preload, ": ");
+    for (size_t i = 0; i < entries.count; i++)
+        if (!text_equal(entries.at[i], script->library))
+            words_add(library_goes_first(entries.at[i]) ? &script->prepended : &script->appended,
+                      format(PRELOAD_VARIABLE "=%s", entries.at[i]));
+}
+
+const char *script_header(struct launch *launch, const char *host)
+{
+    struct payload payload = payload_gather(launch);
+    const struct plan *plan = &launch->view.plan;
+    struct script script = {
+        .prepended = payload.prepended, .appended = payload.appended, .library = plan->library};
+    struct words packed = {0}, locales = {0};
+    for (size_t i = 0; i < payload.values.count; i++) {
+        struct span name = entry_name(payload.values.at[i]);
+        /* A new locale changes how the shell reads the bytes that follow. */
+        struct words *to = glob_match_any("LANG LC_*", name) ? &locales : &script.values;
+        words_add(suits_every_shell(name) ? to : &packed, payload.values.at[i]);
+    }
+    words_add_all(&script.values, words_vector(&locales));
+    add_preloads(&script, payload.preload);
+    script.own = payload_own_entries(launch, &payload, &packed);
+    script.complaint = format("envprop: %s: %s is missing; %s", host, plan->library,
+                              payload_without_library(launch, &packed));
+
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    fputs(FIRST_LINE "\n", out);
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        /* For printf %b, and free of the blanks that read would trim. */
+        for (const char *at = write_script(&script, &dialects[i]); *at; at++)
+            fprintf(out, *at < '!' || *at > '~' || *at == '\\' ? "\\0%03o" : "%c",
+                    (unsigned char)*at);
+        fputc('\n', out);
+    }
+    return writer_close(&writer);
+}
+
+/* It reads exactly the header's lines. The marker shows if a start-up file has eaten them. */
+static const char *reader_of(char line, const char *host, const char *file)
+{
+    bool is_plain = !glob_match(span_of("*[!A-Za-z0-9._-]*"), span_of(host));
+    return format("/bin/sh -c '%sread -r m&&case $m in " FIRST_LINE
+                  ")read -r p&&read -r c&&read -r f;;*)false;;esac&&printf %%b \"$%c\""
+                  "||echo envprop: %s: no values arrived >&2'",
+                  file ? format("exec <%s;rm -f %s;", file, file) : "", line,
+                  is_plain ? host : "ssh");
+}
+
+const char *script_command(const char *command, const char *host, const char *file)
+{
+    const char *rest = text_after(command, OPEN_MPI_PROFILE);
+    /* Each line is valid in all the shells, and its test is false in just one family. */
+    return format("%stest \"\\\\\" = '\\\\' || eval \"`%s`\"\n"
+                  "test 'x\\!' != x\\! || %s | source /dev/stdin\n"
+                  "test \\x41 != A || %s | source\n"
+                  "true\n%s",
+                  rest ? OPEN_MPI_PROFILE "\n" : "", reader_of('p', host, file),
+                  reader_of('c', host, file), reader_of('f', host, file), rest ? rest : command);
+}

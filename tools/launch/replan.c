@@ -1,0 +1,19 @@
+#include "launch/replan.h"
+
+#include "base/items.h"
+#include "common/memory.h"
+
+const char *replan(const char *spelled, item_filter *filter)
+{
+    struct arena *arena = shared_arena();
+    struct items items = {0};
+    items_decode(arena, spelled, &items);
+    size_t start = arena->used;
+    char kind;
+    for (const char *text; items_next(&items.bytes, &kind, &text);)
+        if ((text = filter(&kind, text)))
+            items_put(arena, kind, text);
+    spelled = items_spell(arena, start, ITEMS_VERSION);
+    check_arena();
+    return spelled;
+}

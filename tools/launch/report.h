@@ -1,0 +1,12 @@
+/* What the helper tells the user about the program that it starts. */
+#ifndef ENVPROP_REPORT_H
+#define ENVPROP_REPORT_H
+
+#include "launch/apply.h"
+
+/* For --verbose: one line at a rank's start, or where a --program rule applies. */
+void report_applied(const struct launch *launch, const struct outcome *outcome);
+/* Says so if the program cannot load what it should. */
+void report_obstacle(const struct launch *launch);
+
+#endif

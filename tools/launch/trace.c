@@ -1,0 +1,148 @@
+#include "launch/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/inspect.h"
+#include "common/message.h"
+#include "common/wrapper.h"
+#include "launch/replan.h"
+#include "record/parent.h"
+#include "record/tracefile.h"
+
+/* Global, because an exit from anywhere must still write it. */
+static struct {
+    const struct launch *launch;
+    struct record_head head;
+    struct words arrived, prepared, argv;
+    struct words notes; /* each a tag and a text */
+    bool starts_rank, is_command, is_plain;
+} pending;
+
+static int write_record(void)
+{
+    const struct launch *launch = pending.launch;
+    struct arena *arena = shared_arena();
+    struct snapshot none = snapshot_take(arena, NULL),
+                    arrived = snapshot_take(arena, words_vector(&pending.arrived)),
+                    prepared = snapshot_take(arena, words_vector(&pending.prepared));
+    struct decision decision = launch->decision;
+    decision.starts_rank |= pending.starts_rank;
+    if (pending.is_plain)
+        decision.program = (struct program){PROGRAM_OTHER, BRIDGE_NONE, 0};
+    pending.head.name = launch->name;
+    pending.launch = NULL;
+
+    struct record record = record_begin(arena, &launch->view, &pending.head);
+    record_put_decision(&record, &decision, words_vector(&pending.argv));
+    for (size_t i = 0; i < pending.notes.count; i++)
+        record_put(&record, pending.notes.at[i][0], span_of(pending.notes.at[i] + 1));
+    if (pending.head.kind == RECORD_NEW)
+        record_put_changes(&record, none, arrived, false);
+    record_put_changes(&record, arrived, prepared, true);
+    return trace_write(&launch->view.plan, record_end(&record));
+}
+
+static void write_stop(void)
+{
+    trace_note(TAG_END, "stopped");
+    if (pending.launch)
+        write_record();
+}
+
+/* Keeps what --check needs: names, preloads, selectors, and a wrapper's program. */
+static const char *without_value(char *kind, const char *text)
+{
+    if (*kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_GROUP ||
+        kind_is_selector(*kind))
+        return text;
+    if (!kind_is_rule(*kind))
+        return *kind == ITEM_RUN_ID ? "-" : NULL;
+    char flags = (char)('@' + ((text[0] - '@') & ~RULE_OBSERVED));
+    if (*kind == ITEM_WRAP) {
+        struct words words = wrapper_unpack(text + 1);
+        words.count = words.count > 0;
+        return format("%c%s", flags, wrapper_pack(&words));
+    }
+    bool is_preload = text_after(text + 1, PRELOAD_VARIABLE "=");
+    return format("%c%s", flags, is_preload ? text + 1 : copy_span(entry_name(text + 1)));
+}
+
+/* The trace's plan lacks the settings that take a place among the rules. */
+static uint32_t index_in_trace(const struct plan *plan, const struct rule *rule)
+{
+    uint32_t index = 0;
+    for (const struct rule *it = plan->rules; it < rule; it++)
+        index += kind_is_rule(it->kind) || kind_is_selector(it->kind);
+    return index;
+}
+
+void trace_begin(const struct launch *launch)
+{
+    const struct plan *plan = &launch->view.plan;
+    if (!plan->trace_folder || pending.launch)
+        return;
+    bool is_own;
+    uint64_t parent = parent_node(plan, launch->name, words_vector(&launch->env), &is_own);
+    pending.head = is_own ? trace_head(plan, RECORD_AMEND, parent, 0, launch->name)
+                          : trace_head(plan, RECORD_NEW, 0, parent, launch->name);
+    pending.launch = launch;
+    pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
+    pending.is_command = launch->is_command;
+    if (launch->is_command)
+        trace_note(TAG_PLAN, replan(env_get(&launch->env, PLAN_VARIABLE), without_value));
+    atexit(write_stop);
+}
+
+void trace_decision(const struct launch *launch)
+{
+    pending.starts_rank |= launch->decision.starts_rank;
+    pending.prepared = words_from(words_vector(&launch->env));
+    pending.argv = words_from(words_vector(&launch->argv));
+}
+
+void trace_note(char tag, const char *text)
+{
+    if (pending.launch)
+        words_add(&pending.notes, format("%c%s", tag, text));
+}
+
+void trace_as_plain_program(void)
+{
+    pending.is_plain = true;
+}
+
+const char *trace_parent_entry(void)
+{
+    if (!pending.launch)
+        return NULL;
+    struct parent_entry parent =
+        parent_entry_make(&pending.launch->view.plan, pending.head.node, "", NULL);
+    return format("%s", parent.text);
+}
+
+void trace_finish(struct launch *launch)
+{
+    const struct plan *plan = &launch->view.plan;
+    if (!pending.launch)
+        return;
+    for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++)
+        if (rule->applied)
+            trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
+    const char *obstacle = binary_obstacle(inspect_binary(launch->path));
+    if (obstacle && !launch->decision.program.bridge)
+        trace_note(TAG_END, obstacle);
+
+    if (env_get(&launch->env, PLAN_VARIABLE)) {
+        struct parent_entry parent =
+            parent_entry_make(plan, pending.head.node, launch->name, words_vector(&launch->env));
+        env_put(&launch->env, format("%s", parent.text));
+    }
+    struct identity identity = launch->decision.next.identity;
+    if (launch->begins_chain && identity.rank == 0 && identity.size > 1)
+        notice("warning: each rank makes its own trace; for one of the whole launch, put "
+               "envprop-run before the launcher");
+    int error = write_record();
+    if (error && (pending.is_command || launch->has_crossed))
+        notice("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));
+}

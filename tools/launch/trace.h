@@ -1,0 +1,21 @@
+/* The helper's one record about the program that it starts. All of it does nothing unless tracing.
+ */
+#ifndef ENVPROP_LAUNCH_TRACE_H
+#define ENVPROP_LAUNCH_TRACE_H
+
+#include "launch/launch.h"
+#include "record/record.h"
+
+/* Call with the environment as it arrived. Should the helper fail later, the record says so. */
+void trace_begin(const struct launch *launch);
+/* Call after each turn. What a bridge then does to the environment is not the job's. */
+void trace_decision(const struct launch *launch);
+void trace_note(char tag, const char *text);
+/* For a call such as sbatch --version, which leads nowhere. */
+void trace_as_plain_program(void);
+/* The entry by which processes beyond a bridge find this node, or NULL. */
+const char *trace_parent_entry(void);
+/* Writes the record, and links the program to it. */
+void trace_finish(struct launch *launch);
+
+#endif

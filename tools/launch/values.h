@@ -1,0 +1,18 @@
+/* The values of placeholders for the program that is about to start. */
+#ifndef ENVPROP_VALUES_H
+#define ENVPROP_VALUES_H
+
+#include "launch/launch.h"
+
+/* template, which belongs to rule, filled in; edit has the variables as the earlier rules left
+ * them. NULL if a variable is missing that may yet appear in a rank. Else a fault stops the launch.
+ */
+const char *values_fill(const struct launch *launch, const struct edit *edit,
+                        const struct rule *rule, const char *template);
+
+/* Ends this rank, naming it and the rule. */
+_Noreturn void stop_rank(const struct launch *launch, const struct rule *rule, const char *fault);
+/* "rank 3", or the program's name outside a rank. */
+const char *launch_label(const struct launch *launch);
+
+#endif

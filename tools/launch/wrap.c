@@ -1,0 +1,57 @@
+#include "launch/wrap.h"
+
+#include "base/inspect.h"
+#include "base/search.h"
+#include "base/special.h"
+#include "common/message.h"
+#include "launch/select.h"
+#include "launch/values.h"
+
+static const char *find(const struct launch *launch, const char *file)
+{
+    return search_program(shared_arena(), file, env_get(&launch->env, "PATH"));
+}
+
+/* argv[0] where that leads to the program, since the wrapper can give it no other. */
+static const char *word_for_program(const struct launch *launch)
+{
+    const char *found = launch->argv.count ? find(launch, launch->argv.at[0]) : NULL;
+    if (found && is_same_file(found, launch->path))
+        return launch->argv.at[0];
+    return text_has(launch->path, '/') ? launch->path : format("./%s", launch->path);
+}
+
+static void warn_of_shell(const struct launch *launch, const struct outcome *outcome)
+{
+    if (inspect_binary(launch->path) != BINARY_SHELL_SCRIPT && !is_shell(span_of(launch->name)))
+        return;
+    for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
+        if (it->rule->flags & RULE_IN_PROGRAM || !is_first_selected_rank(launch, it->rule))
+            continue;
+        notice("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
+               "before --wrap selects the program that it starts",
+               launch->name, it->words.at[0]);
+        return;
+    }
+}
+
+void wrap_program(struct launch *launch, const struct outcome *outcome)
+{
+    struct words argv = {0};
+    const char *outermost = NULL;
+    for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
+        const char *wrapper = it->words.count ? it->words.at[0] : "", *path = find(launch, wrapper);
+        if (!path)
+            stop_rank(launch, it->rule, format("%s is not found on this host", wrapper));
+        outermost = outermost ? outermost : path;
+        words_add_all(&argv, words_vector(&it->words));
+    }
+    warn_of_shell(launch, outcome);
+    words_add(&argv, word_for_program(launch));
+    words_add_all(&argv, words_vector(&launch->argv) + (launch->argv.count > 0));
+
+    launch->argv = argv;
+    launch->path = outermost;
+    launch->name = text_base_name(argv.at[0]);
+    launch->is_command = false;
+}
