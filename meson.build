@@ -20,7 +20,7 @@ subdir('libsrc')
 subdir('tools')
 
 # The products are built here, side by side, so that they run from the build folder.
-library = shared_library('envprop', core_sources, system_sources, preload_sources,
+library = shared_library('envprop', shared_sources, preload_sources,
   include_directories: includes,
   c_args: preload_c_args,
   link_args: preload_link_args,

@@ -51,7 +51,8 @@ static uint64_t put(struct output *output, struct record_head head, const struct
 static void put_rank(struct output *output, uint64_t daemon, struct identity identity,
                      struct words *env)
 {
-    struct decision decision = {.next = {.role = ROLE_RANK, .identity = identity},
+    struct decision decision = {.launcher = launcher_named("app"),
+                                .next = {.role = ROLE_RANK, .identity = identity},
                                 .starts_rank = true};
     env_set(env, "OMPI_COMM_WORLD_RANK", format("%d", identity.rank));
     uint64_t forked = put(output, (struct record_head){RECORD_FORK, 0, daemon, .name = "orted"},
@@ -78,9 +79,8 @@ int main(int argc, char *argv[])
     FILE *head = open_host(argv[1], "head");
     struct output output = {
         head, {.plan.trace_key = "0123456789abcdef", .slots = &(uint32_t){0}}, 0};
-    struct decision launcher = {.program.kind = PROGRAM_LAUNCHER, .next.role = ROLE_LAUNCHER};
-    struct decision ssh = {.program = {PROGRAM_TRANSPORT, BRIDGE_SSH, 0},
-                           .next.role = ROLE_LAUNCHER};
+    struct decision launcher = {.launcher = launcher_named("orterun"), .next.role = ROLE_LAUNCHER};
+    struct decision ssh = {.launcher = launcher_named("ssh"), .next.role = ROLE_LAUNCHER};
     struct words login = variables("LOGIN", LOGIN_VARIABLES, 1),
                  shell = variables("LOGIN", LOGIN_VARIABLES, 1),
                  rank = variables("OMPI_MCA_parameter", RANK_VARIABLES - 1, 1);

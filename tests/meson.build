@@ -5,7 +5,7 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'options', 'other_launchers', 'per_rank',
+foreach name : ['arrival', 'entry_points', 'files', 'layers', 'options', 'other_launchers', 'per_rank',
     'real_programs', 'rules', 'stored', 'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)

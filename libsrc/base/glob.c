@@ -58,16 +58,9 @@ bool glob_match(struct span pattern, struct span text)
     return in_pattern == pattern.size;
 }
 
-bool glob_match_any_of(const char *patterns, const char *separators, struct span text)
+bool set_has(glob_set set, struct span text)
 {
-    struct span pattern;
-    while (text_next_word(&patterns, separators, &pattern))
-        if (glob_match(pattern, text))
-            return true;
-    return false;
-}
-
-bool glob_match_any(const char *patterns, struct span text)
-{
-    return glob_match_any_of(patterns, " ", text);
+    while (set && *set && !glob_match(span_of(*set), text))
+        set++;
+    return set && *set;
 }

@@ -6,8 +6,11 @@
 
 bool glob_is_pattern(struct span text);
 bool glob_match(struct span pattern, struct span text);
-bool glob_match_any_of(const char *patterns, const char *separators, struct span text);
-/* patterns is separated by blanks. */
-bool glob_match_any(const char *patterns, struct span text);
+
+/* A table of patterns that ends in NULL. NULL itself is the empty set. */
+typedef const char *const *glob_set;
+#define SET(...) ((const char *const[]){__VA_ARGS__, NULL})
+bool set_has(glob_set set, struct span text);
+#define IS_ANY(text, ...) set_has(SET(__VA_ARGS__), text)
 
 #endif

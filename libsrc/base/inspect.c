@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/glob.h"
-#include "base/special.h"
+#include "base/names.h"
 #include "base/syscall.h"
 
 static bool read_at(long fd, void *to, size_t size, uint64_t offset)
@@ -50,7 +50,7 @@ static enum binary inspect_elf(long fd, const char *path)
         if (segment.p_type == PT_INTERP)
             return BINARY_DYNAMIC;
     }
-    bool is_loader = glob_match_any("ld-*.so* ld.so* ld64.so*", span_base_name(span_of(path)));
+    bool is_loader = IS_ANY(span_base_name(span_of(path)), "ld-*.so*", "ld.so*", "ld64.so*");
     return is_loader ? BINARY_DYNAMIC : BINARY_STATIC;
 }
 
@@ -74,13 +74,4 @@ enum binary inspect_binary(const char *path)
         binary = inspect_elf(fd, path);
     SYSTEM_CALL(SYS_close, fd);
     return binary;
-}
-
-const char *binary_obstacle(enum binary binary)
-{
-    if (binary == BINARY_STATIC)
-        return "static";
-    if (binary == BINARY_PRIVILEGED)
-        return "setuid";
-    return binary == BINARY_FOREIGN ? "other word size" : NULL;
 }

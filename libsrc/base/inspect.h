@@ -13,7 +13,5 @@ enum binary {
 };
 
 enum binary inspect_binary(const char *path);
-/* Why it loads no preload: "static", "setuid" or "other word size". NULL if it does. */
-const char *binary_obstacle(enum binary binary);
 
 #endif

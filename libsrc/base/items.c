@@ -6,37 +6,26 @@ enum {
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
-/* For each byte, 1 + its place in the alphabet, or 0. */
-struct digits {
-    uint8_t values[256];
-};
+/* 1 + the byte's place in the alphabet, or 0. A sum, since branches would be mispredicted. */
+static uint32_t digit_value(uint32_t byte)
+{
+    return (byte - 'A' < 26) * (byte - 'A' + 1) + (byte - 'a' < 26) * (byte - 'a' + 27) +
+           (byte - '0' < 10) * (byte - '0' + 53) + (byte == '-') * 63U + (byte == '_') * 64U;
+}
 
 /* Appends the items of the segment at *spelled to the arena. */
-static bool decode_segment(struct arena *arena, const struct digits *digits, const char **spelled)
+static bool decode_segment(struct arena *arena, const char **spelled)
 {
     size_t start = arena->used, used = start;
-    const unsigned char *at = (const unsigned char *)*spelled;
-    char *base = arena->base;
-    /* Every program's start waits for this, so whole groups of four digits go at once. */
-    const uint8_t *value = digits->values;
-    for (; value[at[0]] && value[at[1]] && value[at[2]] && value[at[3]] && arena->size - used > 3;
-         at += 4) {
-        uint32_t bits = (value[at[0]] - 1U) << 18 | (value[at[1]] - 1U) << 12 |
-                        (value[at[2]] - 1U) << 6 | (value[at[3]] - 1U);
-        base[used++] = (char)(bits >> 16);
-        base[used++] = (char)(bits >> 8);
-        base[used++] = (char)bits;
-    }
-    for (uint32_t bits = 0, held = 0; value[*at] && used < arena->size; at++) {
-        bits = bits << 6 | (value[*at] - 1U);
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            base[used++] = (char)(bits >> held);
-        }
+    const char *at = *spelled;
+    for (uint32_t value, bits = 0, held = 0;
+         (value = digit_value((unsigned char)*at)) && used < arena->size; at++) {
+        bits = bits << 6 | (value - 1);
+        if ((held += 6) >= 8)
+            arena->base[used++] = (char)(bits >> (held -= 8));
     }
     arena->full |= used == arena->size;
-    *spelled = (const char *)at;
+    *spelled = at;
     arena->used = used;
     if (arena->full || used - start < CHECKSUM_SIZE)
         return false;
@@ -58,13 +47,10 @@ enum decoded items_decode(struct arena *arena, const char *spelled, struct items
         return numbered && version > 1 ? DECODED_NEWER : DECODED_DAMAGED;
     }
 
-    struct digits digits = {{0}};
-    for (uint8_t i = 0; alphabet[i]; i++)
-        digits.values[(unsigned char)alphabet[i]] = (uint8_t)(i + 1);
     *items = (struct items){.bytes.at = arena->base + arena->used};
     while (*rest) {
         items->newest = arena->base + arena->used;
-        if (*rest++ != '.' || !decode_segment(arena, &digits, &rest))
+        if (*rest++ != '.' || !decode_segment(arena, &rest))
             return DECODED_DAMAGED;
     }
     items->bytes.size = (size_t)(arena->base + arena->used - items->bytes.at);

@@ -91,8 +91,3 @@ const char *list_remove(struct arena *arena, const char *list, const char *addit
 {
     return list_count(list, addition) ? rebuild(arena, list, addition, false, false) : list;
 }
-
-enum list_place list_place_of(const struct rule *rule)
-{
-    return rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK;
-}

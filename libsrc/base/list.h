@@ -2,7 +2,7 @@
 #ifndef ENVPROP_LIST_H
 #define ENVPROP_LIST_H
 
-#include "plan/plan.h"
+#include "base/arena.h"
 
 /* In each function, list is the variable's NAME=VALUE or NULL, and addition is NAME=ENTRY. */
 
@@ -11,7 +11,6 @@ enum list_place {
     LIST_BACK,
 };
 
-enum list_place list_place_of(const struct rule *rule);
 size_t list_count(const char *list, const char *addition);
 /* With ENTRY at that place, and nowhere else. */
 const char *list_put(struct arena *arena, const char *list, const char *addition,

@@ -2,6 +2,8 @@
 #ifndef ENVPROP_NAMES_H
 #define ENVPROP_NAMES_H
 
+#include "base/text.h"
+
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #define PLAN_VARIABLE "ENVPROP_PLAN"
 #define STATE_VARIABLE "ENVPROP_STATE"
@@ -25,7 +27,7 @@ enum resume_kind {
     RESUME_ENTRY = 'e',
 };
 
-/* A Slurm task starts as: SHELL -c SCRIPT MARK COMMAND... (see tools/hop/slurm/standin.h) */
+/* A Slurm task starts as: SHELL -c SCRIPT NAME COMMAND... (see tools/bridges/slurm/shim.h) */
 #define SHIM_SHELL "/bin/sh"
 #define SHIM_NAME "envprop-task"
 #define SHIM_NAME_PLACE 3
@@ -34,5 +36,17 @@ enum resume_kind {
 #define MAX_STRING_SIZE 131071
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* envprop's own; no rule can touch them. */
+bool name_is_reserved(struct span name);
+/* Its value is never printed, traced or put in a public place. */
+bool name_looks_secret(struct span name);
+/* Whether word is NAME=VALUE with such a name. */
+bool assigns_secret(const char *word);
+/* Whether it has such a variable as %{env.NAME}, so that its result is secret too. */
+bool template_reads_secret(const char *template);
+bool is_shell(struct span program_name);
+/* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
+bool library_goes_first(const char *path);
 
 #endif

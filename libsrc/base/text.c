@@ -145,7 +145,7 @@ size_t vector_count(char *const vector[])
 
 const char *envp_value(char *const envp[], const char *name)
 {
-    for (; envp && *envp; envp++) {
+    for (; name && envp && *envp; envp++) {
         const char *rest = text_after(*envp, name);
         if (rest && *rest == '=')
             return rest + 1;

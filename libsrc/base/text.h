@@ -35,7 +35,7 @@ int32_t text_to_index(const char *text);
 struct span entry_name(const char *entry);
 const char *entry_value(const char *entry);
 
-/* Both take NULL for an empty vector, as the kernel does. */
+/* Both take NULL for an empty vector, as the kernel does. A NULL name has no value. */
 size_t vector_count(char *const vector[]);
 const char *envp_value(char *const envp[], const char *name);
 

@@ -1,74 +1,157 @@
 #include "launchers/launchers.h"
 
-#include "base/glob.h"
 #include "base/names.h"
 
-enum {
-    OPEN_MPI = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX),
-    HYDRA = FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_HYDRA_PORT),
-    ANY_MPI = OPEN_MPI | HYDRA | FAMILY_BIT(FAMILY_MVAPICH2) | FAMILY_BIT(FAMILY_PALS),
-};
+#define HYDRA (FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_HYDRA_PORT))
+#define ANY_MPI                                                                                    \
+    (HYDRA | FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX) | FAMILY_BIT(FAMILY_MVAPICH2) | \
+     FAMILY_BIT(FAMILY_PALS))
 
-/* The first match counts. */
-static const struct {
-    char glob[20];
-    struct program program;
-} known[] = {
-    {"mpi*.openmpi", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"orterun", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"orted", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"oshrun", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"prterun", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"prte", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"prted", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"prun", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"mpi*.hydra", {PROGRAM_LAUNCHER, BRIDGE_NONE, HYDRA}},
-    {"mpi*.mpich", {PROGRAM_LAUNCHER, BRIDGE_NONE, HYDRA}},
-    {"hydra_*_proxy", {PROGRAM_LAUNCHER, BRIDGE_NONE, HYDRA}},
-    {"mpirun_rsh", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_MVAPICH2)}},
-    {"mpispawn", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_MVAPICH2)}},
-    {"mpirun", {PROGRAM_LAUNCHER, BRIDGE_NONE, ANY_MPI}},
-    {"mpiexec", {PROGRAM_LAUNCHER, BRIDGE_NONE, ANY_MPI}},
-    {"mpirun[.-]mpich*", {PROGRAM_LAUNCHER, BRIDGE_NONE, HYDRA}},
-    {"mpirun-openmpi*", {PROGRAM_LAUNCHER, BRIDGE_NONE, OPEN_MPI}},
-    {"srun", {PROGRAM_LAUNCHER, BRIDGE_SRUN, FAMILY_BIT(FAMILY_SLURM)}},
-    {"torchrun", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_TORCH)}},
-    {"jsrun", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_JSRUN)}},
-    {"flux", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_FLUX)}},
-    {"flux-shell", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_FLUX)}},
-    {"aprun", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_ALPS) | FAMILY_BIT(FAMILY_PALS)}},
-    {"blaunch", {PROGRAM_LAUNCHER, BRIDGE_NONE, FAMILY_BIT(FAMILY_LSF)}},
-    {"ssh", {PROGRAM_TRANSPORT, BRIDGE_SSH, 0}},
-    {"rsh", {PROGRAM_TRANSPORT, BRIDGE_SSH, 0}},
-    {"sbatch", {PROGRAM_TRANSPORT, BRIDGE_SBATCH, 0}},
-    {"salloc", {PROGRAM_TRANSPORT, BRIDGE_NONE, 0}},
-    {"condor_submit", {PROGRAM_TRANSPORT, BRIDGE_CONDOR, 0}},
-    {"apptainer", {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, 0}},
-    {"singularity", {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, 0}},
-    {"qrsh", {PROGRAM_TRANSPORT, BRIDGE_QRSH, 0}},
-    {"qsub", {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, 0}},
-    {"bsub", {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, 0}},
-    {"pbs_tmrsh", {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, 0}},
-    {"pbsdsh", {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, 0}},
-    {"pdsh", {PROGRAM_SSH_FAN_OUT, BRIDGE_NONE, 0}},
-    {"pdsh.bin", {PROGRAM_SSH_FAN_OUT, BRIDGE_NONE, 0}},
-    {"clush", {PROGRAM_SSH_FAN_OUT, BRIDGE_NONE, 0}},
-    {"envprop-run", {PROGRAM_RUNNER, BRIDGE_NONE, 0}},
-    {HELPER_FILE, {PROGRAM_HELPER, BRIDGE_NONE, 0}},
-};
+#define NUMBERS(prefix) prefix "RANK", prefix "SIZE", prefix "LOCAL_RANK", prefix "LOCAL_SIZE"
 
-struct program program_named(const struct plan *plan, const char *name)
+static const char *const hydra_limits[] = {"-genvnone", "-envnone", "-genvlist", "-envlist",
+                                           "-genvexcl", "-envexcl", NULL};
+
+/* Slurm lists the host's ranks. */
+static void correct_slurm(struct identity *identity, char *const envp[])
 {
-    struct span wanted = span_of(name);
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].glob[0] == name[0] && glob_match(span_of(known[i].glob), wanted))
-            return known[i].program;
-    if (plan_lists(plan, ITEM_LAUNCHER, name))
-        return (struct program){PROGRAM_LAUNCHER, BRIDGE_NONE, ANY_MPI | FAMILY_BIT(FAMILY_CUSTOM)};
-    return (struct program){PROGRAM_OTHER, BRIDGE_NONE, 0};
+    const char *ranks = envp_value(envp, "SLURM_GTIDS");
+    for (identity->local_size = ranks && *ranks ? 1 : -1; ranks && *ranks; ranks++)
+        identity->local_size += *ranks == ',';
 }
 
-bool program_is_transport(struct program program)
+static void count_from_1(struct identity *identity, char *const envp[])
 {
-    return program.kind == PROGRAM_TRANSPORT || program.kind == PROGRAM_SSH_FAN_OUT;
+    (void)envp;
+    identity->rank -= identity->rank >= 0;
+}
+
+/* Static slot3 is local rank 2. Dynamic slot1_7 gives none: its 7 is a serial number. */
+static void correct_condor(struct identity *identity, char *const envp[])
+{
+    const char *slot = envp_value(envp, "_CONDOR_SLOT");
+    while (slot && *slot && (*slot < '0' || *slot > '9'))
+        slot++;
+    identity->local_rank = text_to_index(slot) > 0 ? text_to_index(slot) - 1 : -1;
+    if (identity->rank < 0) /* outside the parallel universe a job is one process */
+        identity->rank = 0, identity->size = 1;
+}
+
+/* Where two rows apply, the first counts. So a launcher that sets another's variables beside its
+ * own, as Flux, PALS, jsrun and Slurm do, comes before that one. */
+const struct launcher launchers[] = {
+    {PROGRAM_LAUNCHER, .programs = SET("torchrun"),
+     .ranks = {FAMILY_TORCH, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
+               .repeats = true, .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
+     .local_names = SET("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
+                        "TORCHELASTIC_*")},
+    {PROGRAM_LAUNCHER, BRIDGE_SRUN, SET("srun"),
+     /* Batch and interactive steps have ids below 0, or just below 2^32. */
+     .ranks = {FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
+               .has_numbers_as_markers = true, .correct = correct_slurm,
+               .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID")},
+     .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST",
+     .local_names = SET("SLURM_*", "SLURMD_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = SET("sbatch")},
+    {PROGRAM_TRANSPORT, .programs = SET("salloc")},
+    {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, SET("pbs_tmrsh", "pbsdsh"), .job_id = "PBS_JOBID",
+     .host_list = "PBS_NODEFILE",
+     .local_names = SET("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT")},
+    {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, SET("bsub", "qsub"), .job_id = "LSB_JOBID",
+     .host_list = "LSB_DJOB_HOSTFILE"},
+    {PROGRAM_LAUNCHER, .programs = SET("jsrun"), .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")},
+     .local_names = SET("JSM_NAMESPACE_*")},
+    {PROGRAM_LAUNCHER, .programs = SET("flux", "flux-shell"),
+     .ranks = {FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
+               .launch_id = "FLUX_JOB_ID", .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
+     .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI")},
+    {PROGRAM_LAUNCHER, /* PALS, whose program is mpiexec */
+     .ranks = {FAMILY_PALS, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
+               "PALS_APID", .markers = SET("PALS_RANKID", "PALS_APID")},
+     .local_names = SET("PALS_*")},
+    {PROGRAM_LAUNCHER,
+     .programs =
+         SET("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte", "prun"),
+     .daemons = SET("orted", "prted"),
+     .ranks = {FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), "PMIX_NAMESPACE", .repeats = true},
+     .other_families = FAMILY_BIT(FAMILY_PMIX),
+     .local_names = SET("OMPI_COMM_WORLD_*", "OMPI_UNIVERSE_SIZE", "OMPI_APP_CTX_NUM_PROCS",
+                        "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
+                        "OMPI_COMMAND", "OMPI_MCA_ess*", "OMPI_MCA_orte_*_uri",
+                        "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix")},
+    {PROGRAM_LAUNCHER, .programs = SET("mpi*.hydra", "mpi*.mpich", "mpirun[.-]mpich*"),
+     .daemons = SET("hydra_*_proxy"),
+     .ranks = {FAMILY_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
+               "I_MPI_HYDRA_UUID", .repeats = true},
+     .other_families = HYDRA, .limiting_options = hydra_limits,
+     .local_names =
+         SET("PMI_*", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
+             "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID")},
+    {PROGRAM_LAUNCHER, /* Hydra with -pmi-port */
+     .ranks = {FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
+               .repeats = true}},
+    {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh", "mpispawn"),
+     .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
+     .local_names = SET("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*")},
+    {PROGRAM_LAUNCHER, .programs = SET("mpirun", "mpiexec"), .other_families = ANY_MPI,
+     .limiting_options = hydra_limits},
+    {PROGRAM_LAUNCHER, .programs = SET("aprun"),
+     .ranks = {FAMILY_ALPS, "ALPS_APP_PE", .launch_id = "ALPS_APP_ID"},
+     .other_families = FAMILY_BIT(FAMILY_PALS), .local_names = SET("ALPS_APP_*")},
+    {PROGRAM_LAUNCHER, /* any that uses PMIx */
+     .ranks = {FAMILY_PMIX, "PMIX_RANK", .launch_id = "PMIX_NAMESPACE",
+               .markers = SET("PMIX_RANK", "PMIX_NAMESPACE")},
+     .local_names = SET("PMIX_RANK", "PMIX_ID", "PMIX_NAMESPACE", "PMIX_HOSTNAME", "PMIX_SERVER_*",
+                        "PMIX_DSTORE_*")},
+    {PROGRAM_LAUNCHER, .programs = SET("blaunch"),
+     .ranks = {FAMILY_LSF, "LSF_PM_TASKID", .correct = count_from_1},
+     .local_names = SET("LSF_PM_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_CONDOR, SET("condor_submit"),
+     .ranks = {FAMILY_CONDOR, "_CONDOR_PROCNO", "_CONDOR_NPROCS", .correct = correct_condor,
+               .markers = SET("_CONDOR_SLOT")},
+     .job_ad = "_CONDOR_JOB_AD", .local_names = SET("_CONDOR_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_QRSH, SET("qrsh"), .job_id = "JOB_ID", .job_sign = "SGE_ROOT",
+     .host_list = "PE_HOSTFILE"},
+    {PROGRAM_TRANSPORT, BRIDGE_SSH, SET("ssh", "rsh"), .local_names = SET("SSH_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = SET("apptainer", "singularity")},
+    {PROGRAM_SSH_FAN_OUT, .programs = SET("pdsh", "pdsh.bin", "clush")},
+    {PROGRAM_RUNNER, .programs = SET("envprop-run")},
+    {PROGRAM_HELPER, .programs = SET(HELPER_FILE)},
+    {PROGRAM_OTHER, /* a host, its devices, a login and a shell */
+     .local_names =
+         SET("HOSTNAME", "HOST", "DISPLAY", "XAUTHORITY", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_",
+             "XDG_RUNTIME_DIR", "XDG_SESSION_*", "DBUS_SESSION_BUS_ADDRESS", "KRB5CCNAME",
+             "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL")},
+};
+
+const struct launcher named_launcher = {PROGRAM_LAUNCHER,
+                                        .other_families = ANY_MPI | FAMILY_BIT(FAMILY_CUSTOM),
+                                        .limiting_options = hydra_limits};
+
+const struct launcher *launcher_named(const char *name)
+{
+    const struct launcher *it = launchers;
+    struct span wanted = span_of(name);
+    while (it->kind && !set_has(it->programs, wanted) && !set_has(it->daemons, wanted))
+        it++;
+    return it;
+}
+
+uint32_t launcher_families(const struct launcher *launcher)
+{
+    return launcher->other_families |
+           (launcher->ranks.rank ? FAMILY_BIT(launcher->ranks.family) : 0);
+}
+
+bool launcher_is_transport(const struct launcher *launcher)
+{
+    return launcher->kind == PROGRAM_TRANSPORT || launcher->kind == PROGRAM_SSH_FAN_OUT;
+}
+
+bool name_is_local(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (set_has(launchers[i].local_names, name))
+            return true;
+    return false;
 }

@@ -1,10 +1,30 @@
-/* The launchers and transports that envprop knows by name. */
+/* All that envprop knows of each launcher, scheduler and transport: one row of a table. */
 #ifndef ENVPROP_LAUNCHERS_H
 #define ENVPROP_LAUNCHERS_H
 
-#include "plan/ranks.h"
+#include "base/glob.h"
 
-/* Both are stored in traces: append, never renumber. */
+/* These three are stored in states and traces: append, never renumber. */
+
+/* A family is the variables by which a launcher tells a process its rank. */
+enum family {
+    FAMILY_CUSTOM, /* those of --rank-env and its kin */
+    FAMILY_TORCH,
+    FAMILY_OPEN_MPI,
+    FAMILY_HYDRA,
+    FAMILY_HYDRA_PORT,
+    FAMILY_MVAPICH2,
+    FAMILY_JSRUN,
+    FAMILY_FLUX,
+    FAMILY_PALS,
+    FAMILY_ALPS,
+    FAMILY_SLURM,
+    FAMILY_LSF,
+    FAMILY_CONDOR,
+    FAMILY_PMIX,
+    FAMILY_COUNT,
+};
+
 enum program_kind {
     PROGRAM_OTHER,
     PROGRAM_LAUNCHER,
@@ -14,7 +34,7 @@ enum program_kind {
     PROGRAM_HELPER,
 };
 
-enum bridge {
+enum bridge_id {
     BRIDGE_NONE,
     BRIDGE_SSH,
     BRIDGE_SRUN,
@@ -26,13 +46,48 @@ enum bridge {
     BRIDGE_NONE_POSSIBLE,
 };
 
-struct program {
-    uint8_t kind;
-    uint8_t bridge;
-    uint16_t families; /* those a launcher may use */
+#define FAMILY_BIT(family) (1U << (family))
+
+/* Each number is -1 where the launcher does not tell. */
+struct identity {
+    int32_t family, rank, size, local_rank, local_size;
 };
 
-struct program program_named(const struct plan *plan, const char *name);
-bool program_is_transport(struct program program);
+struct rank_variables {
+    uint8_t family;
+    const char *rank, *size, *local_rank, *local_size, *launch_id;
+    /* All are set in a rank, and together they differ for each. NULL for the rank's alone. */
+    const char *const *markers;
+    bool has_numbers_as_markers;
+    bool repeats; /* two launches can give the same markers */
+    /* Where its variables do not hold the plain numbers. */
+    void (*correct)(struct identity *identity, char *const envp[]);
+};
+
+struct launcher {
+    uint8_t kind, bridge;
+    glob_set programs;
+    glob_set daemons; /* which run only where ranks were asked for */
+    struct rank_variables ranks;
+    uint32_t other_families; /* that it may give its ranks */
+    const char *job_id;
+    const char *job_sign; /* without this variable, job_id is another program's */
+    const char *job_ad;   /* names a file that holds the id */
+    const char *host_list;
+    glob_set local_names;      /* variables that describe one host or one launch */
+    glob_set limiting_options; /* with which it passes on less */
+};
+
+/* The table ends with the row of all other programs, which has no kind. */
+extern const struct launcher launchers[];
+/* The row of a program that --launcher names. */
+extern const struct launcher named_launcher;
+
+const struct launcher *launcher_named(const char *name);
+/* Those that it may give its ranks, as bits. */
+uint32_t launcher_families(const struct launcher *launcher);
+bool launcher_is_transport(const struct launcher *launcher);
+/* Describes one host or one launch, so a glob keeps it only below a rank's start. */
+bool name_is_local(struct span name);
 
 #endif

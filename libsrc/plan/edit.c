@@ -1,7 +1,7 @@
 #include "plan/edit.h"
 
 #include "base/names.h"
-#include "base/special.h"
+#include "plan/ranks.h"
 
 static int32_t variable_of(const struct view *view, const char *entry)
 {
@@ -33,13 +33,11 @@ bool edit_begin(struct edit *edit, const struct view *view, struct arena *arena,
     return true;
 }
 
-bool edit_has_nested_plan(struct edit *edit)
+bool edit_has_nested_plan(const struct edit *edit)
 {
     const char *given = edit->given[VARIABLE_PLAN],
                *own = edit->view->variables[VARIABLE_PLAN].remembered;
     const char *rest = given ? text_after(given, own) : NULL;
-    if (rest && !*rest) /* so that it is compared only once */
-        edit->given[VARIABLE_PLAN] = own;
     return rest && *rest == '.';
 }
 
@@ -97,6 +95,30 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
         edit->entries[VARIABLE_PARENT] = view->variables[VARIABLE_PARENT].remembered;
 }
 
+void edit_enforce(struct edit *edit, const struct rule *rule, const struct decision *at)
+{
+    if (!rule->applied || rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET ||
+        !rule_names_variable(rule))
+        return;
+    struct verdict verdict = rule_verdict(&edit->view->plan, rule, at);
+    const char **slot = edit_slot(edit, rule->text);
+    if (verdict.is_withheld)
+        *slot = list_remove(edit->arena, *slot, rule->applied);
+    else if (verdict.holds && rule_adds_to_list(rule))
+        *slot = list_ensure(edit->arena, *slot, rule->applied, list_place_of(rule));
+    /* Only the job's values are in the plan. The others, once applied, are merely kept. */
+    else if (verdict.holds && rule->scope == SCOPE_JOB &&
+             (!*slot || (rule->kind == ITEM_SET && !at->below_rank)))
+        *slot = rule->text;
+}
+
+void edit_enforce_all(struct edit *edit, const struct decision *at)
+{
+    FOR_EACH_RULE(rule, &edit->view->plan)
+        edit_enforce(edit, rule, at);
+    edit->dropped_markers = at->dropped_markers;
+}
+
 void edit_set_state(struct edit *edit, const struct state *state)
 {
     const char *remembered = edit->view->variables[VARIABLE_STATE].remembered;
@@ -116,7 +138,7 @@ static bool is_dropped_marker(const struct edit *edit, const char *entry)
 {
     for (int family = 0; edit->dropped_markers >> family; family++)
         if (edit->dropped_markers & FAMILY_BIT(family) &&
-            span_is(entry_name(entry), family_variable(&edit->view->plan, family, FAMILY_MARKER)))
+            span_is(entry_name(entry), first_marker(family_variables(&edit->view->plan, family))))
             return true;
     return false;
 }

@@ -5,7 +5,7 @@
 #ifndef ENVPROP_EDIT_H
 #define ENVPROP_EDIT_H
 
-#include "plan/view.h"
+#include "plan/rules.h"
 
 struct edit {
     const struct view *view;
@@ -23,15 +23,19 @@ struct edit {
 bool edit_begin(struct edit *edit, const struct view *view, struct arena *arena,
                 char *const envp[]);
 /* Whether envp's plan is the chain's, with the rules of a nested envprop-run added. */
-bool edit_has_nested_plan(struct edit *edit);
+bool edit_has_nested_plan(const struct edit *edit);
 /* The slot of a variable that a rule names. */
 const char **edit_slot(const struct edit *edit, const char *entry);
 /* Puts back lost kept variables: from current, the process's own environment if it may be read,
  * else as they were at its start. */
 void edit_restore(struct edit *edit, char *const current[], bool below_rank);
+/* Makes one rule hold, if it does. */
+void edit_enforce(struct edit *edit, const struct rule *rule, const struct decision *at);
+/* Enforces all rules, and drops the markers that the decision names. */
+void edit_enforce_all(struct edit *edit, const struct decision *at);
 void edit_set_state(struct edit *edit, const struct state *state);
 
-/* Whether anything but the state and the link differs from envp. */
+/* Whether anything but the state and the trace parent differs from envp. */
 bool edit_changed_values(const struct edit *edit);
 /* envp itself if nothing differs; NULL if the arena is full. */
 char *const *edit_finish(const struct edit *edit);

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/glob.h"
+#include "base/names.h"
 #include "base/siphash.h"
 
 bool kind_is_rule(char kind)
@@ -24,52 +25,25 @@ bool rule_adds_to_list(const struct rule *rule)
     return rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND;
 }
 
-bool rule_is_per_host(const struct rule *rule)
+enum list_place list_place_of(const struct rule *rule)
 {
-    return (rule->flags & RULE_LATE) == RULE_TEMPLATE;
-}
-
-bool rule_is_pending(const struct rule *rule)
-{
-    return rule->flags & RULE_LATE && !rule->applied;
-}
-
-const char *rule_in_force(const struct rule *rule)
-{
-    return rule->flags & (RULE_LATE | RULE_OBSERVED) ? rule->applied : rule->text;
-}
-
-bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name)
-{
-    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
-        if (it->kind == ITEM_PROGRAM &&
-            !glob_match_any_of(it->text, PROGRAM_SEPARATOR, span_of(name)))
-            return false;
-    return true;
+    return rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK;
 }
 
 static const char **setting_for(struct plan *plan, char kind)
 {
-    switch (kind) {
-    case ITEM_LIBRARY:
-        return &plan->library;
-    case ITEM_HELPER:
-        return &plan->helper;
-    case ITEM_RUN_ID:
-        return &plan->run_id;
-    case ITEM_TRACE_FOLDER:
-        return &plan->trace_folder;
-    case ITEM_TRACE_KEY:
-        return &plan->trace_key;
-    case ITEM_RANK_ENV:
-        return &plan->rank_env;
-    case ITEM_SIZE_ENV:
-        return &plan->size_env;
-    case ITEM_LOCAL_RANK_ENV:
-        return &plan->local_rank_env;
-    default:
-        return NULL;
-    }
+    const struct {
+        char kind;
+        const char **field;
+    } settings[] = {
+        {ITEM_LIBRARY, &plan->library},     {ITEM_HELPER, &plan->helper},
+        {ITEM_RUN_ID, &plan->run_id},       {ITEM_TRACE_FOLDER, &plan->trace_folder},
+        {ITEM_TRACE_KEY, &plan->trace_key}, {ITEM_RANK_ENV, &plan->rank_env},
+        {ITEM_SIZE_ENV, &plan->size_env},   {ITEM_LOCAL_RANK_ENV, &plan->local_rank_env}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i].kind == kind)
+            return settings[i].field;
+    return NULL;
 }
 
 static enum decoded add_rule(struct plan *plan, struct rule rule)
@@ -82,6 +56,12 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
             return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)
             rule.flags = RULE_OBSERVED;
+        rule.scope = rule.flags & RULE_IN_PROGRAM ? SCOPE_PROGRAM
+                     : rule.flags & RULE_IN_RANK  ? SCOPE_RANK
+                     : rule.flags & RULE_TEMPLATE ? SCOPE_HOST
+                                                  : SCOPE_JOB;
+        if (rule.scope == SCOPE_JOB && !(rule.flags & RULE_OBSERVED))
+            rule.applied = rule.text;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
                rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ) {
         return DECODED_NEWER;
@@ -132,8 +112,8 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
 
 bool plan_lists(const struct plan *plan, char kind, const char *name)
 {
-    for (uint32_t i = 0; i < plan->count; i++)
-        if (plan->rules[i].kind == kind && glob_match(span_of(plan->rules[i].text), span_of(name)))
+    FOR_EACH_RULE(it, plan)
+        if (it->kind == kind && glob_match(span_of(it->text), span_of(name)))
             return true;
     return false;
 }

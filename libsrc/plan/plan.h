@@ -6,6 +6,7 @@
 #define ENVPROP_PLAN_H
 
 #include "base/items.h"
+#include "base/list.h"
 
 enum item_kind {
     /* Settings. */
@@ -40,26 +41,34 @@ enum item_kind {
 /* Between the globs of one ITEM_PROGRAM, any of which may match. No base name has it. */
 #define PROGRAM_SEPARATOR "/"
 
+/* As stored. The rest of envprop asks for a rule's scope instead of the flags that make it. */
 enum rule_flag {
     RULE_TEMPLATE = 1,    /* has placeholders */
     RULE_PER_PROCESS = 2, /* must be filled in again for each selected process */
-    RULE_IN_RANK = 4,     /* holds from a rank's start to the next launcher */
-    RULE_IN_PROGRAM = 8,  /* holds from the start of a selected program */
+    RULE_IN_RANK = 4,     /* has a rank's selector or placeholder */
+    RULE_IN_PROGRAM = 8,  /* has a program's selector */
     RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */
     RULE_OBSERVED = 32,   /* never holds; a trace shows what becomes of its variable */
     RULE_ALL_FLAGS = 63,
-    /* A late rule holds only once the helper has fired it. */
-    RULE_LATE = RULE_TEMPLATE | RULE_IN_RANK | RULE_IN_PROGRAM,
+};
+
+/* Where a rule is applied. It then holds for the descendants, until rules.h says that it ends. */
+enum scope {
+    SCOPE_JOB,     /* to COMMAND */
+    SCOPE_HOST,    /* to COMMAND, and anew on each host and in each rank */
+    SCOPE_RANK,    /* at a selected rank's start */
+    SCOPE_PROGRAM, /* at a selected program's start */
 };
 
 struct rule {
     const char *text;
-    const char *applied;    /* a late rule's text as the helper applied it, or NULL */
+    const char *applied;    /* NULL while it waits; for a list or the whole job, its entry */
     struct rule *next_glob; /* the plan's globs form a list */
     uint32_t group;         /* index of its first selector */
     char kind;
-    uint8_t flags;
+    uint8_t flags, scope;
     bool is_glob;
+    bool is_overridden; /* by a later rule that has been applied */
 };
 
 struct plan {
@@ -74,6 +83,12 @@ struct plan {
     bool observes;
 };
 
+#define FOR_EACH_RULE(it, plan)                                                                    \
+    for (struct rule * (it) = (plan)->rules; (it) < (plan)->rules + (plan)->count; (it)++)
+#define FOR_EACH_SELECTOR(it, plan, rule)                                                          \
+    for (const struct rule *(it) = (plan)->rules + (rule)->group; kind_is_selector((it)->kind);    \
+         (it)++)
+
 /* The result means nothing if the arena fills up. */
 enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *plan);
 /* Whether any glob of that kind (ITEM_LAUNCHER, ITEM_HOSTS) matches name. */
@@ -84,12 +99,6 @@ bool kind_is_selector(char kind);
 /* Whether it is about one variable, which its text names in full. */
 bool rule_names_variable(const struct rule *rule);
 bool rule_adds_to_list(const struct rule *rule);
-/* Has placeholders but no selector, so it is filled in anew on each host and in each rank. */
-bool rule_is_per_host(const struct rule *rule);
-/* Late, and not fired yet. */
-bool rule_is_pending(const struct rule *rule);
-/* Its text if it holds now, else NULL. */
-const char *rule_in_force(const struct rule *rule);
-bool rule_selects_program(const struct plan *plan, const struct rule *rule, const char *name);
+enum list_place list_place_of(const struct rule *rule);
 
 #endif

@@ -2,50 +2,17 @@
 
 #include "base/names.h"
 
-/* Each number that is not 0 is an item, of kind 'a' + its place here. Add only at the end. */
+/* Each number that is not 0 is an item, of kind 'a' + its place. */
 enum {
-    FIRST_MARK = 10,
-    NUMBER_COUNT = FIRST_MARK + FAMILY_COUNT,
+    NUMBER_COUNT = COUNT_OF(((struct state *)0)->numbers),
     FIRST_NUMBER_KIND = 'a',
     PROCESS_NAME_KIND = 'N',
 };
 
-struct numbers {
-    uint32_t at[NUMBER_COUNT];
-};
-
-static struct numbers numbers_of(const struct state *state)
+/* The identity is stored plus 1, so that what is unknown takes no room. */
+static uint32_t bias_at(size_t place)
 {
-    const struct identity *identity = &state->identity;
-    struct numbers numbers = {{
-        state->role,
-        state->flags,
-        state->expected,
-        (uint32_t)identity->family + 1,
-        (uint32_t)identity->rank + 1,
-        (uint32_t)identity->size + 1,
-        (uint32_t)identity->local_rank + 1,
-        (uint32_t)identity->local_size + 1,
-        state->prepared_path,
-        state->prepared_pid,
-    }};
-    for (int family = 0; family < FAMILY_COUNT; family++)
-        numbers.at[FIRST_MARK + family] = state->marks[family];
-    return numbers;
-}
-
-static void set_numbers(struct state *state, const uint32_t at[NUMBER_COUNT])
-{
-    state->role = at[0];
-    state->flags = at[1];
-    state->expected = at[2];
-    state->identity =
-        (struct identity){(int32_t)(at[3] - 1), (int32_t)(at[4] - 1), (int32_t)(at[5] - 1),
-                          (int32_t)(at[6] - 1), (int32_t)(at[7] - 1)};
-    state->prepared_path = at[8];
-    state->prepared_pid = at[9];
-    for (int family = 0; family < FAMILY_COUNT; family++)
-        state->marks[family] = at[FIRST_MARK + family];
+    return place * sizeof(uint32_t) - offsetof(struct state, identity) < sizeof(struct identity);
 }
 
 struct state state_initial(void)
@@ -65,7 +32,6 @@ enum decoded state_decode(struct arena *arena, const char *spelled, struct state
     struct span head = {items.bytes.at, (size_t)(items.newest - items.bytes.at)};
     state->log = (struct span){items.newest, items.bytes.size - head.size};
 
-    struct numbers numbers = {{0}};
     char kind;
     const char *text;
     while (items_next(&head, &kind, &text)) {
@@ -74,10 +40,11 @@ enum decoded state_decode(struct arena *arena, const char *spelled, struct state
             state->process_name = text;
         else if (place >= NUMBER_COUNT)
             return DECODED_NEWER;
-        else if (!text_take_number(&text, &numbers.at[place]) || *text)
+        else if (!text_take_number(&text, &state->numbers[place]) || *text)
             return DECODED_DAMAGED;
+        else
+            state->numbers[place] -= bias_at(place);
     }
-    set_numbers(state, numbers.at);
     bool has_family = state->identity.family >= 0 && state->identity.family < FAMILY_COUNT;
     bool whole = state->role < ROLE_RANK || (state->role == ROLE_RANK && has_family);
     return whole ? DECODED_WHOLE : DECODED_DAMAGED;
@@ -85,13 +52,13 @@ enum decoded state_decode(struct arena *arena, const char *spelled, struct state
 
 const char *state_entry(struct arena *arena, const struct state *state)
 {
-    struct numbers numbers = numbers_of(state);
     size_t start = arena->used;
-    for (int place = 0; place < NUMBER_COUNT; place++) {
-        if (!numbers.at[place])
+    for (size_t place = 0; place < NUMBER_COUNT; place++) {
+        uint32_t number = state->numbers[place] + bias_at(place);
+        if (!number)
             continue;
         arena_put_byte(arena, (char)(FIRST_NUMBER_KIND + place));
-        arena_put_number(arena, numbers.at[place]);
+        arena_put_number(arena, number);
         arena_put_byte(arena, '\0');
     }
     if (state->process_name)
@@ -107,9 +74,8 @@ const char *state_entry(struct arena *arena, const struct state *state)
 
 bool state_equal(const struct state *left, const struct state *right)
 {
-    struct numbers ours = numbers_of(left), theirs = numbers_of(right);
     for (int place = 0; place < NUMBER_COUNT; place++)
-        if (ours.at[place] != theirs.at[place])
+        if (left->numbers[place] != right->numbers[place])
             return false;
     return left->process_name == right->process_name && span_equal(left->log, right->log);
 }

@@ -2,7 +2,8 @@
 #ifndef ENVPROP_STATE_H
 #define ENVPROP_STATE_H
 
-#include "plan/ranks.h"
+#include "base/items.h"
+#include "launchers/launchers.h"
 
 enum role {
     ROLE_JOB,
@@ -17,26 +18,28 @@ enum state_flag {
     STATE_ROOT = 8,        /* root began the chain, so a process may become another user */
 };
 
-/* The items of the log, which only the helper writes. Each is a rule's index, a blank and a text.
- */
+/* Items of the log, which only the helper writes: each a rule's index, a blank and a text. */
 enum log_kind {
-    LOG_APPLIED = 'F', /* a late rule holds; for a list, with this NAME=ENTRY */
-    LOG_ADDED = 'E',   /* this NAME=ENTRY was not in its list before */
-    LOG_REPLACED =
-        'U',       /* "HASH ENTRY": it put an entry with HASH in place of this one, or of none */
-    LOG_JOB = 'J', /* the scheduler's id for the job; the index is 0 */
+    LOG_APPLIED = 'F',    /* the rule holds; for a list, with this NAME=ENTRY */
+    LOG_ADDED = 'E',      /* this NAME=ENTRY was not in its list before */
+    LOG_REPLACED = 'U',   /* "HASH ENTRY": it put an entry with HASH in place of this one */
+    LOG_JOB = 'J',        /* the scheduler's id for the job; the index is 0 */
     LOG_ALLOCATION = 'A', /* and its hosts */
 };
 
 struct state {
-    uint32_t role;
-    uint32_t flags;
-    uint32_t expected; /* in a launcher, the families that it may use */
-    struct identity identity;
-    uint32_t marks[FAMILY_COUNT];
-    /* This one exec is prepared in full; arrival must not act on it again. */
-    uint32_t prepared_path;   /* a hash */
-    uint32_t prepared_pid;    /* 0 for any */
+    union {
+        struct {
+            uint32_t role, flags;
+            uint32_t expected; /* in a launcher, the families that it may use */
+            struct identity identity;
+            /* This one exec is prepared in full; arrival must not act on it again. */
+            uint32_t prepared_path; /* a hash */
+            uint32_t prepared_pid;  /* 0 for any */
+            uint32_t marks[FAMILY_COUNT];
+        };
+        uint32_t numbers[10 + FAMILY_COUNT]; /* stored by their places: add only at the end */
+    };
     const char *process_name; /* to put back after arrival has executed a program again */
     struct span log;
 };

@@ -2,7 +2,6 @@
 
 #include "base/glob.h"
 #include "base/names.h"
-#include "base/special.h"
 
 struct span variable_name(const struct variable *variable)
 {
@@ -55,22 +54,21 @@ static bool any_glob_matches(const struct plan *plan, struct span name)
     return false;
 }
 
-/* Lets the globs have their say on a variable whose last own rule ended at named_until. */
-static void apply_globs(const struct plan *plan, struct variable *variable, uint32_t named_until)
+static void apply_globs(const struct plan *plan, struct variable *variable)
 {
     bool kept_by_later_glob = false;
     for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob) { /* last first */
         uint32_t index = (uint32_t)(glob - plan->rules);
         if (index < variable->first_rule)
             break;
-        if (!rule_in_force(glob) || !glob_match(span_of(glob->text), variable_name(variable)))
+        if (!glob->applied || !glob_match(span_of(glob->text), variable_name(variable)))
             continue;
         if (glob->kind == ITEM_KEEP) {
             kept_by_later_glob = true;
             continue;
         }
         variable->first_rule = index + 1;
-        if (index >= named_until)
+        if (index >= variable->named_until)
             variable->keep = KEEP_NO;
     }
     if (kept_by_later_glob && variable->keep == KEEP_NO)
@@ -80,25 +78,24 @@ static void apply_globs(const struct plan *plan, struct variable *variable, uint
 bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank)
 {
     struct variable variable = {.name = name.at, .name_size = (uint32_t)name.size};
-    apply_globs(&view->plan, &variable, 0);
+    apply_globs(&view->plan, &variable);
     return variable.keep && !name_is_reserved(name) && variable_is_kept(&variable, below_rank);
 }
 
-static void add_named_variables(struct view *view, uint32_t named_until[])
+static void add_named_variables(struct view *view)
 {
-    for (uint32_t i = 0; i < view->plan.count; i++) {
-        const struct rule *rule = &view->plan.rules[i];
+    FOR_EACH_RULE(rule, &view->plan) {
         if (!rule_names_variable(rule))
             continue;
         struct variable *variable = add_variable(view, entry_name(rule->text));
         variable->is_named |= rule->kind != ITEM_UNSET;
         variable->holds_secret |= view->plan.trace_folder && template_reads_secret(rule->text);
-        if (!rule_in_force(rule) || rule_adds_to_list(rule))
+        if (!rule->applied || rule_adds_to_list(rule))
             continue;
-        named_until[variable - view->variables] = i + 1;
+        variable->named_until = (uint32_t)(rule - view->plan.rules) + 1;
         variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
-        if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->applied))
-            variable->first_rule = i + 1;
+        if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->scope != SCOPE_JOB))
+            variable->first_rule = variable->named_until;
     }
 }
 
@@ -111,7 +108,15 @@ static void add_initials_of_globs(struct view *view)
     }
 }
 
-static bool add_variables(struct view *view, struct arena *arena, char *const envp[])
+void view_find_overridden(const struct view *view)
+{
+    FOR_EACH_RULE(rule, &view->plan)
+        rule->is_overridden = rule_names_variable(rule) &&
+                              view->variables[view_find(view, entry_name(rule->text))].first_rule >
+                                  rule - view->plan.rules + 1;
+}
+
+bool view_index(struct view *view, struct arena *arena, char *const envp[])
 {
     const struct plan *plan = &view->plan;
     size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
@@ -123,7 +128,7 @@ static bool add_variables(struct view *view, struct arena *arena, char *const en
         slots *= 2;
     view->variables = arena_take(arena, most * sizeof *view->variables);
     view->slots = arena_take(arena, slots * sizeof *view->slots);
-    uint32_t *named_until = arena_take(arena, most * sizeof *named_until);
+    view->count = 0;
     if (arena->full)
         return false;
     view->slot_mask = (uint32_t)slots - 1;
@@ -133,7 +138,7 @@ static bool add_variables(struct view *view, struct arena *arena, char *const en
     add_variable(view, span_of(STATE_VARIABLE));
     add_variable(view, span_of(PARENT_VARIABLE));
     add_variable(view, span_of(DISABLE_VARIABLE));
-    add_named_variables(view, named_until);
+    add_named_variables(view);
     for (; *envp; envp++) {
         if (!initials_have(&view->initials, *envp))
             continue;
@@ -148,7 +153,8 @@ static bool add_variables(struct view *view, struct arena *arena, char *const en
     }
     for (uint32_t i = 0; i < view->count; i++)
         if (variable_is_the_users(i))
-            apply_globs(plan, &view->variables[i], named_until[i]);
+            apply_globs(plan, &view->variables[i]);
+    view_find_overridden(view);
     /* A list of entries, each with its own rule: it never comes back whole. */
     view->variables[VARIABLE_PRELOAD].keep = KEEP_NO;
     return true;
@@ -163,7 +169,7 @@ static bool read_applied_rules(struct plan *plan, struct span log)
         if (!text_take_number(&text, &index) || index >= plan->count || *text++ != ' ')
             return false;
         struct rule *rule = &plan->rules[index];
-        if (kind != LOG_APPLIED)
+        if (kind != LOG_APPLIED || rule->scope == SCOPE_JOB)
             continue;
         if (rule_adds_to_list(rule) &&
             (!*entry_value(text) || !span_equal(entry_name(text), entry_name(rule->text))))
@@ -182,8 +188,7 @@ enum decoded view_load(struct view *view, struct arena *arena, char *const envp[
         result = state_decode(arena, state, &view->state);
     if (result != DECODED_WHOLE)
         return result;
-    bool whole =
-        read_applied_rules(&view->plan, view->state.log) && add_variables(view, arena, envp);
+    bool whole = read_applied_rules(&view->plan, view->state.log) && view_index(view, arena, envp);
     return whole ? DECODED_WHOLE : DECODED_DAMAGED;
 }
 

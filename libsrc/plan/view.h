@@ -6,6 +6,7 @@
 #define ENVPROP_VIEW_H
 
 #include "base/initials.h"
+#include "plan/plan.h"
 #include "plan/state.h"
 
 enum keep {
@@ -18,13 +19,14 @@ struct variable {
     const char *name;
     const char *remembered; /* a copy of its entry, since programs overwrite the original */
     uint32_t name_size;
-    uint32_t first_rule; /* earlier rules about it are overridden */
+    uint32_t first_rule;  /* earlier rules about it are overridden */
+    uint32_t named_until; /* 1 + the last rule that names it and decides whether it is kept */
     uint8_t keep;
     bool is_named;     /* in full, by a rule: a trace may hold its value */
     bool holds_secret; /* unless a rule fills it from a secret */
 };
 
-/* The first variables of every chain. */
+/* The first variables of every view. */
 enum {
     VARIABLE_PRELOAD,
     VARIABLE_PLAN,
@@ -44,13 +46,21 @@ struct view {
     struct initials initials; /* of those, and of all that a glob can match */
 };
 
+#define FOR_EACH_VARIABLE(it, view)                                                                \
+    for (const struct variable *(it) = (view)->variables + VARIABLE_FIXED_COUNT;                   \
+         (it) < (view)->variables + (view)->count; (it)++)
+
 /* envp has a plan. The result means nothing if the arena fills up. */
 enum decoded view_load(struct view *view, struct arena *arena, char *const envp[]);
+/* Finds the variables anew, after the environment or the applied rules have changed. */
+bool view_index(struct view *view, struct arena *arena, char *const envp[]);
+/* The last step of view_index, for views that share one plan. */
+void view_find_overridden(const struct view *view);
 /* Why view_load failed, for a message. */
 const char *view_fault(enum decoded decoded);
 /* The variable's index, or -1. */
 int32_t view_find(const struct view *view, struct span name);
-/* Whether a glob keeps a name that is no variable of the chain yet. */
+/* Whether a glob keeps a name that is no variable of the view yet. */
 bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
 
 struct span variable_name(const struct variable *variable);

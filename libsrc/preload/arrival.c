@@ -4,7 +4,7 @@
  *
  * It runs before libc's own initialisation (-z initfirst), so no other constructor runs twice.
  */
-#include <elf.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -12,8 +12,8 @@
 #include "base/names.h"
 #include "base/say.h"
 #include "base/syscall.h"
+#include "preload/depart.h"
 #include "preload/next.h"
-#include "preload/process.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
 #include "preload/slurm.h"
@@ -21,9 +21,8 @@
 
 struct process process;
 
-/* Only the part that the plan fills is touched. With this size the library's data just fills 16
- * pages, so the linker starts it on a boundary, and a typical plan needs no second page. */
-static uintptr_t view_memory[7900];
+/* Only the part that the plan fills is touched. A larger plan gets a mapping. */
+static uintptr_t view_memory[8192];
 
 struct arrival {
     char *const *envp;
@@ -56,7 +55,7 @@ static bool restart_outside_chain(struct arena *arena, void *context)
 {
     const struct arrival *arrival = context;
     struct start start = {.envp = envp_without_chain(arena, arrival->envp)};
-    if (!self_describe(arena, arrival->envp, &start))
+    if (!self_describe(arena, &start))
         start.file = NULL;
     if (!arena->full)
         execute_again(arrival, &start);
@@ -70,17 +69,17 @@ static bool restart_prepared(struct arena *arena, void *context)
     struct start start = {.envp = arrival->envp};
     struct edit edit;
     struct traced_call traced = {0};
-    if (!self_describe(arena, arrival->envp, &start)) {
+    if (!self_describe(arena, &start)) {
         start.file = NULL;
-    } else if (decision_needs_helper(&process.view, &decision) &&
+    } else if (rules_need_helper(&process.view.plan, &decision) &&
                helper_is_present(arrival->name)) {
         start.argv = helper_argv(arena, arrival->name, &start);
         start.file = process.view.plan.helper;
     } else if (edit_begin(&edit, &process.view, arena, arrival->envp)) {
         state_set_prepared(&decision.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
         decision.next.process_name = arrival->name;
-        decision_enforce_all(&decision, &edit);
-        decision_conclude(&decision, &edit);
+        edit_enforce_all(&edit, &decision);
+        edit_set_state(&edit, &decision.next);
         if (process.view.plan.trace_folder)
             trace_name_parent(&traced, &edit);
         start.envp = edit_finish(&edit);
@@ -101,8 +100,7 @@ static bool check_environment(struct arena *arena, void *context)
     struct edit edit;
     if (!edit_begin(&edit, &process.view, arena, arrival->envp))
         return false;
-    decision_enforce_all(&arrival->decision, &edit);
-    edit.dropped_markers = arrival->decision.dropped_markers;
+    edit_enforce_all(&edit, &arrival->decision);
     arrival->must_restart = edit_changed_values(&edit);
     return !arena->full;
 }
@@ -117,19 +115,19 @@ static bool is_prepared(const char *executed)
 static void join_chain(struct arrival *arrival, const char *executed)
 {
     struct view *view = &process.view;
-    process.first_envp = arrival->envp;
+    process.first_envp = runs_on_glibc() ? arrival->envp : NULL;
     process.in_chain = true;
     if (is_prepared(executed)) {
         const char *name = view->state.process_name;
         if (name)
             SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
         arrival->decision =
-            (struct decision){.name = name ? name : arrival->name, .next = view->state};
+            (struct decision){name ? name : arrival->name, launcher_named(""), .next = view->state};
         return;
     }
 
     arrival->decision = decide(view, arrival->name, arrival->envp);
-    arrival->must_restart = decision_needs_helper(view, &arrival->decision);
+    arrival->must_restart = rules_need_helper(&view->plan, &arrival->decision);
     if (!arrival->must_restart)
         with_scratch(check_environment, arrival);
     if (arrival->must_restart)
@@ -152,7 +150,7 @@ static const char *why_chain_ends(struct arrival *arrival)
         return "out of memory";
     if (arrival->decoded != DECODED_WHOLE)
         return view_fault(arrival->decoded);
-    if (process.view.state.flags & STATE_ROOT && auxiliary_value(arrival->envp, AT_UID) != 0)
+    if (process.view.state.flags & STATE_ROOT && getauxval(AT_UID) != 0)
         return "it runs as another user";
     return NULL;
 }
@@ -171,8 +169,8 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
         envp = environ;
     if (!envp_value(envp, PLAN_VARIABLE) || is_resuming_shell(argc, argv))
         return;
-    const char *executed = (const char *)auxiliary_value(envp, AT_EXECFN);
-    if (!executed || auxiliary_value(envp, AT_SECURE))
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (!executed || getauxval(AT_SECURE))
         return;
 
     struct arrival arrival = {.envp = envp, .name = text_base_name(executed)};

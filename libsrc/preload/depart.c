@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/inspect.h"
 #include "base/names.h"
 #include "base/say.h"
 #include "base/search.h"
 #include "base/syscall.h"
 #include "preload/next.h"
-#include "preload/process.h"
 #include "preload/scratch.h"
 #include "preload/trace.h"
 
@@ -66,8 +64,8 @@ static const char *find_program(struct arena *arena, const struct call *call)
 static void go_direct(struct departure *departure, const struct decision *decision,
                       struct edit *edit)
 {
-    decision_enforce_all(decision, edit);
-    decision_conclude(decision, edit);
+    edit_enforce_all(edit, decision);
+    edit_set_state(edit, &decision->next);
     departure->start.envp = edit_finish(edit);
 }
 
@@ -81,29 +79,30 @@ static void go_by_helper(struct departure *departure, struct decision *decision,
         return;
     }
 
-    /* The turn is taken again from this state: by the helper, or else on arrival. A program that
-     * cannot be found is left to the real function, for the caller needs its error. */
+    /* The decision is taken again from this state: by the helper, or else on arrival. A program
+     * that cannot be found is left to the real function, for the caller needs its error. */
     edit_set_state(edit, &process.view.state);
     if (path) {
         departure->start.file = path;
         departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
         departure->start.file = process.view.plan.helper;
     } else {
-        decision_enforce_all(decision, edit);
+        edit_enforce_all(edit, decision);
+        edit->dropped_markers = 0;
     }
     departure->start.envp = edit_finish(edit);
 }
 
 /* A file that is not there gets no record: shells and Python try each folder of PATH in turn. */
 static void trace(struct departure *departure, struct arena *arena, const struct decision *decision,
-                  const char *end)
+                  enum chain_end end)
 {
     const struct call *call = departure->call;
     const char *path = find_program(arena, call);
-    if (path && !end && !decision->program.bridge)
-        end = binary_obstacle(inspect_binary(path));
+    if (path && !end && !decision->launcher->bridge)
+        end = end_in_file(path);
     if (path || call->lookup == LOOKUP_DESCRIPTOR)
-        trace_call(&departure->traced, arena, decision, call, departure->start.envp, end);
+        trace_call(&departure->traced, arena, decision, &call->asked, departure->start.envp, end);
 }
 
 static void go_on(struct departure *departure, struct decision *decision, struct edit *edit)
@@ -112,7 +111,7 @@ static void go_on(struct departure *departure, struct decision *decision, struct
     edit_restore(edit, current_environment(departure->call), decision->below_rank);
     if (view->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
         trace_name_parent(&departure->traced, edit);
-    bool needs_helper = decision_needs_helper(view, decision);
+    bool needs_helper = rules_need_helper(&view->plan, decision);
     if (needs_helper)
         go_by_helper(departure, decision, edit);
     else
@@ -134,12 +133,14 @@ static void prepare(struct departure *departure, struct arena *arena)
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
     bool is_nested = edit_has_nested_plan(&edit);
     struct decision decision = decide(view, departure->name, asked->envp);
-    if (!is_disabled && (is_nested || decision.program.kind == PROGRAM_HELPER))
+    if (!is_disabled && (is_nested || decision.launcher->kind == PROGRAM_HELPER))
         return;
 
     if (!is_disabled)
         go_on(departure, &decision, &edit);
-    const char *end = is_disabled ? "disabled" : departure->leaves_user ? "another user" : NULL;
+    enum chain_end end = is_disabled              ? END_DISABLED
+                         : departure->leaves_user ? END_OTHER_USER
+                                                  : END_NONE;
     if (end)
         departure->start =
             (struct start){asked->file, asked->argv, envp_without_chain(arena, asked->envp)};
@@ -176,7 +177,9 @@ int depart(const struct call *call)
     if (!process.in_chain || !call->asked.file)
         return call->perform(call, &call->asked);
 
-    struct departure departure = {.call = call, .name = text_base_name(call->asked.file)};
+    struct departure departure = {.call = call,
+                                  .name = text_base_name(call->asked.file),
+                                  .traced.makes_process = call->makes_process};
     if (with_scratch(prepare_and_perform, &departure))
         return departure.error;
     SAY("nothing was restored for ", departure.name, ": out of memory");

@@ -2,19 +2,13 @@
 #ifndef ENVPROP_DEPART_H
 #define ENVPROP_DEPART_H
 
-#include "plan/decision.h"
+#include "preload/process.h"
 
 enum lookup {
     LOOKUP_PATH,
     LOOKUP_SEARCH,     /* in PATH */
     LOOKUP_DESCRIPTOR, /* the helper cannot take its place, so arrival does the helper's part */
     LOOKUP_SHELL, /* the same; and as libc may start it past us, it reports itself to a trace */
-};
-
-struct start {
-    const char *file;
-    char *const *argv;
-    char *const *envp;
 };
 
 struct call {

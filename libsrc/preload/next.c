@@ -1,10 +1,8 @@
 #include "preload/next.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 
-#include "base/syscall.h"
 #include "base/text.h"
 #include "preload/symbols.h"
 
@@ -35,7 +33,6 @@ static const char names[NEXT_COUNT][13] = {
 
 /* Whoever fills these in writes the same value, so a race or a vfork child does no harm. */
 static void *_Atomic found[NEXT_COUNT];
-static void *_Atomic libc_syscall;
 
 bool runs_on_glibc(void)
 {
@@ -95,22 +92,4 @@ bool is_single_threaded(void)
     if (!flag)
         flag = find_in_libc("__libc_single_threaded");
     return flag && *flag;
-}
-
-long system_call(long number, const long arguments[6])
-{
-    if (!libc_syscall)
-        libc_syscall =
-            runs_on_glibc() ? find_in_libc("syscall") : unversioned_dlsym(RTLD_NEXT, "syscall");
-    long (*call)(long, ...) = __extension__(long (*)(long, ...)) libc_syscall;
-    if (!call)
-        return -ENOSYS;
-
-    int saved = errno;
-    long result = call(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
-                       arguments[5]);
-    if (result == -1)
-        result = -errno;
-    errno = saved;
-    return result;
 }

@@ -2,7 +2,13 @@
 #ifndef ENVPROP_PROCESS_H
 #define ENVPROP_PROCESS_H
 
-#include "plan/view.h"
+#include "plan/edit.h"
+
+struct start {
+    const char *file;
+    char *const *argv;
+    char *const *envp;
+};
 
 struct process {
     bool in_chain;

@@ -1,24 +1,13 @@
 #include "preload/self.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <sys/auxv.h>
 
 #include "base/search.h"
 #include "base/syscall.h"
 
 #define OWN_PROGRAM "/proc/self/exe"
-
-unsigned long auxiliary_value(char *const envp[], unsigned long type)
-{
-    const unsigned long *entry = (const unsigned long *)(envp + vector_count(envp));
-    while (!*entry) /* each earlier unsetenv has left one more NULL */
-        entry++;
-    for (; entry[0] != AT_NULL; entry += 2)
-        if (entry[0] == type)
-            return entry[1];
-    return 0;
-}
 
 /* The constructor's argv will not do: after "ld.so ./app" it lacks the loader's words. */
 static char *const *read_command_line(struct arena *arena)
@@ -53,7 +42,7 @@ static const char *own_program(struct arena *arena)
     return is_same_file(path, OWN_PROGRAM) ? path : OWN_PROGRAM;
 }
 
-bool self_describe(struct arena *arena, char *const envp[], struct start *start)
+bool self_describe(struct arena *arena, struct start *start)
 {
     start->argv = read_command_line(arena);
     start->file = own_program(arena);
@@ -61,8 +50,8 @@ bool self_describe(struct arena *arena, char *const envp[], struct start *start)
         return false;
 
     /* A script follows its interpreter and at most one option. */
-    const char *executed = (const char *)auxiliary_value(envp, AT_EXECFN);
-    if (!auxiliary_value(envp, AT_BASE) || is_same_file(executed, OWN_PROGRAM))
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (!getauxval(AT_BASE) || is_same_file(executed, OWN_PROGRAM))
         return true;
     for (size_t i = 1; i <= 2 && start->argv[i]; i++) {
         if (text_equal(start->argv[i], executed) && is_runnable(executed)) {

@@ -2,12 +2,9 @@
 #ifndef ENVPROP_SELF_H
 #define ENVPROP_SELF_H
 
-#include "preload/depart.h"
-
-/* The auxiliary vector's entry, or 0. envp is the one that the kernel laid out. */
-unsigned long auxiliary_value(char *const envp[], unsigned long type);
+#include "preload/process.h"
 
 /* Fills in file and argv. Returns false if /proc does not tell, or the arena is full. */
-bool self_describe(struct arena *arena, char *const envp[], struct start *start);
+bool self_describe(struct arena *arena, struct start *start);
 
 #endif

@@ -17,7 +17,6 @@
 #include "base/syscall.h"
 #include "preload/depart.h"
 #include "preload/next.h"
-#include "preload/process.h"
 #include "preload/scratch.h"
 
 struct shell {
@@ -162,7 +161,7 @@ static int perform_wordexp(const struct call *call, const struct start *start)
 HOOK int wordexp(const char *words, wordexp_t *pwordexp, int flags)
 {
     struct expansion expansion = {words, pwordexp, flags, 0};
-    if (flags & WRDE_NOCMD || !glob_match_any("*$(* *`*", span_of(words)))
+    if (flags & WRDE_NOCMD || !IS_ANY(span_of(words), "*$(*", "*`*"))
         return NEXT(NEXT_WORDEXP, wordexp)(words, pwordexp, flags);
     depart_by_shell(words, perform_wordexp, &expansion);
     return expansion.status;

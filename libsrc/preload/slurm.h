@@ -6,7 +6,7 @@
 
 /* A task's prolog or epilog, or what that starts. These are not the job. */
 bool is_slurm_script(char *const envp[]);
-/* If this is the shell that stands in for a task, it becomes the helper. */
+/* If this is the task shim, it becomes the helper. */
 void hand_over_slurm_task(int argc, char **argv, char *const envp[]);
 
 #endif

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "preload/next.h"
-#include "preload/process.h"
 #include "preload/scratch.h"
 
 enum {
@@ -29,21 +28,21 @@ void trace_name_parent(struct traced_call *traced, struct edit *edit)
 }
 
 void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
-                const struct call *call, char *const envp[], const char *end)
+                const struct start *asked, char *const envp[], enum chain_end end)
 {
-    const struct start *asked = &call->asked;
+
     const struct plan *plan = &process.view.plan;
     if (!own.environment.slots)
         return;
     traced->head = trace_head(plan, RECORD_CALL, 0, own.node, decision->name);
-    if (call->makes_process)
+    if (traced->makes_process)
         traced->head.pid = 0;
     traced->parent = parent_entry_make(plan, traced->head.node, decision->name, envp);
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
     record_put_decision(&record, decision, asked->argv);
     if (end)
-        record_put(&record, TAG_END, span_of(end));
+        record_put(&record, TAG_END, span_of(end_text(end)));
     record_put_changes(&record, own.environment, given, false);
     record_put_changes(&record, given, passed, true);
     traced->record = record_end(&record);
@@ -64,22 +63,14 @@ void trace_failed_call(const struct traced_call *traced)
     write_bare_record(&head);
 }
 
-/* Unless the link is its own, the parent was outside the chain and has written nothing. */
-static struct record_head head_on_arrival(const char *name, char *const envp[], char kind_if_own)
-{
-    bool is_own;
-    uint64_t parent = parent_node(&process.view.plan, name, envp, &is_own);
-    return is_own ? trace_head(&process.view.plan, kind_if_own, parent, 0, name)
-                  : trace_head(&process.view.plan, RECORD_NEW, 0, parent, name);
-}
-
 void trace_restart(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                    char *const old_envp[], const struct start *start)
 {
-    traced->head = head_on_arrival(decision->name, old_envp, RECORD_AMEND);
+    traced->head =
+        trace_head_on_arrival(&process.view.plan, RECORD_AMEND, decision->name, old_envp);
     traced->parent =
         parent_entry_make(&process.view.plan, traced->head.node, decision->name, start->envp);
-    struct snapshot none = snapshot_take(arena, NULL), before = snapshot_take(arena, old_envp),
+    struct snapshot none = {0}, before = snapshot_take(arena, old_envp),
                     after = snapshot_take(arena, start->envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
     record_put_decision(&record, decision, start->argv);
@@ -121,11 +112,10 @@ static void become_parent(const struct report *arrival)
 static bool report_arrival(struct arena *arena, void *context)
 {
     const struct report *arrival = context;
-    struct record_head head =
-        head_on_arrival(arrival->decision->name, arrival->envp, RECORD_STARTED);
+    struct record_head head = trace_head_on_arrival(&process.view.plan, RECORD_STARTED,
+                                                    arrival->decision->name, arrival->envp);
     const char *name = arena_copy(arena, span_of(head.name));
-    struct snapshot none = snapshot_take(arena, NULL),
-                    environment = snapshot_take(arena, copy_of(arena, arrival->envp));
+    struct snapshot none = {0}, environment = snapshot_take(arena, copy_of(arena, arrival->envp));
 
     struct record record = record_begin(arena, &process.view, &head);
     if (head.kind == RECORD_NEW) {

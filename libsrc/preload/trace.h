@@ -2,8 +2,7 @@
 #ifndef ENVPROP_PRELOAD_TRACE_H
 #define ENVPROP_PRELOAD_TRACE_H
 
-#include "preload/depart.h"
-#include "record/parent.h"
+#include "preload/process.h"
 #include "record/tracefile.h"
 
 /* A call that is about to be made. */
@@ -11,13 +10,14 @@ struct traced_call {
     struct record_head head;
     struct parent_entry parent;
     struct span record;
+    bool makes_process;
 };
 
-/* Gives edit a link to the call's new node, for trace_call to complete. */
+/* Gives edit a trace parent, for trace_call to complete. */
 void trace_name_parent(struct traced_call *traced, struct edit *edit);
-/* Builds the record of a call that goes ahead with envp. end is why the chain ends, or NULL. */
+/* Builds the record of a call that goes ahead with envp.  */
 void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
-                const struct call *call, char *const envp[], const char *end);
+                const struct start *asked, char *const envp[], enum chain_end end);
 void trace_failed_call(const struct traced_call *traced);
 
 /* Reports this process, which is about to be executed again as start. */

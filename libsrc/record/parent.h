@@ -1,6 +1,7 @@
 /*
- * ENVPROP_LINK ties a process to its place in a trace. It names a node, and the program and
- * environment that the node was given. A process that has others descends from that node.
+ * The trace parent, ENVPROP_LINK, ties a process to its place in a trace. It names a node, and the
+ * program and environment that the node was given. A process that has others descends from that
+ * node.
  */
 #ifndef ENVPROP_PARENT_H
 #define ENVPROP_PARENT_H
@@ -14,7 +15,8 @@ struct parent_entry {
 
 struct parent_entry parent_entry_make(const struct plan *plan, uint64_t node, const char *name,
                                       char *const envp[]);
-/* The node that envp's link names, 0 for none; *is_own tells whether that is this very program. */
+/* The node that envp's trace parent names, 0 for none; *is_own tells whether that is this very
+ * program. */
 uint64_t parent_node(const struct plan *plan, const char *name, char *const envp[], bool *is_own);
 
 #endif

@@ -3,7 +3,6 @@
 #include "base/glob.h"
 #include "base/names.h"
 #include "base/siphash.h"
-#include "base/special.h"
 
 static const char **slot_for(struct snapshot snapshot, struct span name)
 {
@@ -78,28 +77,21 @@ static void put_numbers(struct record *record, char tag, const uint32_t numbers[
     }
 }
 
-/* Only an option's name is written: arguments can hold values. The bridges note their own. */
-static void put_hydra_option(struct record *record, char *const argv[])
-{
-    for (; argv && *argv; argv++)
-        if (glob_match_any("-genvnone -envnone -genvlist -envlist -genvexcl -envexcl",
-                           entry_name(*argv)))
-            record_put(record, TAG_OPTION, entry_name(*argv));
-}
-
 void record_put_decision(struct record *record, const struct decision *decision, char *const argv[])
 {
     struct identity it = decision->next.identity;
-    put_numbers(record, TAG_ROLE,
-                (uint32_t[]){decision->next.role, decision->program.kind, decision->program.bridge},
-                3);
+    put_numbers(
+        record, TAG_ROLE,
+        (uint32_t[]){decision->next.role, decision->launcher->kind, decision->launcher->bridge}, 3);
     if (decision->starts_rank)
         put_numbers(record, TAG_RANK,
                     (uint32_t[]){(uint32_t)it.family + 1, (uint32_t)it.rank + 1,
                                  (uint32_t)it.size + 1, (uint32_t)it.local_rank + 1},
                     4);
-    if (decision->program.families & FAMILY_BIT(FAMILY_HYDRA))
-        put_hydra_option(record, argv);
+    /* Only an option's name is written: arguments can hold values. The bridges note their own. */
+    for (; argv && *argv; argv++)
+        if (set_has(decision->launcher->limiting_options, entry_name(*argv)))
+            record_put(record, TAG_OPTION, entry_name(*argv));
 }
 
 static void put_entry(struct record *record, char tag, const char *entry)
@@ -122,12 +114,12 @@ void record_put_changes(struct record *record, struct snapshot before, struct sn
 {
     if (record->arena->full)
         return;
-    for (size_t i = 0; i <= before.mask; i++)
+    for (size_t i = 0; before.slots && i <= before.mask; i++)
         if (before.slots[i] && !*slot_for(after, entry_name(before.slots[i])))
             record_put(record, by_envprop ? TAG_REMOVED : TAG_DROPPED, entry_name(before.slots[i]));
     for (size_t i = 0; i <= after.mask; i++) {
         const char *entry = after.slots[i],
-                   *old = entry ? *slot_for(before, entry_name(entry)) : NULL;
+                   *old = entry && before.slots ? *slot_for(before, entry_name(entry)) : NULL;
         if (entry != old && (!old || !text_equal(old, entry)))
             put_entry(record, by_envprop ? TAG_RESTORED : TAG_SET, entry);
     }

@@ -2,7 +2,8 @@
 #ifndef ENVPROP_RECORD_H
 #define ENVPROP_RECORD_H
 
-#include "plan/decision.h"
+#include "plan/edit.h"
+#include "record/ends.h"
 
 #define RECORD_VERSION "1"
 #define TRACE_SUFFIX ".trace"
@@ -28,7 +29,7 @@ enum record_tag {
     TAG_END = 'e',      /* why the chain ends here */
     TAG_HOST = 'h',     /* where ssh goes */
     TAG_CARRIED = 'c',  /* a name that a bridge passes on */
-    TAG_APPLIED = 'f',  /* a late rule's index */
+    TAG_APPLIED = 'f',  /* the index of a rule that is not the whole job's */
     TAG_PLAN = 'p',     /* the plan without its values */
     TAG_UNLOADED = 'u', /* a preload that the loader has skipped */
 };
@@ -41,7 +42,7 @@ struct record_head {
     const char *name;
 };
 
-/* An environment, indexed by name. */
+/* An environment, indexed by name. All zero, it is empty. */
 struct snapshot {
     const char **slots;
     size_t mask;

@@ -29,6 +29,15 @@ struct record_head trace_head(const struct plan *plan, char kind, uint64_t node,
                                 name};
 }
 
+struct record_head trace_head_on_arrival(const struct plan *plan, char kind, const char *name,
+                                         char *const envp[])
+{
+    bool is_own;
+    uint64_t node = parent_node(plan, name, envp, &is_own);
+    return is_own ? trace_head(plan, kind, node, 0, name)
+                  : trace_head(plan, RECORD_NEW, 0, node, name);
+}
+
 static long open_file(char *path)
 {
     const long flags =

@@ -4,9 +4,9 @@
 #include "bridges/condor/submit.h"
 #include "bridges/slurm/directives.h"
 #include "bridges/slurm/export.h"
+#include "bridges/ssh/allocation.h"
 #include "bridges/ssh/options.h"
 #include "fuzz.h"
-#include "launch/allocation.h"
 
 void fuzz_ssh(const char *text)
 {

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "fuzz.h"
 #include "launch/apply.h"
+#include "launch/undo.h"
 
 const char *spell_lines(const char *before, const char *lines)
 {
@@ -37,10 +38,10 @@ static void do_as_the_library(const struct words *env, const char *program, size
     if (view_load(&view, &arena, envp) == DECODED_WHOLE && !arena.full &&
         edit_begin(&edit, &view, &arena, given)) {
         struct decision decision = decide(&view, program, given);
-        decision_needs_helper(&view, &decision);
+        rules_need_helper(&view.plan, &decision);
         edit_restore(&edit, envp, decision.below_rank);
-        decision_enforce_all(&decision, &edit);
-        decision_conclude(&decision, &edit);
+        edit_enforce_all(&edit, &decision);
+        edit_set_state(&edit, &decision.next);
         envp_without_chain(&arena, edit_finish(&edit));
     }
     free(arena.base);
@@ -49,10 +50,12 @@ static void do_as_the_library(const struct words *env, const char *program, size
 static void do_as_the_helper(const struct words *env, const char *program)
 {
     struct launch launch = {.name = program, .env = *env};
-    launch_reload(&launch, NULL);
+    launch_decode(&launch);
     launch.decision = decide(&launch.view, program, words_vector(env));
     rules_apply(&launch);
-    rules_undo_for_crossing(&launch);
+    launch.decision.is_far_side = true;
+    undo_ended_rules(&launch);
+    launch_encode(&launch);
 }
 
 /* PROGRAM | PLAN | STATE | LOG | ENVIRONMENT */

@@ -1,9 +1,9 @@
 /* What users write: placeholders, rank sets, env files and MCA files. */
 #include "common/memory.h"
-#include "common/rankset.h"
 #include "common/template.h"
 #include "common/wrapper.h"
 #include "fuzz.h"
+#include "plan/rankset.h"
 #include "run/envfile.h"
 #include "run/mcafile.h"
 

@@ -1,5 +1,4 @@
-#include "launch/allocation.h"
-
+#include "bridges/ssh/allocation.h"
 #include "common/io.h"
 #include "support.h"
 

@@ -1,8 +1,7 @@
-#include "base/glob.h"
-
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "support.h"
 
 Test(glob, agrees_with_fnmatch)

@@ -1,5 +1,4 @@
 #include "base/list.h"
-
 #include "support.h"
 
 Test(list, compares_whole_entries)

@@ -1,5 +1,4 @@
-#include "common/rankset.h"
-
+#include "plan/rankset.h"
 #include "support.h"
 
 static const char *members(const char *set)

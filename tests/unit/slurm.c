@@ -12,7 +12,7 @@ static struct slurm_section section_of(enum slurm_command command, const char *l
 static const char *command_of(const char *line)
 {
     struct slurm_section section = section_of(SLURM_SRUN, line);
-    return section.unknown ? "unknown" : words_join(&section.command, " ");
+    return section.scanned.unknown ? "unknown" : words_join(&section.command, " ");
 }
 
 Test(slurm, finds_the_command)

@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "plan/decision.h"
+#include "plan/edit.h"
 
 /* The same numbers in every run. */
 unsigned random_below(unsigned limit);

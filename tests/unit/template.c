@@ -1,7 +1,6 @@
-#include "common/template.h"
-
 #include <string.h>
 
+#include "common/template.h"
 #include "common/wrapper.h"
 #include "support.h"
 

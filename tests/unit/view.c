@@ -8,8 +8,8 @@ static const char *repaired(const struct view *view, const char *entries, struct
     if (!edit_begin(&edit, view, arena, words_vector(&env)))
         return NULL;
     edit_restore(&edit, NULL, decision.below_rank);
-    decision_enforce_all(&decision, &edit);
-    decision_conclude(&decision, &edit);
+    edit_enforce_all(&edit, &decision);
+    edit_set_state(&edit, &decision.next);
     char *const *result = edit_finish(&edit);
     for (char *const *entry = result; entry && *entry; entry++)
         if (!text_after(*entry, "ENVPROP_"))
@@ -50,8 +50,8 @@ Test(view, passes_the_callers_vector_on_when_nothing_is_missing)
     struct decision decision = decide(&view, "app", words_vector(&env));
     edit_begin(&edit, &view, shared_arena(), words_vector(&env));
     edit_restore(&edit, NULL, false);
-    decision_enforce_all(&decision, &edit);
-    decision_conclude(&decision, &edit);
+    edit_enforce_all(&edit, &decision);
+    edit_set_state(&edit, &decision.next);
     cr_assert_eq(edit_finish(&edit), words_vector(&env));
 }
 

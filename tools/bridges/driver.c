@@ -1,17 +1,124 @@
 #include "bridges/driver.h"
 
-void bridge_cross(struct launch *launch)
+#include "base/names.h"
+#include "bridges/packed.h"
+#include "common/describe.h"
+#include "common/memory.h"
+#include "launch/trace.h"
+#include "launch/undo.h"
+
+enum {
+    MAX_RULES_NAMED = 20
+};
+
+static void leave(struct launch *launch, enum far_side far_side)
 {
-    static void (*const bridges[])(struct launch *) = {
-        [BRIDGE_SSH] = bridge_ssh,
-        [BRIDGE_SRUN] = bridge_srun,
-        [BRIDGE_SBATCH] = bridge_sbatch,
-        [BRIDGE_CONDOR] = bridge_condor,
-        [BRIDGE_APPTAINER] = bridge_apptainer,
-        [BRIDGE_QRSH] = bridge_qrsh,
-        [BRIDGE_OTHER_BATCH] = bridge_other_batch,
-        [BRIDGE_NONE_POSSIBLE] = bridge_none_possible,
-    };
-    if (launch->decision.program.bridge && launch->argv.count)
-        bridges[launch->decision.program.bridge](launch);
+    struct decision *decision = &launch->decision;
+    *decision =
+        (struct decision){launch->name, decision->launcher, decision->next, .is_far_side = true};
+    if (far_side != FAR_SAME_ROLE) {
+        state_leave_rank(&decision->next, ROLE_JOB);
+        decision->next.expected = 0;
+    }
+    if (far_side == FAR_SCRIPT)
+        decision->next.flags |= STATE_NOT_A_RANK;
+    if (far_side == FAR_NEW_RANK)
+        decision->next.marks[decision->launcher->ranks.family] = 0;
+    undo_ended_rules(launch);
+}
+
+static void gather_values(struct crossing *crossing, const struct bridge *bridge)
+{
+    const struct view *view = &crossing->launch->view;
+    FOR_EACH_VARIABLE(it, view) {
+        if (!it->remembered ||
+            !variable_is_kept(it, crossing->launch->decision.next.role == ROLE_RANK))
+            continue;
+        trace_note(TAG_CARRIED, name_of_entry(it->remembered));
+        enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
+        if (fate != FATE_LEFT && !env_get(&crossing->assigned, name_of_entry(it->remembered)))
+            words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
+    }
+}
+
+static void gather_lists(struct crossing *crossing)
+{
+    const struct view *view = &crossing->launch->view;
+    const struct decision *there = &crossing->launch->decision;
+    const char *preload = view->plan.observes ? NULL : view->variables[VARIABLE_PRELOAD].remembered;
+    FOR_EACH_RULE(rule, &view->plan) {
+        if (!rule_adds_to_list(rule) || !rule_verdict(&view->plan, rule, there).holds)
+            continue;
+        int32_t index = view_find(view, entry_name(rule->text));
+        if (index == VARIABLE_PRELOAD)
+            preload = list_ensure(shared_arena(), preload, rule->applied, list_place_of(rule));
+        else if (!variable_is_kept(&view->variables[index], there->next.role == ROLE_RANK))
+            words_add(rule->kind == ITEM_PREPEND ? &crossing->prepended : &crossing->appended,
+                      rule->applied);
+    }
+    crossing->preload = preload ? entry_value(preload) : "";
+}
+
+static void pack(struct crossing *crossing, const struct bridge *bridge)
+{
+    struct launch *launch = crossing->launch;
+    struct state *state = &launch->decision.next;
+    words_add_all(&crossing->extra, words_vector(&crossing->packed));
+    crossing->own = pack_entries(&crossing->extra);
+    /* Whether it is root there too is for the other side to find. */
+    bool has_work = bridge->needs_helper || crossing->own.count || state->flags & STATE_ROOT;
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        has_work |= rule->scope == SCOPE_HOST && !rule->applied;
+    state->flags &= ~(uint32_t)(STATE_ROOT | STATE_FOLLOWS_SSH);
+    state->flags |= has_work ? STATE_CROSSED : 0;
+    WORDS_ADD(&crossing->own, launch->view.variables[VARIABLE_PLAN].remembered,
+              launch_encode(launch), trace_parent_entry());
+    for (size_t i = 0; i < crossing->own.count; i++)
+        env_put(&launch->env, crossing->own.at[i]);
+}
+
+void cross(struct launch *launch, const struct bridge *bridge)
+{
+    struct crossing crossing = {.launch = launch};
+    bool is_followed = bridge->read(&crossing);
+    if (!is_followed && !env_get(&launch->env, PLAN_VARIABLE))
+        return;
+    if (is_followed || crossing.far_side)
+        leave(launch, crossing.far_side);
+    if (!is_followed) {
+        env_put(&launch->env, launch_encode(launch));
+        return;
+    }
+    gather_values(&crossing, bridge);
+    gather_lists(&crossing);
+    pack(&crossing, bridge);
+    bridge->rewrite(&crossing);
+}
+
+struct words env_without_chain(const struct words *env)
+{
+    char *const *result = envp_without_chain(shared_arena(), words_vector(env));
+    check_arena();
+    return words_from(result);
+}
+
+const char *without_library(const struct crossing *crossing)
+{
+    const struct plan *plan = &crossing->launch->view.plan;
+    struct words lost = {0};
+    for (size_t i = 0; i < crossing->packed.count; i++)
+        words_add(&lost, name_of_entry(crossing->packed.at[i]));
+    FOR_EACH_RULE(rule, plan) {
+        bool waits = rule->scope != SCOPE_JOB && !rule->applied;
+        if (!waits && !rule_verdict(plan, rule, &crossing->launch->decision).is_withheld)
+            continue;
+        /* This becomes part of a variable, and of a line that others may see: no values. */
+        struct rule bare = *rule;
+        if (!(rule->flags & RULE_PRELOAD) && rule->kind != ITEM_WRAP)
+            bare.text = name_of_entry(rule->text);
+        if (lost.count < MAX_RULES_NAMED)
+            words_add(&lost, describe_item(&bare));
+    }
+    return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
+                            words_join(&lost, ", ")));
 }

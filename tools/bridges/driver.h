@@ -1,19 +1,50 @@
-/* Bridges: for hops that are not a local exec, they rewrite the call so that the chain crosses. */
+/*
+ * Crosses a hop that is not a local exec. The driver undoes, gathers, packs, and writes the state
+ * and the trace. A bridge only reads the call, says what the hop would mangle, and rewrites it.
+ */
 #ifndef ENVPROP_DRIVER_H
 #define ENVPROP_DRIVER_H
 
-#include "bridges/payload.h"
+#include "launch/launch.h"
 
-/* Calls the program's bridge, if it has one. */
-void bridge_cross(struct launch *launch);
+enum far_side {
+    FAR_SAME_ROLE,
+    FAR_SCRIPT, /* a batch script or an interactive shell, which is no rank */
+    FAR_NEW_RANK,
+};
 
-void bridge_ssh(struct launch *launch);
-void bridge_srun(struct launch *launch);
-void bridge_sbatch(struct launch *launch);
-void bridge_condor(struct launch *launch);
-void bridge_apptainer(struct launch *launch);
-void bridge_qrsh(struct launch *launch);
-void bridge_other_batch(struct launch *launch);
-void bridge_none_possible(struct launch *launch);
+enum fate {
+    FATE_PLAIN,
+    FATE_PACKED, /* the hop would mangle it */
+    FATE_LEFT,   /* it must not cross, or does so by itself */
+};
+
+struct crossing {
+    struct launch *launch;
+    /* What read finds. */
+    enum far_side far_side;
+    struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
+    struct words extra;    /* more entries to pack; a bare NAME removes its variable */
+    /* The payload, for rewrite. */
+    struct words plain, packed;       /* the kept variables, as NAME=VALUE */
+    struct words prepended, appended; /* NAME=ENTRY, for lists that are not kept */
+    struct words own;                 /* envprop's variables; the launch's env has them too */
+    const char *preload;              /* LD_PRELOAD's value on the far side */
+};
+
+/* The helper crosses once, so a bridge keeps what it has read in a static variable. */
+struct bridge {
+    bool (*read)(struct crossing *crossing); /* false if the call is to run as typed */
+    enum fate (*fate)(const char *entry);    /* NULL if the hop mangles nothing */
+    void (*rewrite)(struct crossing *crossing);
+    bool needs_helper; /* the far side has work to do even if nothing is packed */
+};
+
+void cross(struct launch *launch, const struct bridge *bridge);
+
+/* What a host without the library gets and does not get, for a message. */
+const char *without_library(const struct crossing *crossing);
+/* For a transport that has no use for the library. */
+struct words env_without_chain(const struct words *env);
 
 #endif

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "bridges/driver.h"
+#include "bridges/bridges.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 static bool site_lets_preload_through(const struct launch *launch)
 {
@@ -15,16 +15,20 @@ static bool site_lets_preload_through(const struct launch *launch)
            strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
 }
 
-void bridge_qrsh(struct launch *launch)
+static bool read_qrsh(struct crossing *crossing)
 {
-    struct payload payload = payload_gather(launch);
-    struct words none = {0}, entries = payload_own_entries(launch, &payload, &none), names = {0};
-    launch_take_payload(launch, &payload, &entries);
-    words_add_all(&entries, words_vector(&payload.values));
+    return crossing->launch->argv.count;
+}
+
+static void rewrite_qrsh(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    struct words names = {0}, entries = crossing->own;
+    words_add_all(&entries, words_vector(&crossing->plain));
     words_add(&names, PRELOAD_VARIABLE);
     for (size_t i = 0; i < entries.count; i++)
         if (is_identifier(entry_name(entries.at[i])))
-            words_add(&names, copy_span(entry_name(entries.at[i])));
+            words_add(&names, name_of_entry(entries.at[i]));
     if (!words_have(&launch->argv, "-V")) {
         words_insert(&launch->argv, 1, words_join(&names, ","));
         words_insert(&launch->argv, 1, "-v");
@@ -32,24 +36,33 @@ void bridge_qrsh(struct launch *launch)
     if (!site_lets_preload_through(launch))
         notice("Grid Engine filters " PRELOAD_VARIABLE " unless the site sets "
                "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so: %s",
-               payload_without_library(launch, &none));
+               without_library(crossing));
+}
+
+static bool read_other_batch(struct crossing *crossing)
+{
+    crossing->far_side = FAR_SCRIPT;
+    return true;
 }
 
 /* bsub passes everything unless -env is given, qsub nothing unless -V is. */
-void bridge_other_batch(struct launch *launch)
+static void tell_of_other_batch(struct crossing *crossing)
 {
+    const struct launch *launch = crossing->launch;
     bool is_bsub = text_equal(launch->name, "bsub");
-    launch_leave_for_job(launch);
-    struct payload payload = payload_gather(launch);
-    launch_take_payload(launch, &payload, &(struct words){0});
     if (is_bsub ? words_have(&launch->argv, "-env") : !words_have(&launch->argv, "-V"))
         notice("%s runs unchanged, and envprop's variables reach the job only %s", launch->name,
                is_bsub ? "if -env has 'all'" : "with -V");
 }
 
 /* Its only way in is the command line, where values must not go. */
-void bridge_none_possible(struct launch *launch)
+static bool tell_of_no_way(struct crossing *crossing)
 {
     notice("nothing was passed on by %s, which takes no environment; submit the job with qsub -V",
-           launch->name);
+           crossing->launch->name);
+    return false;
 }
+
+const struct bridge qrsh_bridge = {read_qrsh, .rewrite = rewrite_qrsh},
+                    other_batch_bridge = {read_other_batch, .rewrite = tell_of_other_batch},
+                    impossible_bridge = {.read = tell_of_no_way};

@@ -1,7 +1,7 @@
 #include "bridges/packed.h"
 
 #include "base/items.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 #define CARRIER_FORM "ENVPROP_CARRY_%zu"
 

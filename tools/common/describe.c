@@ -1,6 +1,6 @@
 #include "common/describe.h"
 
-#include "base/special.h"
+#include "base/names.h"
 #include "common/memory.h"
 #include "common/wrapper.h"
 
@@ -21,9 +21,7 @@ static const char *option_of(char kind)
 /* NULL unless it is NAME=VALUE and the name looks secret. */
 static const char *hidden(const char *entry)
 {
-    struct span name = entry_name(entry);
-    return name.at[name.size] && name_looks_secret(name) ? format("%s=(hidden)", copy_span(name))
-                                                         : NULL;
+    return assigns_secret(entry) ? format("%s=(hidden)", name_of_entry(entry)) : NULL;
 }
 
 const char *describe_item(const struct rule *rule)
@@ -47,7 +45,7 @@ const char *describe_item(const struct rule *rule)
 const char *describe_rule(const struct plan *plan, const struct rule *rule)
 {
     struct words parts = {0};
-    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
+    FOR_EACH_SELECTOR(it, plan, rule)
         words_add(&parts, describe_item(it));
     words_add(&parts, describe_item(rule));
     return words_join(&parts, " ");

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/limit.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 #define MAX_OUTPUT_SIZE ((size_t)16 << 20)
 
@@ -100,6 +101,19 @@ int memory_file(struct span bytes)
     return fd;
 }
 
+void execute(const char *path, const struct words *argv, const struct words *env)
+{
+    check_arena();
+    execve(path, words_vector(argv), words_vector(env));
+    if (errno == ENOEXEC) {
+        struct words shell = {0};
+        WORDS_ADD(&shell, "/bin/sh", path);
+        words_add_all(&shell, words_vector(argv) + (argv->count > 0));
+        execve(shell.at[0], words_vector(&shell), words_vector(env));
+    }
+    fail_to_start(path, errno);
+}
+
 const char *output_of(const char *program, const struct words *argv, const struct words *env)
 {
     int ends[2];
@@ -120,4 +134,12 @@ const char *output_of(const char *program, const struct words *argv, const struc
     if (!error)
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
     return output.at ? output.at : "";
+}
+
+const char *unique_word(void)
+{
+    uint64_t bits = 0;
+    if (syscall(SYS_getrandom, &bits, sizeof bits, 0) < 0)
+        fail("cannot get random bytes: %s", strerror(errno));
+    return format("%016" PRIx64, bits);
 }

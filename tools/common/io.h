@@ -17,7 +17,12 @@ void move_descriptor(int from, int to);
 /* A file without a name that holds bytes, ready to be read, and that survives exec. */
 int memory_file(struct span bytes);
 
+/* Like execvp, it gives a file without "#!" to the shell. */
+_Noreturn void execute(const char *path, const struct words *argv, const struct words *env);
 /* What a program writes to standard output; empty if it cannot be run. */
 const char *output_of(const char *program, const struct words *argv, const struct words *env);
+
+/* 16 random hexadecimal digits. */
+const char *unique_word(void);
 
 #endif

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
-
 /* Pages that are never touched cost nothing. The kernel allows an exec at most 6 MiB. */
 #define ARENA_SIZE ((size_t)64 << 20)
 
@@ -41,6 +39,11 @@ char *format(const char *form, ...)
     int size = vasprintf(&text, form, rest);
     va_end(rest);
     return checked(size < 0 ? NULL : text);
+}
+
+const char *printable(const char *text)
+{
+    return escape_controls(allocate(4 * strlen(text) + 1), text);
 }
 
 FILE *writer_open(struct writer *writer)

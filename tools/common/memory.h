@@ -8,8 +8,7 @@
 #include <stdio.h>
 
 #include "base/arena.h"
-
-#define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
+#include "common/message.h"
 
 /* Zeroed. */
 void *allocate(size_t size);
@@ -21,6 +20,9 @@ void *grow(void *array, size_t count, size_t element_size);
 char *copy_span(struct span span);
 char *format(const char *form, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
+/* text with its control characters escaped. */
+const char *printable(const char *text);
+
 /* A text written with stdio. */
 struct writer {
     FILE *out;
@@ -30,7 +32,7 @@ struct writer {
 FILE *writer_open(struct writer *writer);
 char *writer_close(struct writer *writer);
 
-/* An arena for the core's functions that is large enough for any environment. */
+/* An arena for libsrc's functions that is large enough for any environment. */
 struct arena *shared_arena(void);
 void check_arena(void);
 

@@ -2,42 +2,35 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *message_source = "envprop";
 
-static bool is_control(const unsigned char *at)
+char *escape_controls(char *to, const char *text)
 {
-    bool is_utf8_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-    return *at < ' ' || *at == 0x7f || is_utf8_control;
-}
-
-const char *printable(const char *text)
-{
-    struct writer writer;
-    FILE *out = writer_open(&writer);
+    char *end = to;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (*at == '\n')
-            fputs("\\n", out);
-        else if (*at == 0xc2 && is_control(at))
-            fprintf(out, "\\u%04x", *++at);
+        if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+            end += sprintf(end, "\\u%04x", *++at);
         else
-            fprintf(out, is_control(at) ? "\\x%02x" : "%c", *at);
+            end += sprintf(end,
+                           *at == '\n'                ? "\\n"
+                           : *at < ' ' || *at == 0x7f ? "\\x%02x"
+                                                      : "%c",
+                           *at);
     }
-    return writer_close(&writer);
+    *end = '\0';
+    return to;
 }
 
-/* One write, so that the lines of many ranks do not mix. Needs no heap, which may be the trouble.
- */
+/* One write, so that the lines of many ranks do not mix. */
 __attribute__((format(printf, 1, 0))) static void write_line(const char *form, va_list rest)
 {
-    char line[2048];
+    char line[2048], escaped[4 * sizeof line];
     vsnprintf(line, sizeof line, form, rest);
-    bool is_plain = true;
-    for (const char *at = line; *at; at++)
-        is_plain &= !is_control((const unsigned char *)at);
-    fprintf(stderr, "%s: %s\n", message_source, is_plain ? line : printable(line));
+    fprintf(stderr, "%s: %s\n", message_source, escape_controls(escaped, line));
 }
 
 void notice(const char *form, ...)

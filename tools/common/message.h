@@ -1,8 +1,10 @@
-/* One-line messages on standard error. */
+/* One-line messages on standard error. They need no heap, which may be the trouble. */
 #ifndef ENVPROP_MESSAGE_H
 #define ENVPROP_MESSAGE_H
 
-#include "common/memory.h"
+#include <stddef.h>
+
+#define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
 
 enum {
     STATUS_FAILED = 125,
@@ -18,7 +20,7 @@ _Noreturn void fail(const char *form, ...) PRINTF_LIKE(1);
 /* Ends as env does when it cannot start a program. */
 _Noreturn void fail_to_start(const char *program, int error);
 
-/* text with its control characters escaped, so that it cannot steer a terminal. */
-const char *printable(const char *text);
+/* Escapes control characters, so that text cannot steer a terminal. Each byte may become four. */
+char *escape_controls(char *to, const char *text);
 
 #endif

@@ -9,9 +9,9 @@
 #include "base/names.h"
 #include "common/memory.h"
 
-#define RANK_PLACEHOLDERS "rank size local_rank local_size rank_env size_env"
-#define PLACEHOLDERS RANK_PLACEHOLDERS " host pid job env.NAME"
-#define TEXT_PLACEHOLDERS "rank_env size_env host"
+#define RANK_PLACEHOLDERS "rank", "size", "local_rank", "local_size", "rank_env", "size_env"
+static const char *const placeholders[] = {RANK_PLACEHOLDERS, "host", "pid", "job",
+                                           "env.NAME",        NULL};
 
 struct reader {
     const char *at;
@@ -32,7 +32,7 @@ static struct value read_sum(struct reader *reader);
 
 bool placeholder_is_about_rank(const char *name)
 {
-    return glob_match_any(RANK_PLACEHOLDERS, span_of(name));
+    return IS_ANY(span_of(name), RANK_PLACEHOLDERS);
 }
 
 static struct value fault_at(struct reader *reader, const char *place, const char *fault)
@@ -134,12 +134,16 @@ static struct value read_name(struct reader *reader, const char *place)
         return (struct value){name, place, false};
     if (!*name)
         return fault_at(reader, place, "expected a name, a number or a list");
-    if (variable ? !is_identifier(span_of(variable)) : !glob_match_any(PLACEHOLDERS, span_of(name)))
-        return fault_at(reader, place, format("'%s' is unknown; there are: " PLACEHOLDERS, name));
+    if (variable ? !is_identifier(span_of(variable)) : !set_has(placeholders, span_of(name)))
+        return fault_at(reader, place,
+                        format("'%s' is unknown; there are: %s", name,
+                               words_join(&(struct words){(const char **)placeholders,
+                                                          COUNT_OF(placeholders) - 1},
+                                          " ")));
 
     words_add(&reader->result.names, name);
     struct value value = {reader->lookup ? reader->lookup(name, reader->context) : NULL, place,
-                          glob_match_any(TEXT_PLACEHOLDERS, span_of(name))};
+                          IS_ANY(span_of(name), "rank_env", "size_env", "host")};
     if (reader->lookup && !value.text)
         return fault_at(reader, place, format("%%{%s} has no value", name));
     return variable && take(reader, "[") ? pick(reader, value, ", ") : value;

@@ -76,6 +76,11 @@ struct words words_split(const char *text, const char *separators)
     return words;
 }
 
+const char *name_of_entry(const char *entry)
+{
+    return copy_span(entry_name(entry));
+}
+
 const char *env_get(const struct words *env, const char *name)
 {
     return envp_value(words_vector(env), name);

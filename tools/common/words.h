@@ -23,6 +23,7 @@ char *words_join(const struct words *words, const char *separator);
 /* The non-empty parts of text, which may be NULL. */
 struct words words_split(const char *text, const char *separators);
 
+const char *name_of_entry(const char *entry);
 const char *env_get(const struct words *env, const char *name);
 void env_put(struct words *env, const char *entry);
 /* A NULL value removes the variable. */

@@ -11,8 +11,8 @@
 #include "base/names.h"
 #include "base/say.h"
 #include "common/io.h"
-#include "common/message.h"
-#include "launch/launch.h"
+#include "common/memory.h"
+#include "hop/start.h"
 
 /* The start that the library's system() or popen() has left in a file. */
 _Noreturn static void resume(int fd)
@@ -38,8 +38,7 @@ int main(int argc, char *argv[])
     short_host_name(host);
     message_source = format("envprop: %s", host);
 
-    if (argc >= 3 &&
-        glob_match_any(HELPER_COMMAND " " HELPER_SEARCH " " HELPER_TASK, span_of(argv[1]))) {
+    if (argc >= 3 && IS_ANY(span_of(argv[1]), HELPER_COMMAND, HELPER_SEARCH, HELPER_TASK)) {
         launch.is_command = text_equal(argv[1], HELPER_COMMAND);
         launch.is_slurm_task = text_equal(argv[1], HELPER_TASK);
         launch.name = text_base_name(argv[2]);

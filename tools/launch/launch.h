@@ -3,8 +3,10 @@
 #define ENVPROP_LAUNCH_H
 
 #include "common/words.h"
-#include "plan/decision.h"
+#include "launch/log.h"
+#include "plan/edit.h"
 
+/* The plan and the state are decoded once. From then on the state is decision.next and log. */
 struct launch {
     const char *name; /* the base name that the caller used */
     const char *path; /* NULL until argv[0] has been looked for, in the PATH that the rules leave */
@@ -13,16 +15,20 @@ struct launch {
     bool is_command; /* envprop-run's COMMAND */
     bool is_slurm_task;
     bool begins_chain; /* and that envprop-run is not nested */
-    bool has_crossed;  /* the first program beyond a bridge */
     struct view view;
     struct decision decision;
+    struct log log;
 };
 
-_Noreturn void launch_start(struct launch *launch);
+void launch_decode(struct launch *launch);
+/* Brings the view up to date with env and the applied rules. */
+void launch_index(struct launch *launch);
+/* ENVPROP_STATE=... */
+const char *launch_encode(const struct launch *launch);
 
-/* Reads the chain from env, with that state. */
-void launch_reload(struct launch *launch, const struct state *state);
-/* Like execvp, it gives a file without "#!" to the shell. */
-_Noreturn void execute(const char *path, const struct words *argv, const struct words *env);
+/* "rank 3", or the program's name outside a rank. */
+const char *launch_label(const struct launch *launch);
+/* Ends this rank, naming it and the rule. */
+_Noreturn void stop_rank(const struct launch *launch, const struct rule *rule, const char *fault);
 
 #endif

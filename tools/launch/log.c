@@ -2,11 +2,11 @@
 
 #include "common/memory.h"
 
-struct log log_open(const struct state *state)
+struct log log_decode(struct span bytes)
 {
     struct log log = {.items = allocate(0)};
     struct log_item item;
-    for (struct span rest = state->log; items_next(&rest, &item.kind, &item.text);) {
+    while (items_next(&bytes, &item.kind, &item.text)) {
         text_take_number(&item.text, &item.rule);
         log_add(&log, item.kind, item.rule, item.text + 1);
     }
@@ -19,7 +19,7 @@ void log_add(struct log *log, char kind, uint32_t rule, const char *text)
     APPEND(log->items, log->count, item);
 }
 
-void log_close(const struct log *log, struct state *state)
+struct span log_encode(const struct log *log)
 {
     struct arena *arena = shared_arena();
     size_t start = arena->used;
@@ -27,26 +27,29 @@ void log_close(const struct log *log, struct state *state)
         if (item->kind)
             items_put(arena, item->kind, format("%u %s", item->rule, item->text));
     check_arena();
-    state->log = (struct span){arena->base + start, arena->used - start};
+    return (struct span){arena->base + start, arena->used - start};
 }
 
-const char *log_fact(const struct state *state, char kind)
+void log_forget(struct log *log, uint32_t rule)
 {
-    struct log log = log_open(state);
-    for (size_t i = 0; i < log.count; i++)
-        if (log.items[i].kind == kind)
-            return log.items[i].text;
+    for (struct log_item *item = log->items; item < log->items + log->count; item++)
+        if (item->rule == rule && item->kind != LOG_JOB && item->kind != LOG_ALLOCATION)
+            item->kind = 0;
+}
+
+const char *log_fact(const struct log *log, char kind)
+{
+    for (size_t i = 0; i < log->count; i++)
+        if (log->items[i].kind == kind)
+            return log->items[i].text;
     return NULL;
 }
 
-void log_note_fact(struct state *state, char kind, const char *text)
+void log_note_fact(struct log *log, char kind, const char *text)
 {
-    if (!text)
-        return;
-    struct log log = log_open(state);
-    for (size_t i = 0; i < log.count; i++)
-        if (log.items[i].kind == kind)
-            log.items[i].kind = 0;
-    log_add(&log, kind, 0, text);
-    log_close(&log, state);
+    for (size_t i = 0; text && i < log->count; i++)
+        if (log->items[i].kind == kind)
+            log->items[i].kind = 0;
+    if (text)
+        log_add(log, kind, 0, text);
 }

@@ -15,13 +15,15 @@ struct log {
     size_t count;
 };
 
-struct log log_open(const struct state *state);
+struct log log_decode(struct span bytes);
+struct span log_encode(const struct log *log);
 void log_add(struct log *log, char kind, uint32_t rule, const char *text);
-void log_close(const struct log *log, struct state *state);
+
+void log_forget(struct log *log, uint32_t rule);
 
 /* Facts about the job, which outlast the variables that told them. NULL if unknown. */
-const char *log_fact(const struct state *state, char kind);
+const char *log_fact(const struct log *log, char kind);
 /* Does nothing if text is NULL. */
-void log_note_fact(struct state *state, char kind, const char *text);
+void log_note_fact(struct log *log, char kind, const char *text);
 
 #endif

@@ -1,16 +1,15 @@
 #include "launch/report.h"
 
-#include "base/inspect.h"
 #include "common/describe.h"
-#include "common/message.h"
-#include "launch/values.h"
+#include "common/memory.h"
+#include "plan/rankset.h"
+#include "record/ends.h"
 
 static const char *kept_names(const struct view *view, const struct words *given)
 {
     struct words names = {0};
-    for (uint32_t i = VARIABLE_FIXED_COUNT; i < view->count; i++) {
-        const struct variable *variable = &view->variables[i];
-        const char *name = copy_span(variable_name(variable));
+    FOR_EACH_VARIABLE(variable, view) {
+        const char *name = name_of_entry(variable->name);
         if (variable->remembered && variable_is_kept(variable, false) && !words_have(given, name))
             words_add(&names, name);
     }
@@ -26,13 +25,13 @@ void report_applied(const struct launch *launch, const struct outcome *outcome)
         return;
 
     struct words parts = {0}, given = {0};
-    for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
-        if (!kind_is_rule(rule->kind) || rule->kind == ITEM_KEEP || !rule_in_force(rule) ||
+    FOR_EACH_RULE(rule, plan) {
+        if (rule->kind == ITEM_KEEP || !rule_verdict(plan, rule, &launch->decision).holds ||
             text_equal(entry_value(rule->text), plan->library))
             continue;
         if (rule->kind == ITEM_SET)
-            words_add(&given, copy_span(entry_name(rule->text)));
-        if (is_rank && !(rule->flags & RULE_LATE) && rule->kind != ITEM_DEFAULT)
+            words_add(&given, name_of_entry(rule->text));
+        if (is_rank && rule->scope == SCOPE_JOB && rule->kind != ITEM_DEFAULT)
             words_add(&parts, describe_item(rule));
     }
     words_add_all(&parts, words_vector(&outcome->applied));
@@ -43,26 +42,34 @@ void report_applied(const struct launch *launch, const struct outcome *outcome)
            launch->name, parts.count ? words_join(&parts, "; ") : "nothing to apply");
 }
 
-static bool should_have_preload(const struct launch *launch)
+void report_empty_rank_sets(const struct launch *launch)
 {
-    const struct plan *plan = &launch->view.plan;
-    if (launch->decision.next.role == ROLE_LAUNCHER ||
-        program_is_transport(launch->decision.program))
-        return false;
-    for (uint32_t i = 0; i < plan->count; i++)
-        if (plan->rules[i].flags & RULE_PRELOAD && rule_in_force(&plan->rules[i]))
-            return true;
-    return false;
+    struct identity identity = launch->decision.next.identity;
+    struct words warned = {0};
+    FOR_EACH_RULE(it, &launch->view.plan) {
+        int32_t size = it->kind == ITEM_RANKS         ? identity.size
+                       : it->kind == ITEM_LOCAL_RANKS ? identity.local_size
+                                                      : -1;
+        if (identity.rank != 0 || size < 0 || rank_set_lowest(it->text) < size ||
+            words_have(&warned, describe_item(it)))
+            continue;
+        words_add(&warned, describe_item(it));
+        notice("warning: %s holds none of the %d ranks %s", describe_item(it), size,
+               it->kind == ITEM_RANKS ? "of the job" : "on this host");
+    }
 }
 
 void report_obstacle(const struct launch *launch)
 {
-    enum binary binary = inspect_binary(launch->path);
-    const char *obstacle = binary_obstacle(binary);
-    if (obstacle && should_have_preload(launch))
-        notice("%s cannot load the --preload (%s)", launch->name, obstacle);
-    else if (obstacle &&
-             (binary != BINARY_STATIC || launch->decision.program.kind == PROGRAM_LAUNCHER))
+    const struct plan *plan = &launch->view.plan;
+    enum chain_end end = end_in_file(launch->path);
+    bool has_preload = false;
+    FOR_EACH_RULE(rule, plan)
+        has_preload |=
+            rule->flags & RULE_PRELOAD && rule_verdict(plan, rule, &launch->decision).holds;
+    if (end && has_preload)
+        notice("%s cannot load the --preload (%s)", launch->name, end_text(end));
+    else if (end && (end != END_STATIC || launch->decision.launcher->kind == PROGRAM_LAUNCHER))
         notice("%s cannot load envprop (%s), so nothing is restored below it", launch->name,
-               obstacle);
+               end_text(end));
 }

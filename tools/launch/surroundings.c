@@ -3,19 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/names.h"
 #include "common/io.h"
-#include "common/message.h"
-#include "launch/allocation.h"
-#include "launch/log.h"
+#include "common/memory.h"
+#include "plan/ranks.h"
 
 #define MAX_JOB_AD_SIZE ((size_t)1 << 20)
 
 static void refuse_disagreement(const struct launch *launch)
 {
     const struct plan *plan = &launch->view.plan;
-    struct identity first = family_identify(plan, FAMILY_OPEN_MPI, words_vector(&launch->env));
-    struct identity second = family_identify(plan, FAMILY_HYDRA, words_vector(&launch->env));
+    struct identity first =
+        families_identify(plan, FAMILY_BIT(FAMILY_OPEN_MPI), words_vector(&launch->env));
+    struct identity second =
+        families_identify(plan, FAMILY_BIT(FAMILY_HYDRA), words_vector(&launch->env));
     if (first.rank != second.rank || first.size != second.size ||
         first.local_rank != second.local_rank)
         fail(
@@ -46,7 +46,7 @@ void surroundings_find_innermost(struct launch *launch)
     }
     if (in_hydra && marks[FAMILY_HYDRA] && marks[FAMILY_OPEN_MPI] && !is_task &&
         !marks[FAMILY_CUSTOM] && !marks[FAMILY_TORCH] &&
-        program_named(&launch->view.plan, launch->name).kind != PROGRAM_LAUNCHER)
+        decide(&launch->view, launch->name, NULL).launcher->kind != PROGRAM_LAUNCHER)
         refuse_disagreement(launch);
 }
 
@@ -58,28 +58,30 @@ static long number_in_ad(const char *ad, const char *attribute)
     return text_take_number(&digits, &number) ? (long)number : -1;
 }
 
-static const char *schedulers_job_id(const struct words *env)
+static const char *job_id_of(const struct launcher *scheduler, const struct words *env)
 {
-    static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID"};
-    const char *ad_file = env_get(env, "_CONDOR_JOB_AD");
+    const char *ad_file = env_get(env, scheduler->job_ad);
     const char *ad = ad_file ? read_file(ad_file, MAX_JOB_AD_SIZE).at : NULL;
     if (ad && (ad = format("\n%s", ad), number_in_ad(ad, "ClusterId") >= 0))
         return format("%ld.%ld", number_in_ad(ad, "ClusterId"), number_in_ad(ad, "ProcId"));
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (env_get(env, names[i]))
-            return env_get(env, names[i]);
-    return env_get(env, "SGE_ROOT") ? env_get(env, "JOB_ID") : NULL;
+    return !scheduler->job_sign || env_get(env, scheduler->job_sign)
+               ? env_get(env, scheduler->job_id)
+               : NULL;
 }
 
 void surroundings_note_job(struct launch *launch)
 {
-    struct state *state = &launch->decision.next;
-    const char *job = schedulers_job_id(&launch->env);
-    /* Where each rank begins its own chain, the launcher's id is the one that they share. */
-    if (!job && launch->begins_chain && state->role == ROLE_RANK) {
-        const char *name = family_variable(&launch->view.plan, state->identity.family, FAMILY_JOB);
-        job = name ? env_get(&launch->env, name) : NULL;
+    const struct state *state = &launch->decision.next;
+    const char *job = NULL, *hosts = NULL;
+    for (const struct launcher *it = launchers; it->kind; it++) {
+        const char *id = job_id_of(it, &launch->env);
+        job = id && (!job || it->job_ad) ? id : job; /* HTCondor also runs inside others' jobs */
+        hosts = hosts && *hosts ? hosts : env_get(&launch->env, it->host_list);
     }
-    log_note_fact(state, LOG_JOB, job);
-    log_note_fact(state, LOG_ALLOCATION, allocation_in(words_vector(&launch->env)));
+    /* Where each rank begins its own chain, the launcher's id is the one that they share. */
+    if (!job && launch->begins_chain && state->role == ROLE_RANK)
+        job = env_get(&launch->env,
+                      family_variables(&launch->view.plan, state->identity.family).launch_id);
+    log_note_fact(&launch->log, LOG_JOB, job);
+    log_note_fact(&launch->log, LOG_ALLOCATION, hosts && *hosts ? hosts : NULL);
 }

@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/inspect.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "common/wrapper.h"
 #include "launch/replan.h"
-#include "record/parent.h"
 #include "record/tracefile.h"
 
 /* Global, because an exit from anywhere must still write it. */
@@ -23,13 +21,12 @@ static int write_record(void)
 {
     const struct launch *launch = pending.launch;
     struct arena *arena = shared_arena();
-    struct snapshot none = snapshot_take(arena, NULL),
-                    arrived = snapshot_take(arena, words_vector(&pending.arrived)),
+    struct snapshot none = {0}, arrived = snapshot_take(arena, words_vector(&pending.arrived)),
                     prepared = snapshot_take(arena, words_vector(&pending.prepared));
     struct decision decision = launch->decision;
     decision.starts_rank |= pending.starts_rank;
     if (pending.is_plain)
-        decision.program = (struct program){PROGRAM_OTHER, BRIDGE_NONE, 0};
+        decision.launcher = launcher_named("");
     pending.head.name = launch->name;
     pending.launch = NULL;
 
@@ -45,7 +42,7 @@ static int write_record(void)
 
 static void write_stop(void)
 {
-    trace_note(TAG_END, "stopped");
+    trace_end(END_STOPPED);
     if (pending.launch)
         write_record();
 }
@@ -65,7 +62,7 @@ static const char *without_value(char *kind, const char *text)
         return format("%c%s", flags, wrapper_pack(&words));
     }
     bool is_preload = text_after(text + 1, PRELOAD_VARIABLE "=");
-    return format("%c%s", flags, is_preload ? text + 1 : copy_span(entry_name(text + 1)));
+    return format("%c%s", flags, is_preload ? text + 1 : name_of_entry(text + 1));
 }
 
 /* The trace's plan lacks the settings that take a place among the rules. */
@@ -82,10 +79,8 @@ void trace_begin(const struct launch *launch)
     const struct plan *plan = &launch->view.plan;
     if (!plan->trace_folder || pending.launch)
         return;
-    bool is_own;
-    uint64_t parent = parent_node(plan, launch->name, words_vector(&launch->env), &is_own);
-    pending.head = is_own ? trace_head(plan, RECORD_AMEND, parent, 0, launch->name)
-                          : trace_head(plan, RECORD_NEW, 0, parent, launch->name);
+    pending.head =
+        trace_head_on_arrival(plan, RECORD_AMEND, launch->name, words_vector(&launch->env));
     pending.launch = launch;
     pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
     pending.is_command = launch->is_command;
@@ -96,6 +91,8 @@ void trace_begin(const struct launch *launch)
 
 void trace_decision(const struct launch *launch)
 {
+    if (!pending.launch)
+        return;
     pending.starts_rank |= launch->decision.starts_rank;
     pending.prepared = words_from(words_vector(&launch->env));
     pending.argv = words_from(words_vector(&launch->argv));
@@ -105,6 +102,11 @@ void trace_note(char tag, const char *text)
 {
     if (pending.launch)
         words_add(&pending.notes, format("%c%s", tag, text));
+}
+
+void trace_end(enum chain_end end)
+{
+    trace_note(TAG_END, end_text(end));
 }
 
 void trace_as_plain_program(void)
@@ -126,12 +128,12 @@ void trace_finish(struct launch *launch)
     const struct plan *plan = &launch->view.plan;
     if (!pending.launch)
         return;
-    for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++)
-        if (rule->applied)
+    FOR_EACH_RULE(rule, plan)
+        if (rule->applied && rule->scope != SCOPE_JOB)
             trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
-    const char *obstacle = binary_obstacle(inspect_binary(launch->path));
-    if (obstacle && !launch->decision.program.bridge)
-        trace_note(TAG_END, obstacle);
+    enum chain_end end = end_in_file(launch->path);
+    if (end && !launch->decision.launcher->bridge)
+        trace_end(end);
 
     if (env_get(&launch->env, PLAN_VARIABLE)) {
         struct parent_entry parent =
@@ -143,6 +145,6 @@ void trace_finish(struct launch *launch)
         notice("warning: each rank makes its own trace; for one of the whole launch, put "
                "envprop-run before the launcher");
     int error = write_record();
-    if (error && (pending.is_command || launch->has_crossed))
+    if (error && (pending.is_command || launch->decision.has_crossed))
         notice("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));
 }

@@ -8,14 +8,15 @@
 
 /* Call with the environment as it arrived. Should the helper fail later, the record says so. */
 void trace_begin(const struct launch *launch);
-/* Call after each turn. What a bridge then does to the environment is not the job's. */
+/* Call after each decision. What a bridge then does to the environment is not the job's. */
 void trace_decision(const struct launch *launch);
 void trace_note(char tag, const char *text);
+void trace_end(enum chain_end end);
 /* For a call such as sbatch --version, which leads nowhere. */
 void trace_as_plain_program(void);
 /* The entry by which processes beyond a bridge find this node, or NULL. */
 const char *trace_parent_entry(void);
-/* Writes the record, and links the program to it. */
+/* Writes the record, and makes it the program's trace parent. */
 void trace_finish(struct launch *launch);
 
 #endif

@@ -1,16 +1,12 @@
-/* Takes back what late rules did: a launcher below a rank starts afresh. */
+/* Undoes what rules did, where their scope ends: a launcher below a rank starts afresh. */
 #ifndef ENVPROP_UNDO_H
 #define ENVPROP_UNDO_H
 
-#include "launch/log.h"
-#include "plan/edit.h"
+#include "launch/launch.h"
 
-/* Call before rule changes its variable to entry. */
-void note_change(struct log *log, const struct edit *edit, const struct rule *rule,
+/* Call before rule changes its variable from the entry before, or NULL, to entry. */
+void note_change(struct launch *launch, const struct rule *rule, const char *before,
                  const char *entry);
-
-/* Takes back each fired rule for which chosen is true, and marks it as not fired. */
-void undo_rules(struct log *log, struct edit *edit,
-                bool (*chosen)(const struct rule *rule, const void *context), const void *context);
+void undo_ended_rules(struct launch *launch);
 
 #endif

@@ -10,9 +10,4 @@
 const char *values_fill(const struct launch *launch, const struct edit *edit,
                         const struct rule *rule, const char *template);
 
-/* Ends this rank, naming it and the rule. */
-_Noreturn void stop_rank(const struct launch *launch, const struct rule *rule, const char *fault);
-/* "rank 3", or the program's name outside a rank. */
-const char *launch_label(const struct launch *launch);
-
 #endif

@@ -1,11 +1,9 @@
 #include "launch/wrap.h"
 
 #include "base/inspect.h"
+#include "base/names.h"
 #include "base/search.h"
-#include "base/special.h"
-#include "common/message.h"
-#include "launch/select.h"
-#include "launch/values.h"
+#include "common/memory.h"
 
 static const char *find(const struct launch *launch, const char *file)
 {
@@ -21,12 +19,26 @@ static const char *word_for_program(const struct launch *launch)
     return text_has(launch->path, '/') ? launch->path : format("./%s", launch->path);
 }
 
+/* Whether no lower rank is selected, if the hosts are filled one by one: it speaks for all. */
+static bool is_first_selected_rank(const struct launch *launch, const struct rule *rule)
+{
+    struct decision lower = launch->decision;
+    struct identity *it = &lower.next.identity;
+    lower.starts_rank = true;
+    for (it->rank = 0; it->rank < launch->decision.next.identity.rank; it->rank++) {
+        it->local_rank = it->local_size > 0 ? it->rank % it->local_size : it->rank;
+        if (rule_verdict(&launch->view.plan, rule, &lower).is_due)
+            return false;
+    }
+    return true;
+}
+
 static void warn_of_shell(const struct launch *launch, const struct outcome *outcome)
 {
     if (inspect_binary(launch->path) != BINARY_SHELL_SCRIPT && !is_shell(span_of(launch->name)))
         return;
     for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
-        if (it->rule->flags & RULE_IN_PROGRAM || !is_first_selected_rank(launch, it->rule))
+        if (it->rule->scope == SCOPE_PROGRAM || !is_first_selected_rank(launch, it->rule))
             continue;
         notice("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
                "before --wrap selects the program that it starts",

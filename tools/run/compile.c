@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "common/describe.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 _Noreturn static void refuse_size(const struct request *request, size_t size)
 {
@@ -15,7 +15,7 @@ _Noreturn static void refuse_size(const struct request *request, size_t size)
     fail("the plan is too large: %zu bytes, and the kernel allows %d. Its largest rule is %.40s "
          "(%s); "
          "export large values and name them with -x",
-         size, MAX_STRING_SIZE, copy_span(entry_name(largest->text)), largest->origin.where);
+         size, MAX_STRING_SIZE, name_of_entry(largest->text), largest->origin.where);
 }
 
 const char *compile_plan(const struct request *request, const char *outer)

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "run/installation.h"
-#include "run/options.h"
+#include "run/keys.h"
 #include "run/selectors.h"
 #include "run/textfile.h"
 
@@ -43,23 +43,23 @@ static const char *string_of(const struct text_file *file, const struct option_r
     return format("%s", config_setting_get_string(value));
 }
 
-static const struct option_row *row_of(const struct text_file *file,
+static const struct option_row *row_of(const struct request *request, const struct text_file *file,
                                        const config_setting_t *setting)
 {
     const char *key = config_setting_name(setting);
-    const struct option_row *row = option_for_key(key);
+    const struct option_row *row = option_for_key(request, key);
     if (!row && text_equal(key, RULES_KEY))
         fail("%s: " RULES_KEY " cannot stand inside " RULES_KEY, origin_of(file, setting).where);
     if (!row)
         fail("%s: unknown key '%s'; did you mean '%s'?", origin_of(file, setting).where, key,
-             nearest_key(key));
+             nearest_name(request, key, RULES_KEY, false));
     return row;
 }
 
 static void apply_setting(struct request *request, const struct text_file *file,
                           const config_setting_t *setting)
 {
-    const struct option_row *row = row_of(file, setting);
+    const struct option_row *row = row_of(request, file, setting);
     struct origin origin = origin_of(file, setting);
     if (kind_is_selector(row->kind))
         fail("%s: %s belongs in a group: " RULES_KEY " = ( { %s = ...; set = ...; } );",
@@ -77,7 +77,7 @@ static void apply_setting(struct request *request, const struct text_file *file,
 static void apply_selector(struct request *request, const struct text_file *file,
                            const config_setting_t *setting)
 {
-    const struct option_row *row = row_of(file, setting);
+    const struct option_row *row = row_of(request, file, setting);
     struct directive given = {.kind = row->kind, .origin = origin_of(file, setting)};
     struct words values = {0};
     for (const config_setting_t *value; (value = value_at(setting, (unsigned)values.count));) {
@@ -104,10 +104,10 @@ static void apply_group(struct request *request, const struct text_file *file,
     const struct directive *outer = request->selector;
     const config_setting_t *setting;
     for (unsigned i = 0; (setting = config_setting_get_elem(group, i)); i++)
-        if (kind_is_selector(row_of(file, setting)->kind))
+        if (kind_is_selector(row_of(request, file, setting)->kind))
             apply_selector(request, file, setting);
     for (unsigned i = 0; (setting = config_setting_get_elem(group, i)); i++)
-        if (!kind_is_selector(row_of(file, setting)->kind))
+        if (!kind_is_selector(row_of(request, file, setting)->kind))
             apply_setting(request, file, setting);
     if (request->selector != outer)
         require_rule_after_selector(request);

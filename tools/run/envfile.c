@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 #include "run/rules.h"
 
 #define BLANKS " \t"

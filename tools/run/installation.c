@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "common/words.h"
 #include "configured.h"
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "common/message.h"
-#include "common/unique.h"
+#include "common/io.h"
+#include "common/memory.h"
 #include "plan/decision.h"
 #include "run/compile.h"
 #include "run/installation.h"
@@ -31,7 +31,8 @@ static void begin_chain(struct request *request)
     request_add_own(request, ITEM_LIBRARY, installation()->library);
     request_add_own(request, ITEM_HELPER, installation()->helper);
     request_add_own(request, ITEM_RUN_ID, unique_word());
-    option_apply(request, option_for_key("keep"), "PGDBG_MPI_*", (struct origin){BUILT_IN, NULL});
+    request_add(request,
+                (struct directive){ITEM_KEEP, .text = "PGDBG_MPI_*", .origin.where = BUILT_IN});
     unsetenv(STATE_VARIABLE);
 }
 

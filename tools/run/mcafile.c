@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/glob.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "run/rules.h"
 
 #define BLANKS " \t"
@@ -39,16 +39,16 @@ static void read_line(struct request *request, struct parameters *parameters, co
 {
     struct span first = {line, strcspn(line, BLANKS)};
     const char *rest = trimmed(span_of(line + first.size));
-    if (glob_match_any("-x --x", first)) {
+    if (IS_ANY(first, "-x", "--x")) {
         add_keep(request, (struct directive){.kind = ITEM_KEEP, .text = rest, .origin = origin});
-    } else if (glob_match_any("-mca --mca", first)) {
+    } else if (IS_ANY(first, "-mca", "--mca")) {
         struct span name = {rest, strcspn(rest, BLANKS)};
         const char *value = trimmed(span_of(rest + name.size));
-        if (glob_match_any("\"*\" '*'", span_of(value)))
+        if (IS_ANY(span_of(value), "\"*\"", "'*'"))
             value = copy_span((struct span){value + 1, strlen(value) - 2});
         add_parameter(parameters, origin, copy_span(name), value);
     } else if (text_has(line, '=')) {
-        if (glob_match_any("*[\"'] *#*", span_of(trimmed(span_of(entry_value(line))))))
+        if (IS_ANY(span_of(trimmed(span_of(entry_value(line)))), "*[\"']", "*#*"))
             notice("warning: %s: quotes and \"# text\" are part of the value, as Open MPI reads it",
                    origin.where);
         add_parameter(parameters, origin, trimmed(entry_name(line)),

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/glob.h"
 #include "base/names.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "configured.h"
 #include "run/config.h"
 #include "run/envfile.h"
+#include "run/keys.h"
 #include "run/mcafile.h"
 #include "run/preloads.h"
 #include "run/rules.h"
@@ -52,6 +52,7 @@ static const struct option_row rows[] = {
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
     {"version", 0, 0, show_version, NULL, "print the version", true},
+    {0},
 };
 
 enum {
@@ -70,7 +71,7 @@ static void show_help(struct request *request, struct directive given)
     (void)given;
     puts("Usage: envprop-run [OPTION]... [--] COMMAND [ARG]...\n"
          "Run COMMAND so that the configured variables reach every rank that it starts.\n");
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
+    for (const struct option_row *row = rows; row->name; row++)
         printf("  %s --%-24s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
                format("%s %s", row->name, row->value_name ? row->value_name : ""), row->help);
     puts(
@@ -90,64 +91,13 @@ static void show_version(struct request *request, struct directive given)
     exit(fflush(stdout) ? STATUS_FAILED : 0);
 }
 
-const struct option_row *option_for_key(const char *key)
-{
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (!row->only_on_command_line && text_equal(row->name, key))
-            return row;
-    return NULL;
-}
-
-static size_t smaller(size_t left, size_t right)
-{
-    return left < right ? left : right;
-}
-
-static size_t edit_distance(const char *typed, const char *known)
-{
-    size_t size = strlen(known), *row = allocate((size + 1) * sizeof *row);
-    for (size_t j = 0; j <= size; j++)
-        row[j] = j;
-    for (; *typed; typed++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= size; j++) {
-            size_t replaced = diagonal + ((*typed | ' ') != (known[j - 1] | ' '));
-            diagonal = row[j];
-            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[size];
-}
-
-static const char *nearest_name(const char *typed, const char *nearest, bool on_command_line)
-{
-    for (const struct option_row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if ((on_command_line || !row->only_on_command_line) &&
-            edit_distance(typed, row->name) < edit_distance(typed, nearest))
-            nearest = row->name;
-    return nearest;
-}
-
-const char *nearest_key(const char *key)
-{
-    return nearest_name(key, RULES_KEY, false);
-}
-
-void option_apply(struct request *request, const struct option_row *row, const char *value,
-                  struct origin origin)
-{
-    if (row->handle)
-        row->handle(request,
-                    (struct directive){.kind = row->kind, .text = value, .origin = origin});
-}
-
 struct given_option {
     const struct option_row *row;
     const char *value;
     const char *spelling;
 };
 
-_Noreturn static void refuse(int code, const char *word)
+_Noreturn static void refuse(const struct request *request, int code, const char *word)
 {
     if (code == ':')
         fail("%s needs a value; see envprop-run --help", word);
@@ -155,15 +105,16 @@ _Noreturn static void refuse(int code, const char *word)
         fail("--%s takes no value", rows[optopt - FIRST_LONG_CODE].name);
     if (optopt)
         fail("-%c is not an option; see envprop-run --help", optopt);
-    fail("%s is not an option; did you mean --%s?", copy_span(entry_name(word)),
-         nearest_name(copy_span(entry_name(word + 2)), rows[0].name, true));
+    fail("%s is not an option; did you mean --%s?", name_of_entry(word),
+         nearest_name(request, name_of_entry(word + 2), rows[0].name, true));
 }
 
-static size_t scan(int argc, char *argv[], struct given_option given[])
+static size_t scan(const struct request *request, int argc, char *argv[],
+                   struct given_option given[])
 {
-    struct option longs[COUNT_OF(rows) + 1] = {0};
+    struct option longs[COUNT_OF(rows)] = {0};
     const char *letters = "+:";
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+    for (size_t i = 0; rows[i].name; i++) {
         longs[i] = (struct option){rows[i].name, rows[i].value_name != NULL, NULL,
                                    FIRST_LONG_CODE + (int)i};
         if (rows[i].letter)
@@ -173,7 +124,7 @@ static size_t scan(int argc, char *argv[], struct given_option given[])
     size_t count = 0;
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1; count++) {
         if (code == ':' || code == '?')
-            refuse(code, argv[optind - 1]);
+            refuse(request, code, argv[optind - 1]);
         bool is_long = code >= FIRST_LONG_CODE;
         const struct option_row *row = rows + (is_long ? code - FIRST_LONG_CODE : 0);
         while (!is_long && row->letter != code)
@@ -191,12 +142,13 @@ int options_parse(struct request *request, int argc, char *argv[])
     for (int i = 0; i < argc; i++)
         most += strlen(argv[i]);
     struct given_option *given = allocate(most * sizeof *given);
-    size_t count = scan(argc, argv, given);
+    request->options = rows;
+    size_t count = scan(request, argc, argv, given);
 
     /* Help must be there even when a file is broken. */
     bool reads_files = true;
     for (size_t i = 0; i < count; i++)
-        reads_files &= !glob_match_any("no-config help version", span_of(given[i].row->name));
+        reads_files &= !IS_ANY(span_of(given[i].row->name), "no-config", "help", "version");
     if (reads_files)
         add_automatic_configs(request);
     for (size_t i = 0; i < count; i++)

@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "base/special.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 #define SEARCH_VARIABLE "LD_LIBRARY_PATH"
 
@@ -118,11 +117,9 @@ void add_preload_assignment(struct request *request, struct directive given)
 
 static bool outer_plan_has(const struct plan *outer, const char *entry)
 {
-    for (uint32_t i = 0; outer && i < outer->count; i++) {
-        const char *text = rule_in_force(&outer->rules[i]);
-        if (text && text_equal(text, entry))
+    for (uint32_t i = 0; outer && i < outer->count; i++)
+        if (outer->rules[i].applied && text_equal(outer->rules[i].applied, entry))
             return true;
-    }
     return false;
 }
 

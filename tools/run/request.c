@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 
 enum {
     CONTEXT_SIZE = 60

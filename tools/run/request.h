@@ -24,6 +24,7 @@ struct directive {
 };
 
 struct request {
+    const struct option_row *options; /* they end with one that has no name */
     struct directive *directives;
     size_t count;
     const struct plan *outer;         /* of an enclosing envprop-run, or NULL */

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/glob.h"
 #include "base/names.h"
-#include "base/special.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "common/template.h"
 #include "common/wrapper.h"
 #include "launchers/launchers.h"
@@ -33,9 +31,9 @@ static void check_name(const struct directive *given, struct span name, bool may
 static struct filled check_template(struct directive *given, const char *text)
 {
     struct filled checked = template_fill(text, NULL, NULL);
-    if (checked.fault && text_has(text, '=') && name_looks_secret(entry_name(text)))
+    if (checked.fault && assigns_secret(text))
         fail("%s: the value of %s has a bad placeholder; write %%%%{ for a literal %%{",
-             given->origin.where, copy_span(entry_name(text)));
+             given->origin.where, name_of_entry(text));
     if (checked.fault)
         fail_at(&given->origin, text, checked.place, checked.fault);
     if (checked.has_placeholders)
@@ -43,7 +41,7 @@ static struct filled check_template(struct directive *given, const char *text)
     for (size_t i = 0; i < checked.names.count; i++) {
         if (placeholder_is_about_rank(checked.names.at[i]))
             given->flags |= RULE_IN_RANK;
-        if (glob_match_any("pid host", span_of(checked.names.at[i])))
+        if (IS_ANY(span_of(checked.names.at[i]), "pid", "host"))
             given->flags |= RULE_PER_PROCESS;
     }
     return checked;
@@ -106,7 +104,7 @@ void add_wrap(struct request *request, struct directive given)
     if (!selects_program(request))
         given.flags |= RULE_IN_RANK;
     if (given.flags & RULE_IN_RANK &&
-        program_named(&(struct plan){0}, text_base_name(plain.at[0])).kind == PROGRAM_LAUNCHER)
+        launcher_named(text_base_name(plain.at[0]))->kind == PROGRAM_LAUNCHER)
         fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
              given.origin.where, plain.at[0]);
     given.text = wrapper_pack(given.flags & RULE_TEMPLATE ? &words : &plain);

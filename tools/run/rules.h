@@ -1,6 +1,6 @@
 /* The options that make rules about variables. */
-#ifndef ENVPROP_RULES_H
-#define ENVPROP_RULES_H
+#ifndef ENVPROP_RUN_RULES_H
+#define ENVPROP_RUN_RULES_H
 
 #include "run/request.h"
 

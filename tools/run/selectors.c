@@ -1,7 +1,7 @@
 #include "run/selectors.h"
 
-#include "common/message.h"
-#include "common/rankset.h"
+#include "common/memory.h"
+#include "plan/rankset.h"
 
 void check_selector(const struct directive *given)
 {

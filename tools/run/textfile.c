@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 /* `at` is NULL if it is not valid. */
 static struct span from_utf16(struct span bytes)

@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/message.h"
-#include "common/unique.h"
+#include "common/io.h"
+#include "common/memory.h"
 #include "record/parent.h"
 #include "record/tracefile.h"
 #include "run/rules.h"

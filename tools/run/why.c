@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "base/special.h"
 #include "common/describe.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "trace/load.h"
 #include "trace/why.h"
 
@@ -46,7 +45,7 @@ static const char *rest_of_call(const struct request *request, char *const comma
             words_add(&words, setting);
     }
     for (; *command; command++) {
-        if (text_has(*command, '=') && name_looks_secret(entry_name(*command)))
+        if (assigns_secret(*command))
             return NULL;
         words_add(&words, shell_quoted(*command));
     }

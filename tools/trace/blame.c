@@ -1,6 +1,6 @@
 #include "trace/blame.h"
 
-#include "common/message.h"
+#include "common/memory.h"
 
 enum {
     MOST_HOPS = 10

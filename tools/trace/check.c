@@ -1,85 +1,91 @@
 #include "trace/check.h"
 
-#include "base/glob.h"
+#include <stdlib.h>
+
 #include "base/names.h"
-#include "base/special.h"
 #include "common/describe.h"
-#include "common/message.h"
-#include "common/rankset.h"
+#include "common/memory.h"
 #include "trace/members.h"
 #include "trace/missing.h"
 #include "trace/style.h"
 #include "trace/walk.h"
 
-/* One envprop-run's plan, with what it calls for. */
-struct demands {
+/* One envprop-run's plan. */
+struct run {
     struct plan plan;
-    struct numbers variables; /* that every rank must have */
-    const char **rules;       /* described, by index */
-    struct demands *next;
-    uint32_t text;
+    struct words names; /* NAME= for each variable that it started with */
+    const char **rules; /* described, by index */
+    struct table sets;  /* of applied rules, a byte for each */
+    struct view *views; /* by their sets' numbers - 1 */
+    size_t view_count;
 };
 
 /* What a node inherits. */
 struct place {
-    const struct demands *demands;
-    const struct node *rank, *last; /* the rank's first program and its last */
+    struct run *run;
+    uint32_t applied;        /* the number of a set */
+    const struct node *last; /* the rank's last program */
 };
 
 struct audit {
-    struct demands *all_demands;
-    struct table faults, matched;
+    struct run **runs;
+    size_t run_count;
+    struct table plans, faults, matched;
     struct members *sufferers; /* by their faults' numbers - 1 */
     size_t fault_count;
 };
 
-static bool is_unset_later(const struct plan *plan, const struct rule *rule, struct span name)
+static struct run *run_of(struct audit *audit, const struct visit *visit)
 {
-    while (++rule < plan->rules + plan->count)
-        if (rule->kind == ITEM_UNSET && glob_match(span_of(rule->text), name))
-            return true;
-    return false;
-}
-
-/* A glob calls for what it matches at the start. */
-static void add_variables(struct demands *demands, const struct visit *visit,
-                          const struct rule *rule)
-{
-    struct table *variables = &visit->trace->variables;
-    for (uint32_t i = 1; rule->is_glob && i < variables->count; i++)
-        if (visit->environment[i] && glob_match(span_of(rule->text), variables->keys[i]) &&
-            !name_is_local(variables->keys[i]) &&
-            !is_unset_later(&demands->plan, rule, variables->keys[i]))
-            numbers_add(&demands->variables, i);
-    if (rule_names_variable(rule) && !text_has(rule->text, '=') &&
-        !is_unset_later(&demands->plan, rule, span_of(rule->text)))
-        numbers_add(&demands->variables, table_find(variables, span_of(rule->text)));
-}
-
-static struct demands *demands_of(struct audit *audit, const struct visit *visit)
-{
-    struct demands *demands = audit->all_demands;
-    while (demands && demands->text != visit->node->plan)
-        demands = demands->next;
-    if (demands)
-        return demands;
-    demands = allocate(sizeof *demands);
-    const struct plan *plan = &demands->plan;
-    if (plan_decode(shared_arena(), trace_text(visit->trace, visit->node->plan), &demands->plan) !=
+    uint32_t number = table_add(&audit->plans, KEY_OF(visit->node->plan));
+    if (number <= audit->run_count)
+        return audit->runs[number - 1];
+    struct run *run = allocate(sizeof *run);
+    APPEND(audit->runs, audit->run_count, run);
+    if (plan_decode(shared_arena(), trace_text(visit->trace, visit->node->plan), &run->plan) !=
         DECODED_WHOLE) {
         words_add(&visit->trace->gaps, "a plan cannot be read");
-        demands->plan = (struct plan){.rules = allocate(0)};
+        run->plan = (struct plan){.rules = allocate(0)};
     }
-    demands->rules = allocate(plan->count * sizeof(char *));
-    for (const struct rule *rule = plan->rules; rule < plan->rules + plan->count; rule++) {
-        if (kind_is_rule(rule->kind))
-            demands->rules[rule - plan->rules] = describe_rule(plan, rule);
-        if (kind_is_rule(rule->kind) && !(rule->flags & RULE_LATE) && rule->kind != ITEM_UNSET)
-            add_variables(demands, visit, rule);
+    run->rules = allocate(run->plan.count * sizeof(char *));
+    FOR_EACH_RULE(rule, &run->plan)
+        run->rules[rule - run->plan.rules] =
+            rule->scope == SCOPE_JOB ? NULL : describe_rule(&run->plan, rule);
+    for (uint32_t i = 1; i < visit->trace->variables.count; i++)
+        if (visit->environment[i])
+            words_add(&run->names, format("%s=", table_text(&visit->trace->variables, i)));
+    return run;
+}
+
+static void choose_applied(struct run *run, const char *set)
+{
+    FOR_EACH_RULE(rule, &run->plan)
+        if (rule->scope != SCOPE_JOB)
+            rule->applied = set[rule - run->plan.rules] ? rule->text : NULL;
+}
+
+/* What a process with these applied rules knows. Only its variables are its own. */
+static const struct view *view_at(const struct place *place)
+{
+    struct run *run = place->run;
+    while (run->view_count < place->applied) {
+        struct view view = {.plan = run->plan};
+        choose_applied(run, table_text(&run->sets, (uint32_t)run->view_count + 1));
+        view_index(&view, shared_arena(), words_vector(&run->names));
+        check_arena();
+        APPEND(run->views, run->view_count, view);
     }
-    demands->text = visit->node->plan;
-    demands->next = audit->all_demands;
-    return audit->all_demands = demands;
+    choose_applied(run, table_text(&run->sets, place->applied));
+    view_find_overridden(&run->views[place->applied - 1]);
+    return &run->views[place->applied - 1];
+}
+
+static struct decision decision_at(const struct visit *visit)
+{
+    const struct node *node = visit->node;
+    return (struct decision){trace_text(visit->trace, node->name), launcher_named(""),
+                             .next = {.role = node->role, .identity = node->identity},
+                             .starts_rank = node_starts_rank(node)};
 }
 
 static void add_fault(const struct visit *visit, const char *fault)
@@ -104,32 +110,39 @@ static bool has_preload(const struct visit *visit, const char *library)
     return false;
 }
 
-static bool is_for_rank(const struct plan *plan, const struct rule *rule, const struct node *rank)
-{
-    return kind_is_rule(rule->kind) && !(rule->flags & RULE_IN_PROGRAM) &&
-           rank_selectors_hold(plan, rule, rank->identity.rank, rank->identity.local_rank);
-}
-
-static void check_rank_start(const struct visit *visit, const struct demands *demands)
+/* The helper records every rule that holds where it runs, and it runs where a rule is due. */
+static void check_rules(const struct visit *visit, struct place *place)
 {
     struct audit *audit = visit->context;
-    for (uint32_t i = 0; i < demands->plan.count; i++) {
-        const struct rule *rule = &demands->plan.rules[i];
-        if (rule->flags & RULE_LATE && is_for_rank(&demands->plan, rule, visit->node) &&
-            !node_has_fact(visit->node, TAG_APPLIED, i)) {
-            add_fault(visit, format("%s was not applied", demands->rules[i]));
-            table_add(&audit->matched, span_of(demands->rules[i]));
-        }
+    struct run *run = place->run;
+    const struct plan *plan = place->applied ? &view_at(place)->plan : &run->plan;
+    struct decision at = decision_at(visit);
+    char *set = allocate(plan->count);
+    for (uint32_t i = 0; i < plan->count; i++) {
+        if (!run->rules[i])
+            continue;
+        struct verdict verdict = rule_verdict(plan, &plan->rules[i], &at);
+        bool is_applied = node_has_fact(visit->node, TAG_APPLIED, i),
+             is_due = verdict.is_due && plan->rules[i].scope != SCOPE_PROGRAM;
+        if (is_due && !is_applied)
+            add_fault(visit, format("%s was not applied", run->rules[i]));
+        if (is_due || is_applied)
+            table_add(&audit->matched, span_of(run->rules[i]));
+        set[i] = (char)(is_applied || (place->applied && plan->rules[i].applied && !verdict.ends));
     }
+    place->applied = table_add(&run->sets, (struct span){set, plan->count});
+    free(set);
 }
 
-static void check_preload(const struct visit *visit, const struct plan *plan,
-                          const struct rule *rule)
+static void check_list_entry(const struct visit *visit, const struct plan *plan,
+                             const struct rule *rule)
 {
     const struct node *node = visit->node;
     const char *library = text_after(rule->text, PRELOAD_VARIABLE "=");
-    if (!library || text_equal(library, plan->library) || node->bridge ||
-        is_unset_later(plan, rule, span_of(PRELOAD_VARIABLE)))
+    if (!library &&
+        !visit->environment[table_find(&visit->trace->variables, entry_name(rule->text))])
+        add_fault(visit, format("%s is missing", name_of_entry(rule->text)));
+    if (!library || text_equal(library, plan->library) || node->bridge)
         return;
     if (node->end)
         add_fault(visit, format("the preload %s is not loaded into %s (%s)", library,
@@ -139,69 +152,59 @@ static void check_preload(const struct visit *visit, const struct plan *plan,
         add_fault(visit, format("the preload %s is missing", library));
 }
 
-static void check_last_program(const struct visit *visit, const struct place *place)
+static void check_last_program(const struct visit *visit, const struct view *view)
 {
-    const struct trace *trace = visit->trace;
-    const struct demands *demands = place->demands;
     const struct node *node = visit->node;
     if (!node->has_started && !node->end && !node->bridge)
         add_fault(visit, format("%s never started, or did not load envprop",
-                                trace_text(trace, node->name)));
-    for (size_t i = 0; i < demands->variables.count; i++)
-        if (demands->variables.at[i] && !visit->environment[demands->variables.at[i]])
-            add_fault(visit, format("%s is missing",
-                                    table_text(&trace->variables, demands->variables.at[i])));
-    for (size_t i = 0; i < demands->plan.count; i++) {
-        const struct rule *rule = &demands->plan.rules[i];
-        if (rule->kind == ITEM_KEEP && !(rule->flags & RULE_LATE) && !rule->is_glob &&
-            !table_find(&trace->variables, span_of(rule->text)))
-            add_fault(visit, format("%s is missing; it was never set", rule->text));
-        if (is_for_rank(&demands->plan, rule, place->rank))
-            check_preload(visit, &demands->plan, rule);
+                                trace_text(visit->trace, node->name)));
+    /* A glob calls for what it matches at the start. */
+    FOR_EACH_VARIABLE(it, view) {
+        uint32_t number = table_find(&visit->trace->variables, variable_name(it));
+        if (!visit->environment[number] && variable_is_kept(it, false) &&
+            (it->remembered || it->keep == KEEP_BY_NAME))
+            add_fault(visit, format("%s is missing%s", name_of_entry(it->name),
+                                    number ? "" : "; it was never set"));
     }
+    struct decision at = decision_at(visit);
+    FOR_EACH_RULE(rule, &view->plan)
+        if (rule_adds_to_list(rule) && rule_verdict(&view->plan, rule, &at).holds)
+            check_list_entry(visit, &view->plan, rule);
 }
 
 static void check_node(const struct visit *visit, void *inherited)
 {
-    struct audit *audit = visit->context;
     struct place *place = inherited;
     const struct node *node = visit->node;
     if (node->plan)
-        place->demands = demands_of(audit, visit);
-    const struct demands *demands = place->demands;
-    if (!demands)
+        *place = (struct place){run_of(visit->context, visit), 0, place->last};
+    if (!place->run)
         return;
-    for (uint32_t i = 0; i < node->fact_count; i++) {
-        struct fact fact = node->facts[i];
-        if (fact.tag == TAG_APPLIED && fact.subject < demands->plan.count &&
-            demands->rules[fact.subject])
-            table_add(&audit->matched, span_of(demands->rules[fact.subject]));
-        if (fact.tag == TAG_UNLOADED)
+    bool has_applied = false;
+    for (const struct fact *it = node->facts; it && it < node->facts + node->fact_count; it++) {
+        has_applied |= it->tag == TAG_APPLIED;
+        if (it->tag == TAG_UNLOADED)
             add_fault(visit, format("the preload %s could not be loaded",
-                                    trace_text(visit->trace, fact.subject)));
+                                    trace_text(visit->trace, it->subject)));
     }
-    if (node->end && text_equal(trace_text(visit->trace, node->end), "stopped"))
+    if (node->end_kind == END_STOPPED)
         add_fault(visit,
                   format("%s was stopped before it started", trace_text(visit->trace, node->name)));
-    if (node_starts_rank(node)) {
-        check_rank_start(visit, demands);
-        place->rank = node;
+    if (node->plan || has_applied || node_starts_rank(node))
+        check_rules(visit, place);
+    if (node_starts_rank(node))
         place->last = node_last_program(visit->trace, node);
-    }
     if (node == place->last)
-        check_last_program(visit, place);
+        check_last_program(visit, view_at(place));
 }
 
-static void add_idle_rules(struct audit *audit, struct words *faults)
+static void add_idle_rules(struct audit *audit, const struct run *run, struct words *faults)
 {
-    for (const struct demands *it = audit->all_demands; it; it = it->next) {
-        for (size_t i = 0; i < it->plan.count; i++) {
-            if (!(it->plan.rules[i].flags & RULE_LATE) ||
-                table_find(&audit->matched, span_of(it->rules[i])))
-                continue;
-            table_add(&audit->matched, span_of(it->rules[i]));
-            words_add(faults, printable(format("The rule %s matched no process.", it->rules[i])));
-        }
+    for (size_t i = 0; i < run->plan.count; i++) {
+        if (!run->rules[i] || table_find(&audit->matched, span_of(run->rules[i])))
+            continue;
+        table_add(&audit->matched, span_of(run->rules[i]));
+        words_add(faults, printable(format("The rule %s matched no process.", run->rules[i])));
     }
 }
 
@@ -221,7 +224,8 @@ bool check_report(FILE *out, struct trace *trace)
                                   hosts_text(trace, &members->hosts),
                                   printable(table_text(&audit.faults, i + 1))));
     }
-    add_idle_rules(&audit, &faults);
+    for (size_t i = 0; i < audit.run_count; i++)
+        add_idle_rules(&audit, audit.runs[i], &faults);
 
     for (size_t i = 0; i < faults.count; i++)
         fprintf(out, "%s %s\n", styled(out, STYLE_RED, "Failed:"), faults.at[i]);

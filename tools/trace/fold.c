@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/glob.h"
 #include "base/names.h"
 #include "common/memory.h"
 #include "trace/walk.h"
@@ -67,7 +66,7 @@ static struct group *group_for(struct folding *folding, const struct visit *visi
                                struct group *parent)
 {
     const struct node *node = visit->node;
-    const char *end = node_end(visit->trace, node);
+    const char *end = node_end_text(visit->trace, node);
     uint64_t shape[] = {(uintptr_t)parent,
                         node->name,
                         node->option,
@@ -130,7 +129,7 @@ struct group *trace_fold(struct trace *trace)
     };
     /* Every shell changes these. */
     for (size_t i = 1; i < trace->variables.count; i++)
-        folding.is_noise[i] = glob_match_any("_ SHLVL PWD OLDPWD", trace->variables.keys[i]);
+        folding.is_noise[i] = IS_ANY(trace->variables.keys[i], "_", "SHLVL", "PWD", "OLDPWD");
     struct group *top = allocate(sizeof *top);
     trace_walk(trace, fold_node, &folding, &top, sizeof(struct group *));
     return top;

@@ -90,7 +90,7 @@ static void print_children(FILE *out, const struct trace *trace, const struct gr
                                                 : NULL);
         print_strings(out, "hosts", sorted_texts(trace, &group->members.hosts));
         print_strings(out, "targets", sorted_texts(trace, &group->targets));
-        print_member(out, "end", node_end(trace, node));
+        print_member(out, "end", node_end_text(trace, node));
         print_effects(out, trace, group);
         print_children(out, trace, group);
         fputc('}', out);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/glob.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "trace/parse.h"
 #include "trace/style.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 #include "configured.h"
 #include "trace/check.h"
 #include "trace/load.h"

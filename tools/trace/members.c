@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 
 enum {
     MOST_HOSTS = 3

@@ -1,7 +1,6 @@
 #include "trace/missing.h"
 
-#include "base/glob.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "trace/members.h"
 #include "trace/walk.h"
 
@@ -41,15 +40,16 @@ static void note_silence(const struct visit *visit)
 {
     struct counting *counting = visit->context;
     const struct node *node = visit->node;
-    const char *end = node_end(visit->trace, node);
-    if (node->first_child || !end || text_equal(end, "left alone") || text_equal(end, "stopped"))
+    enum chain_end end = node_end(node);
+    if (node->first_child || !end || end == END_LEFT_ALONE || end == END_STOPPED)
         return;
     if (node->target) {
         numbers_add(node->end ? &counting->not_followed : &counting->unreached, node->target);
         return;
     }
     const char *sentence =
-        format("Nothing is known beyond %s (%s).", trace_text(visit->trace, node->name), end);
+        format("Nothing is known beyond %s (%s).", trace_text(visit->trace, node->name),
+               node_end_text(visit->trace, node));
     if ((node->bridge || node->end) &&
         !words_have(&counting->missing.silent_hops, printable(sentence)))
         words_add(&counting->missing.silent_hops, printable(sentence));
@@ -62,8 +62,9 @@ static void count_node(const struct visit *visit, void *inherited)
     if (node->program_kind == PROGRAM_LAUNCHER && !*launcher)
         *launcher = node;
     /* A launcher that has got this far was asked for ranks, and not for its version. */
-    if (*launcher &&
-        glob_match_any("orted prted hydra_*_proxy", span_of(trace_text(visit->trace, node->name))))
+    const char *name = trace_text(visit->trace, node->name);
+    if (*launcher && node->program_kind == PROGRAM_LAUNCHER &&
+        set_has(launcher_named(name)->daemons, span_of(name)))
         numbers_add(&counting->busy_launchers, (uint32_t)(*launcher - visit->trace->nodes));
     if (node_starts_rank(node)) {
         counting->missing.ranks_seen++;

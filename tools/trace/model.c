@@ -50,21 +50,20 @@ static bool node_is_batch(const struct node *node)
            node->bridge == BRIDGE_OTHER_BATCH;
 }
 
-const char *node_end(const struct trace *trace, const struct node *node)
+enum chain_end node_end(const struct node *node)
 {
-    if (node->end)
-        return trace_text(trace, node->end);
-    if (node->first_child || node->kind == RECORD_FORK)
-        return NULL;
+    if (node->end || node->first_child || node->kind == RECORD_FORK)
+        return node->end_kind;
     if (node_is_batch(node))
-        return "queued, or library missing";
-    if (node->bridge == BRIDGE_SSH && !node->target)
-        return "left alone";
+        return END_QUEUED;
     if (node->bridge)
-        return "no record: no program was started beyond it, or library missing";
-    if (!node->has_started)
-        return "no record: it never started, or library missing";
-    return NULL;
+        return node->bridge == BRIDGE_SSH && !node->target ? END_LEFT_ALONE : END_NO_PROGRAM;
+    return node->has_started ? END_NONE : END_NOT_STARTED;
+}
+
+const char *node_end_text(const struct trace *trace, const struct node *node)
+{
+    return node->end ? trace_text(trace, node->end) : end_text(node_end(node));
 }
 
 bool trace_has_ranks(const struct trace *trace)

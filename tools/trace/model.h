@@ -22,7 +22,7 @@ struct node {
     struct fact *facts;
     struct identity identity; /* where a rank starts; else its family is -1 */
     char kind;                /* of the record that made it; 0 if that is missing */
-    uint8_t role, program_kind, bridge;
+    uint8_t role, program_kind, bridge, end_kind;
     bool has_started, has_failed;
 };
 
@@ -45,8 +45,10 @@ bool node_has_fact(const struct node *node, char tag, uint32_t subject);
 /* The program that its process ends up as, by exec or beyond a bridge. It stops before a launcher.
  */
 const struct node *node_last_program(const struct trace *trace, const struct node *node);
-/* Why nothing is known of what lies below it, or NULL. */
-const char *node_end(const struct trace *trace, const struct node *node);
+/* Why nothing is known of what lies below it. */
+enum chain_end node_end(const struct node *node);
+/* NULL for END_NONE. */
+const char *node_end_text(const struct trace *trace, const struct node *node);
 bool trace_has_ranks(const struct trace *trace);
 /* has_failed tells of COMMAND, which may be the very call that submits. */
 bool trace_awaits_queued_job(const struct trace *trace, bool has_failed);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 
 #define CHECKSUM_SIZE (sizeof " #01234567" - 1)
 #define MAX_SUBJECT ((1U << 24) - 1)
@@ -81,6 +81,8 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
                                            : NULL;
     if (property) {
         *property = table_add(&trace->texts, unescaped(text, size));
+        if (tag == TAG_END)
+            node->end_kind = (uint8_t)end_from_text(span_of(trace_text(trace, node->end)));
     } else if (tag == TAG_ROLE) {
         node->role = (uint8_t)(next_number(&rest) % (ROLE_RANK + 1));
         node->program_kind = (uint8_t)next_number(&rest);

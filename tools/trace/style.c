@@ -4,8 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/glob.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 enum {
     MOST_VALUE_BYTES = 60,
@@ -27,7 +26,8 @@ const char *counted(size_t count, const char *one, const char *many)
     return format("%zu %s", count, count == 1 ? one : many);
 }
 
-const char *value_text(const char *value)
+/* Cut to a readable size, and safe for a terminal. */
+static const char *value_text(const char *value)
 {
     size_t size = strnlen(value, MOST_VALUE_BYTES);
     while (size && (value[size] & 0xc0) == 0x80)
@@ -48,7 +48,7 @@ static void add_entries_not_in(struct words *parts, char sign, const char *list,
 
 static bool is_list(const char *name)
 {
-    return glob_match_any("*PATH *_DIRS LD_PRELOAD", span_of(name));
+    return IS_ANY(span_of(name), "*PATH", "*_DIRS", "LD_PRELOAD");
 }
 
 bool list_is_extended(const char *name, const char *before, const char *after)
@@ -61,6 +61,8 @@ bool list_is_extended(const char *name, const char *before, const char *after)
 
 const char *difference_text(const char *name, const char *before, const char *after)
 {
+    if (!before)
+        return value_text(after);
     if (!is_list(name))
         return format("%s -> %s", value_text(before), value_text(after));
     struct words parts = {0};

@@ -16,9 +16,8 @@
 const char *styled(FILE *out, const char *style, const char *text);
 /* "1 rank" or "2 ranks". */
 const char *counted(size_t count, const char *one, const char *many);
-/* A recorded value, cut to a readable size and safe for a terminal. */
-const char *value_text(const char *value);
-/* "+came -went" for a list such as PATH, else "old -> new". */
+
+/* "+came -went" for a list such as PATH, else "old -> new"; "new" if before is NULL. */
 const char *difference_text(const char *name, const char *before, const char *after);
 bool list_is_extended(const char *name, const char *before, const char *after);
 /* Says what could not be read. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/message.h"
+#include "common/memory.h"
 #include "trace/fold.h"
 #include "trace/style.h"
 
@@ -31,8 +31,8 @@ static const char *detail_of(const struct printer *printer, const struct effect 
         return NULL;
     if (!after || effect->kind == EFFECT_RESTORED)
         return name;
-    const char *text = before ? format("%s: %s", name, difference_text(name, before, after))
-                              : format("%s=%s", name, value_text(after));
+    const char *text =
+        format(before ? "%s: %s" : "%s=%s", name, difference_text(name, before, after));
     return effect->varies ? format("%s (varies)", text) : text;
 }
 
@@ -77,7 +77,7 @@ static void print_heading(const struct printer *printer, struct group *group,
         fprintf(out, " x %zu", group->members.count);
     if (group->members.ranks.count)
         fprintf(out, ", %s", styled(out, STYLE_CYAN, ranks_text(&group->members.ranks)));
-    const char *hosts = hosts_text(trace, &group->members.hosts), *end = node_end(trace, node);
+    const char *hosts = hosts_text(trace, &group->members.hosts), *end = node_end_text(trace, node);
     if (*hosts && !text_equal(hosts, hosts_above))
         fprintf(out, " on %s", styled(out, STYLE_CYAN, hosts));
     if (end)

@@ -1,14 +1,15 @@
 #include "trace/why.h"
 
-#include "base/glob.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "trace/inquiry.h"
 #include "trace/missing.h"
 #include "trace/style.h"
 
-#define UTILITIES                                                                                  \
-    "awk basename cat cp cut date dirname expr grep head hostname id ln ls mkdir mv readlink "     \
-    "realpath rm sed seq sleep sort tail tee touch tr uname wc"
+static const char *const utilities[] = {
+    "awk",      "basename", "cat",      "cp",    "cut", "date",  "dirname", "expr",
+    "grep",     "head",     "hostname", "id",    "ln",  "ls",    "mkdir",   "mv",
+    "readlink", "realpath", "rm",       "sed",   "seq", "sleep", "sort",    "tail",
+    "tee",      "touch",    "tr",       "uname", "wc",  NULL};
 
 static bool applies(const struct finding *finding)
 {
@@ -20,7 +21,7 @@ static struct words without_utilities(const struct words *programs)
 {
     struct words others = {0};
     for (size_t i = 0; i < programs->count; i++)
-        if (!glob_match_any(UTILITIES, span_of(programs->at[i])))
+        if (!set_has(utilities, span_of(programs->at[i])))
             words_add(&others, programs->at[i]);
     return others.count ? others : *programs;
 }

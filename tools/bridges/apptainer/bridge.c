@@ -5,65 +5,67 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/glob.h"
 #include "base/names.h"
 #include "bridges/apptainer/options.h"
-#include "bridges/driver.h"
-#include "common/message.h"
+#include "bridges/bridges.h"
+#include "common/memory.h"
 #include "launch/trace.h"
 #include "record/tracefile.h"
 
-struct container {
-    struct launch *launch;
-    struct container_call call;
-    struct words env; /* for apptainer itself */
-    struct words packed;
-};
+static struct container_call call;
 
-static void pass(struct container *container, const char *entry)
+static void pass(struct launch *launch, const char *entry)
 {
-    env_put(&container->env, format("APPTAINERENV_%s", entry));
+    env_put(&launch->env, format("APPTAINERENV_%s", entry));
     /* Apptainer under its old name takes both without a remark if they are equal. */
     const char *old = format("SINGULARITYENV_%s", entry);
-    if (text_after(container->launch->name, "singularity") ||
-        env_get(&container->env, copy_span(entry_name(old))))
-        env_put(&container->env, old);
+    if (text_after(launch->name, "singularity") || env_get(&launch->env, name_of_entry(old)))
+        env_put(&launch->env, old);
 }
 
 /* What the user has set for the container alone, or NULL. */
-static const char *users_value(const struct container *container, const char *name)
+static const char *users_value(const struct launch *launch, const char *name)
 {
-    const char *value = env_get(&container->launch->env, format("APPTAINERENV_%s", name));
-    return value ? value : env_get(&container->launch->env, format("SINGULARITYENV_%s", name));
+    const char *value = env_get(&launch->env, format("APPTAINERENV_%s", name));
+    return value ? value : env_get(&launch->env, format("SINGULARITYENV_%s", name));
 }
 
-static void pass_value(struct container *container, const char *entry)
+static enum fate fate(const char *entry)
 {
     struct span name = entry_name(entry);
-    if (glob_match_any("APPTAINER* SINGULARITY*", name) ||
-        env_get(&container->call.assigned, copy_span(name)))
-        return;
-    bool is_plain =
-        is_identifier(name) && !glob_match_any("HOME PWD UID EUID GID IFS OPTIND PS1", name);
+    if (IS_ANY(name, "APPTAINER*", "SINGULARITY*"))
+        return FATE_LEFT;
+    bool is_plain = is_identifier(name) &&
+                    !IS_ANY(name, "HOME", "PWD", "UID", "EUID", "GID", "IFS", "OPTIND", "PS1");
     for (const char *at = entry; *at; at++)
         is_plain &= *at >= ' ' && *at <= '~' && !text_has("$`\\\"", *at);
-    if (is_plain)
-        pass(container, entry);
-    else
-        words_add(&container->packed, entry);
+    return is_plain ? FATE_PLAIN : FATE_PACKED;
 }
 
-static void pass_values(struct container *container, const struct payload *payload)
+static bool read_call(struct crossing *crossing)
 {
-    const struct view *view = &container->launch->view;
-    for (size_t i = 0; i < payload->values.count; i++)
-        if (!users_value(container, copy_span(entry_name(payload->values.at[i]))))
-            pass_value(container, payload->values.at[i]);
-    for (uint32_t i = VARIABLE_FIXED_COUNT; i < view->count; i++) {
-        const char *name = copy_span(variable_name(&view->variables[i]));
-        if (view->variables[i].keep == KEEP_BY_NAME && users_value(container, name))
-            pass_value(container, format("%s=%s", name, users_value(container, name)));
+    struct launch *launch = crossing->launch;
+    call = container_call_read(&launch->argv, &launch->env);
+    if (call.cleans)
+        trace_note(TAG_OPTION, "--cleanenv");
+    if (!call.action) {
+        trace_as_plain_program();
+        trace_end(END_LEFT_ALONE);
+        launch->env = env_without_chain(&launch->env);
+        return false;
     }
+    /* The user's value for the container wins. One that a rule names arrives exactly. */
+    crossing->assigned = words_from(words_vector(&call.assigned));
+    FOR_EACH_VARIABLE(it, &launch->view) {
+        const char *name = name_of_entry(it->name), *value = users_value(launch, name);
+        if (!value || env_get(&call.assigned, name))
+            continue;
+        const char *entry = format("%s=%s", name, value);
+        words_add(&crossing->assigned, entry);
+        if (it->keep == KEEP_BY_NAME && fate(entry) == FATE_PACKED)
+            words_add(&crossing->packed, entry);
+    }
+    return true;
 }
 
 static void add_mount(struct words *mounts, const char *path)
@@ -83,82 +85,61 @@ static const char *mount_option(const struct plan *plan, const char *preload)
     }
     for (size_t i = 0; i < preloads.count; i++)
         add_mount(&mounts, preloads.at[i]);
-    for (uint32_t i = 0; i < plan->count; i++)
-        if (kind_is_rule(plan->rules[i].kind) &&
-            text_after(plan->rules[i].text, PRELOAD_VARIABLE "="))
-            add_mount(&mounts, entry_value(plan->rules[i].text));
+    FOR_EACH_RULE(rule, plan)
+        if (kind_is_rule(rule->kind) && text_after(rule->text, PRELOAD_VARIABLE "="))
+            add_mount(&mounts, entry_value(rule->text));
     return format("--bind=%s", words_join(&mounts, ","));
 }
 
-static void pass_preload(struct container *container, const struct payload *payload)
+static void pass_preload(struct launch *launch, const char *preload)
 {
     /* The loader's own $LIB would be evaluated away; arrival puts such entries back. */
-    struct words entries = {0}, wanted = words_split(payload->preload, ": ");
-    const char *given = users_value(container, PRELOAD_VARIABLE);
+    struct words entries = {0}, wanted = words_split(preload, ": ");
+    const char *given = users_value(launch, PRELOAD_VARIABLE);
     if (given && *given)
         words_add(&entries, given);
     for (size_t i = 0; i < wanted.count; i++)
         if (!text_has(wanted.at[i], '$'))
             words_add(&entries, wanted.at[i]);
     /* The image may have preloads of its own. */
-    const char *images = container->call.evaluates && !given ? "${LD_PRELOAD:+$LD_PRELOAD:}" : "";
-    pass(container, format(PRELOAD_VARIABLE "=%s%s", images, words_join(&entries, ":")));
+    const char *images = call.evaluates && !given ? "${LD_PRELOAD:+$LD_PRELOAD:}" : "";
+    pass(launch, format(PRELOAD_VARIABLE "=%s%s", images, words_join(&entries, ":")));
 }
 
-/* Arrival is too late for a static program, or one that needs a list's entry to be found or load.
- */
-static bool needs_helper_first(const struct container *container, const struct payload *payload)
+static void pass_chain(struct crossing *crossing)
 {
-    const struct plan *plan = &container->launch->view.plan;
-    bool needs = container->packed.count || payload->prepended.count || payload->appended.count ||
-                 env_get(&container->call.assigned, PRELOAD_VARIABLE);
-    for (uint32_t i = 0; i < plan->count; i++)
-        needs |= rule_is_pending(&plan->rules[i]);
-    return needs;
-}
+    struct launch *launch = crossing->launch;
+    for (size_t i = 0; i < crossing->own.count; i++)
+        pass(launch, crossing->own.at[i]);
+    pass_preload(launch, crossing->preload);
 
-static void pass_chain(struct container *container, struct payload *payload)
-{
-    struct launch *launch = container->launch;
-    const struct container_call *call = &container->call;
-    struct words own = payload_own_entries(launch, payload, &container->packed);
-    for (size_t i = 0; i < own.count; i++)
-        pass(container, own.at[i]);
-    pass_preload(container, payload);
-
-    bool has_command = text_equal(launch->argv.at[call->action], "exec") && call->image &&
-                       call->image + 1 < launch->argv.count;
-    if (has_command && needs_helper_first(container, payload)) {
-        words_insert(&launch->argv, call->image + 1, HELPER_SEARCH);
-        words_insert(&launch->argv, call->image + 1, launch->view.plan.helper);
-    } else if (env_get(&call->assigned, PRELOAD_VARIABLE)) {
+    /* Arrival is too late for a static program and for one that needs a list's entry to load, and
+     * in an old image other constructors would run twice. */
+    if (text_equal(launch->argv.at[call.action], "exec") && call.image &&
+        call.image + 1 < launch->argv.count) {
+        words_insert(&launch->argv, call.image + 1, HELPER_SEARCH);
+        words_insert(&launch->argv, call.image + 1, launch->view.plan.helper);
+    } else if (env_get(&call.assigned, PRELOAD_VARIABLE)) {
         notice("%s's own --env sets " PRELOAD_VARIABLE ": %s", launch->name,
-               payload_without_library(launch, &container->packed));
+               without_library(crossing));
     }
-    words_insert(&launch->argv, call->action + 1,
-                 mount_option(&launch->view.plan, payload->preload));
+    words_insert(&launch->argv, call.action + 1,
+                 mount_option(&launch->view.plan, crossing->preload));
 }
 
-void bridge_apptainer(struct launch *launch)
+static void rewrite(struct crossing *crossing)
 {
-    struct container container = {launch, .call = container_call_read(&launch->argv, &launch->env)};
-    if (container.call.cleans)
-        trace_note(TAG_OPTION, "--cleanenv");
-    if (!container.call.action) {
-        trace_as_plain_program();
-        trace_note(TAG_END, "left alone");
-        launch->env = env_without_chain(&launch->env);
-        return;
-    }
-    struct payload payload = payload_gather(launch);
-    if (launch->view.plan.observes && !container.call.cleans) /* Apptainer would forward it */
-        payload.preload = env_get(&launch->env, PRELOAD_VARIABLE);
-    container.env = env_without_chain(&launch->env);
-    pass_values(&container, &payload);
-    if (container.call.can_bind)
-        pass_chain(&container, &payload);
+    struct launch *launch = crossing->launch;
+    if (launch->view.plan.observes && !call.cleans) /* Apptainer would forward it */
+        crossing->preload = env_get(&launch->env, PRELOAD_VARIABLE);
+    launch->env = env_without_chain(&launch->env);
+    for (size_t i = 0; i < crossing->plain.count; i++)
+        pass(launch, crossing->plain.at[i]);
+    if (call.can_bind)
+        pass_chain(crossing);
     else
         notice("envprop cannot be mounted into an instance or a writable container: %s",
-               payload_without_library(launch, &container.packed));
-    launch->env = container.env;
+               without_library(crossing));
 }
+
+const struct bridge apptainer_bridge = {read_call, fate, .rewrite = rewrite};

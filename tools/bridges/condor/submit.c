@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/glob.h"
 #include "common/io.h"
 #include "common/memory.h"
 
@@ -123,13 +124,12 @@ void submit_read_text(struct submit *submit, const char *text, const struct word
     queue(&reader); /* as -queue does */
 }
 
-static bool abbreviates(const char *word, const char *names)
+static bool abbreviates(const char *word, glob_set names)
 {
     const char *typed = word + strspn(word, "-");
-    for (struct span name; *typed && text_next_word(&names, " ", &name);)
-        if (strlen(typed) <= name.size && !strncmp(typed, name.at, strlen(typed)))
-            return true;
-    return false;
+    while (*names && !text_after(*names, typed))
+        names++;
+    return *typed && *names;
 }
 
 struct submit submit_read(const struct words *argv)
@@ -143,18 +143,18 @@ struct submit submit_read(const struct words *argv)
             words_add(&statements, word);
         else if (word[0] != '-')
             file = word;
-        else if (abbreviates(word, "help version capabilities interactive"))
+        else if (abbreviates(word, SET("help", "version", "capabilities", "interactive")))
             submit.submits_nothing = true;
-        else if (abbreviates(word, "queue"))
+        else if (abbreviates(word, SET("queue")))
             submit.append_place = i;
-        else if (abbreviates(word, "append"))
+        else if (abbreviates(word, SET("append")))
             words_add(&overrides, value), i++;
-        else if (abbreviates(word, "file"))
+        else if (abbreviates(word, SET("file")))
             file = value, i++;
-        else if (!abbreviates(word, "debug disable") &&
-                 abbreviates(
-                     copy_span((struct span){word, strcspn(word, ":")}),
-                     "name remote pool addr batch-name batch-id dump dry-run maxjobs password stm"))
+        else if (!abbreviates(word, SET("debug", "disable")) &&
+                 abbreviates(copy_span((struct span){word, strcspn(word, ":")}),
+                             SET("name", "remote", "pool", "addr", "batch-name", "batch-id", "dump",
+                                 "dry-run", "maxjobs", "password", "stm")))
             i++;
     }
     const char *text = submit.submits_nothing ? NULL : peek_file(file, MAX_SUBMIT_FILE_SIZE).at;

@@ -63,7 +63,7 @@ struct slurm_section directives_read(const char *script, bool ignores_pbs)
     if (variables.count && !ignores_pbs && !slurm_option(&section, "ignore-pbs")) {
         if (slurm_option(&section, "export"))
             words_insert(&variables, 0, slurm_option(&section, "export"));
-        env_set(&section.found, "export", words_join(&variables, ","));
+        env_set(&section.scanned.found, "export", words_join(&variables, ","));
     }
     return section;
 }

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/names.h"
-#include "base/special.h"
 #include "common/memory.h"
 #include "launch/trace.h"
 
@@ -64,39 +63,35 @@ const char *export_option(const struct export_list *list, const struct words *en
 {
     struct words items = {0};
     for (size_t i = 0; i < entries->count; i++)
-        words_add(&items, copy_span(entry_name(entries->at[i])));
+        words_add(&items, name_of_entry(entries->at[i]));
     words_add_all(&items, words_vector(&list->items));
     return format("--export=%s", words_join(&items, ","));
 }
 
-static bool slurm_would_spoil(struct span name)
+void export_read(struct crossing *crossing, const struct export_list *list)
 {
-    return name_is_local(name) || name.size > MAX_NAME_SIZE || is_keyword(copy_span(name)) ||
-           strpbrk(copy_span(name), ",'\"");
+    crossing->assigned = list->assigned;
+    if (list->preload)
+        words_add(&crossing->extra, format(PRELOAD_VARIABLE "=%s", list->preload));
+    else if (crossing->launch->view.plan.observes && !list->has_all && !list->names_preload)
+        words_add(&crossing->extra, PRELOAD_VARIABLE); /* the user's would not have crossed */
 }
 
-struct words export_load(struct launch *launch, struct payload *payload,
-                         const struct export_list *list, struct words *packed)
+enum fate export_fate(const char *entry)
 {
-    struct words entries = {0};
-    for (size_t i = 0; i < payload->values.count; i++) {
-        const char *entry = payload->values.at[i];
-        if (text_after(entry, "SLURM")) /* these always cross, and are Slurm's to set */
-            continue;
-        if (!slurm_would_spoil(entry_name(entry)))
-            words_add(&entries, entry);
-        else if (!env_get(&list->assigned, copy_span(entry_name(entry))))
-            words_add(packed, entry);
-    }
-    if (list->preload)
-        words_add(packed, format(PRELOAD_VARIABLE "=%s", list->preload));
-    else if (launch->view.plan.observes && !list->has_all && !list->names_preload)
-        words_add(packed, PRELOAD_VARIABLE); /* the user's entries would not have crossed */
+    const char *name = name_of_entry(entry);
+    if (text_after(name, "SLURM")) /* these always cross, and are Slurm's to set */
+        return FATE_LEFT;
+    bool is_spoilt = name_is_local(span_of(name)) || strlen(name) > MAX_NAME_SIZE ||
+                     is_keyword(name) || strpbrk(name, ",'\"");
+    return is_spoilt ? FATE_PACKED : FATE_PLAIN;
+}
 
-    payload->state.flags |= STATE_CROSSED;
-    struct words own = payload_own_entries(launch, payload, packed);
-    launch_take_payload(launch, payload, &own);
-    words_add_all(&entries, words_vector(&own));
-    words_add(&entries, format(PRELOAD_VARIABLE "=%s", env_get(&launch->env, PRELOAD_VARIABLE)));
+struct words export_entries(const struct crossing *crossing)
+{
+    struct words entries = words_from(words_vector(&crossing->plain));
+    words_add_all(&entries, words_vector(&crossing->own));
+    words_add(&entries,
+              format(PRELOAD_VARIABLE "=%s", env_get(&crossing->launch->env, PRELOAD_VARIABLE)));
     return entries;
 }

@@ -1,4 +1,4 @@
-/* Slurm's --export lists, and the cargo as Slurm has to be given it. */
+/* Slurm's --export lists, and the payload as Slurm has to be given it. */
 #ifndef ENVPROP_EXPORT_H
 #define ENVPROP_EXPORT_H
 
@@ -19,11 +19,10 @@ void export_note(const char *source, const char *value);
 /* The option that passes entries too. Their names go first, so that the user's assignments win. */
 const char *export_option(const struct export_list *list, const struct words *entries);
 
-/*
- * Puts what has to cross into the launch's environment, and returns those entries. The carrier gets
- * carried, what Slurm would overwrite or misread, and the user's own LD_PRELOAD.
- */
-struct words export_load(struct launch *launch, struct payload *payload,
-                         const struct export_list *list, struct words *packed);
+/* Notes what the list assigns. The user's own LD_PRELOAD is packed, for the library must cross. */
+void export_read(struct crossing *crossing, const struct export_list *list);
+enum fate export_fate(const char *entry);
+/* All that Slurm has to pass on. */
+struct words export_entries(const struct crossing *crossing);
 
 #endif

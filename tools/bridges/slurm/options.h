@@ -2,7 +2,7 @@
 #ifndef ENVPROP_SLURM_OPTIONS_H
 #define ENVPROP_SLURM_OPTIONS_H
 
-#include "common/words.h"
+#include "bridges/scanner.h"
 
 enum slurm_command {
     SLURM_SRUN,
@@ -13,11 +13,8 @@ enum slurm_command {
 struct slurm_section {
     struct words options; /* as typed */
     struct words command;
-    bool ends_with_dashes; /* "--" stood between them */
-    /* NAME=VALUE by long name, for those that matter; the last of each. */
-    struct words found;
-    /* An option that may or may not take the next word, so that command is a guess. */
-    const char *unknown;
+    bool ends_with_dashes;  /* "--" stood between them */
+    struct options scanned; /* with an unknown one, command is a guess */
 };
 
 /* Reads from argv->at[*next] and moves *next past the section and its ":". */

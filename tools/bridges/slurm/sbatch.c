@@ -1,180 +1,174 @@
-/* The sbatch bridge: adds the cargo to whatever decides the batch script's environment. */
+/* The sbatch bridge: adds the payload to whatever decides the batch script's environment. */
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/glob.h"
 #include "base/names.h"
 #include "base/search.h"
+#include "bridges/bridges.h"
 #include "bridges/slurm/directives.h"
 #include "bridges/slurm/export.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "launch/trace.h"
 
 #define MAX_INPUT_SIZE ((size_t)512 << 20) /* the most that Slurm can be set to take */
 
-struct submission {
+static struct {
     struct launch *launch;
     struct slurm_section line;
-    struct slurm_section script;
+    struct words rest; /* the arguments after line */
     const char *export;
-    struct words packed;
-};
+    struct export_list list;
+    bool is_nil, has_file;
+} job;
 
-static const char *read_script(const struct submission *submission)
+static const char *read_script(const struct slurm_section *section)
 {
-    const struct words *command = &submission->line.command;
-    const char *file = command->count ? command->at[0] : "/dev/stdin";
-    if (slurm_option(&submission->line, "wrap"))
+    const char *file = section->command.count ? section->command.at[0] : "/dev/stdin";
+    if (slurm_option(section, "wrap"))
         return "";
     if (access(file, R_OK))
-        file = search_program(shared_arena(), file, env_get(&submission->launch->env, "PATH"));
+        file = search_program(shared_arena(), file, env_get(&job.launch->env, "PATH"));
     return file ? peek_file(file, MAX_INPUT_SIZE).at : NULL;
 }
 
-static const char *effective(const struct submission *submission, const char *option,
-                             const char *variable)
+static bool export_is(const char *keyword)
 {
-    const char *value = slurm_option(&submission->line, option);
-    value = value || !variable ? value : env_get(&submission->launch->env, variable);
-    return value ? value : slurm_option(&submission->script, option);
-}
-
-static void note_export(const struct submission *submission, const char *file)
-{
-    const char *source = slurm_option(&submission->line, "export")            ? "--export"
-                         : env_get(&submission->launch->env, "SBATCH_EXPORT") ? "SBATCH_EXPORT"
-                                                                              : "#SBATCH --export";
-    export_note(source, submission->export);
-    if (file)
-        trace_note(TAG_OPTION, "--export-file");
-}
-
-static bool export_is(const struct submission *submission, const char *keyword)
-{
-    return submission->export && !strcasecmp(submission->export, keyword);
+    return job.export && !strcasecmp(job.export, keyword);
 }
 
 /* Before 23.02.3 it was a variable's name, and so like NONE. */
-static bool asks_for_nil(const struct submission *submission)
+static bool knows_nil(void)
 {
-    if (!export_is(submission, "NIL"))
-        return false;
-    struct words argv = {0}, env = env_without_chain(&submission->launch->env);
+    struct words argv = {0}, env = env_without_chain(&job.launch->env);
     WORDS_ADD(&argv, "sbatch", "--version");
-    const char *version = output_of(submission->launch->path, &argv, &env);
+    const char *version = output_of(job.launch->path, &argv, &env);
     return strverscmp(version + strcspn(version, "0123456789"), "23.02.3") >= 0;
 }
 
-/* sbatch clears its own environment when there is a file, so the cargo goes into a copy of that. */
-static void extend_file(struct submission *submission, struct payload *payload, const char *file)
+static void read_export(const struct slurm_section *script)
 {
-    struct export_list list = export_parse(submission->export, false);
-    bool is_discarded = export_is(submission, "NONE") || asks_for_nil(submission);
-    const char *path = text_to_index(file) > STDERR_FILENO ? format("/dev/fd/%s", file) : file;
-    struct span given = is_discarded ? span_of("") : peek_file(path, MAX_INPUT_SIZE);
-    if (!given.at)
-        return; /* sbatch will say what is wrong with it */
-    for (const char *at = given.at; *at && at + strlen(at) < given.at + given.size;
-         at += strlen(at) + 1)
-        if (text_after(at, PRELOAD_VARIABLE "=") && !list.preload)
-            list.preload = entry_value(at);
-        else if (!text_after(at, PRELOAD_VARIABLE "=") && !text_after(at, "ENVPROP_"))
-            words_add(&list.assigned, at);
+    const char *const sources[][2] = {{"--export", slurm_option(&job.line, "export")},
+                                      {"SBATCH_EXPORT", env_get(&job.launch->env, "SBATCH_EXPORT")},
+                                      {"#SBATCH --export", slurm_option(script, "export")}};
+    for (size_t i = 0; !job.export && i < COUNT_OF(sources); i++)
+        export_note(sources[i][0], job.export = sources[i][1]);
+    job.list = export_parse(job.export, false);
+    job.is_nil = export_is("NIL") && knows_nil();
+}
 
-    struct words entries = export_load(submission->launch, payload, &list, &submission->packed);
-    words_add_all(&entries, words_vector(&list.assigned));
+/* Returns false if it cannot be read; sbatch will say what is wrong with it. */
+static bool read_export_file(const char *file)
+{
+    trace_note(TAG_OPTION, "--export-file");
+    const char *path = text_to_index(file) > STDERR_FILENO ? format("/dev/fd/%s", file) : file;
+    struct span given =
+        export_is("NONE") || job.is_nil ? span_of("") : peek_file(path, MAX_INPUT_SIZE);
+    for (const char *at = given.at; at && *at && at + strlen(at) < given.at + given.size;
+         at += strlen(at) + 1)
+        if (text_after(at, PRELOAD_VARIABLE "=") && !job.list.preload)
+            job.list.preload = entry_value(at);
+        else if (!text_after(at, PRELOAD_VARIABLE "=") && !text_after(at, "ENVPROP_"))
+            words_add(&job.list.assigned, at);
+    return job.has_file = given.at;
+}
+
+static bool is_for_sbatch(const char *entry)
+{
+    return IS_ANY(entry_name(entry), "SBATCH_*", "PATH", "LD_LIBRARY_PATH");
+}
+
+static enum fate fate(const char *entry)
+{
+    return job.is_nil && !job.has_file && is_for_sbatch(entry) ? FATE_PACKED : export_fate(entry);
+}
+
+static bool read_call(struct crossing *crossing)
+{
+    struct launch *launch = job.launch = crossing->launch;
+    size_t next = 1;
+    job.line = slurm_read_section(SLURM_SBATCH, &launch->argv, &next);
+    job.rest = words_from(words_vector(&launch->argv) + (next - 1));
+    if (slurm_starts_nothing(&job.line)) {
+        trace_as_plain_program();
+        return false;
+    }
+    /* With ":" the script follows the last section, but the first decides its environment. */
+    struct slurm_section last = job.line;
+    while (!last.command.count && next < launch->argv.count)
+        last = slurm_read_section(SLURM_SBATCH, &launch->argv, &next);
+    const char *text = last.scanned.unknown ? NULL : read_script(&last);
+    struct slurm_section script =
+        directives_read(text ? text : "", slurm_option(&job.line, "ignore-pbs"));
+    crossing->far_side = FAR_SCRIPT;
+    if (last.scanned.unknown || script.scanned.unknown) {
+        notice("sbatch runs unchanged, and passes on only what its --export does: write %s=VALUE",
+               last.scanned.unknown ? last.scanned.unknown : script.scanned.unknown);
+        return false;
+    }
+
+    read_export(&script);
+    const char *file =
+        slurm_option(slurm_option(&job.line, "export-file") ? &job.line : &script, "export-file");
+    if (file && !read_export_file(file))
+        return false;
+    for (size_t i = 0; job.is_nil && !file && i < launch->env.count; i++)
+        if (is_for_sbatch(launch->env.at[i]))
+            words_add(&crossing->extra, name_of_entry(launch->env.at[i]));
+    export_read(crossing, &job.list);
+    return true;
+}
+
+/* sbatch clears its own environment when there is a file, so the payload goes into a copy of that.
+ */
+static void extend_file(struct words *entries)
+{
+    words_add_all(entries, words_vector(&job.list.assigned));
     struct writer writer;
     FILE *out = writer_open(&writer);
-    for (size_t i = 0; i < entries.count; i++)
-        fwrite(entries.at[i], 1, strlen(entries.at[i]) + 1, out);
+    for (size_t i = 0; i < entries->count; i++)
+        fwrite(entries->at[i], 1, strlen(entries->at[i]) + 1, out);
     const char *bytes = writer_close(&writer);
-    words_add(&submission->line.options,
+    words_add(&job.line.options,
               format("--export-file=%d", memory_file((struct span){bytes, writer.size})));
 
     struct words some_name = words_split(PLAN_VARIABLE, " ");
-    if (!submission->export || (is_discarded && !export_is(submission, "NONE")))
-        words_add(&submission->line.options, "--export=ALL");
-    else if (!export_is(submission, "ALL"))
-        words_add(&submission->line.options, export_option(&list, &some_name));
+    if (!job.export || job.is_nil)
+        words_add(&job.line.options, "--export=ALL");
+    else if (!export_is("ALL"))
+        words_add(&job.line.options, export_option(&job.list, &some_name));
 }
 
-/* A list would switch the login environment on, so all is exported, from very little. */
-static void submit_without_environment(struct submission *submission, struct payload *payload)
+static void extend_list(struct words *entries)
 {
-    struct launch *launch = submission->launch;
-    struct words env = {0};
-    for (size_t i = 0; i < launch->env.count; i++) {
-        struct span name = entry_name(launch->env.at[i]);
-        bool is_for_sbatch = glob_match_any("SBATCH_* PATH LD_LIBRARY_PATH", name);
-        if (is_for_sbatch || glob_match_any("SLURM* _SLURM_SPANK_* " PRELOAD_VARIABLE, name))
-            words_add(&env, launch->env.at[i]);
-        if (is_for_sbatch && !env_get(&payload->values, copy_span(name)))
-            words_add(&submission->packed, copy_span(name));
-    }
-    words_add_all(&env, words_vector(&payload->values));
-    launch->env = env;
-    export_load(launch, payload, &(struct export_list){0}, &submission->packed);
-    words_add(&submission->line.options, "--export=ALL");
-}
-
-static void extend_list(struct submission *submission, struct payload *payload)
-{
-    struct launch *launch = submission->launch;
-    struct export_list list = export_parse(submission->export, false);
-    bool is_all = !submission->export || export_is(submission, "ALL"),
-         is_nil = asks_for_nil(submission);
+    struct words *env = &job.launch->env;
+    if (!job.export || export_is("ALL"))
+        return;
     /* sbatch would hand our list to the job's own srun calls, unless this is set. */
-    if (!is_all && !env_get(&launch->env, "SLURM_EXPORT_ENV"))
-        env_set(&launch->env, "SLURM_EXPORT_ENV", submission->export);
-    if (is_nil) {
-        submit_without_environment(submission, payload);
-        return;
+    if (!env_get(env, "SLURM_EXPORT_ENV"))
+        env_set(env, "SLURM_EXPORT_ENV", job.export);
+    if (job.is_nil) {
+        /* A list would switch the login environment on, so all is exported, from very little. */
+        for (size_t i = 0; i < env->count; i++)
+            if (is_for_sbatch(env->at[i]) ||
+                IS_ANY(entry_name(env->at[i]), "SLURM*", "_SLURM_SPANK_*"))
+                words_add(entries, env->at[i]);
+        *env = *entries;
+        words_add(&job.line.options, "--export=ALL");
+    } else if (!job.list.has_all || job.list.preload) {
+        words_add(&job.line.options, export_option(&job.list, entries));
     }
-    struct words entries = export_load(launch, payload, &list, &submission->packed);
-    if (!is_all && (!list.has_all || list.preload))
-        words_add(&submission->line.options, export_option(&list, &entries));
 }
 
-void bridge_sbatch(struct launch *launch)
+static void rewrite(struct crossing *crossing)
 {
-    size_t next = 1;
-    struct submission submission = {launch,
-                                    .line = slurm_read_section(SLURM_SBATCH, &launch->argv, &next)};
-    struct words rest = words_from(words_vector(&launch->argv) + (next - 1));
-    if (slurm_starts_nothing(&submission.line)) {
-        trace_as_plain_program();
-        return;
-    }
-    /* With ":" the script follows the last section, but the first decides its environment. */
-    struct submission last = submission;
-    while (!last.line.command.count && next < launch->argv.count)
-        last.line = slurm_read_section(SLURM_SBATCH, &launch->argv, &next);
-
-    const char *script = last.line.unknown ? NULL : read_script(&last);
-    submission.script =
-        directives_read(script ? script : "", slurm_option(&submission.line, "ignore-pbs"));
-    const char *unknown = last.line.unknown ? last.line.unknown : submission.script.unknown;
-    if (unknown)
-        notice("sbatch runs unchanged, and passes on only what its --export does: write %s=VALUE",
-               unknown);
-    launch_leave_for_job(launch);
-    if (unknown)
-        return;
-
-    submission.export = effective(&submission, "export", "SBATCH_EXPORT");
-    struct payload payload = payload_gather(launch);
-    const char *file = effective(&submission, "export-file", NULL);
-    note_export(&submission, file);
-    if (file)
-        extend_file(&submission, &payload, file);
-    else
-        extend_list(&submission, &payload);
-
-    struct words argv = {0};
-    words_add(&argv, launch->argv.at[0]);
-    slurm_spell_section(&submission.line, &argv);
-    words_add_all(&argv, words_vector(&rest));
-    launch->argv = argv;
+    struct words entries = export_entries(crossing), argv = {0};
+    (job.has_file ? extend_file : extend_list)(&entries);
+    words_add(&argv, job.launch->argv.at[0]);
+    slurm_spell_section(&job.line, &argv);
+    words_add_all(&argv, words_vector(&job.rest));
+    job.launch->argv = argv;
 }
+
+const struct bridge sbatch_bridge = {read_call, fate, rewrite, .needs_helper = true};

@@ -8,9 +8,8 @@
 #include "base/list.h"
 #include "base/names.h"
 #include "base/search.h"
-#include "bridges/driver.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 
 #define SCRIPT_VARIABLE "ENVPROP_TASK"
 #define SCRIPT "eval \"$" SCRIPT_VARIABLE "\";exec \"$@\""
@@ -19,13 +18,14 @@ enum {
     MAX_MULTI_PROG_SIZE = 60000 /* Slurm's */
 };
 
-const char *shim_entry(const struct launch *launch, const struct words *packed)
+const char *shim_entry(const struct crossing *crossing)
 {
+    const struct launch *launch = crossing->launch;
     const struct plan *plan = &launch->view.plan;
     const char *others =
         list_remove(shared_arena(), launch->view.variables[VARIABLE_PRELOAD].remembered,
                     format(PRELOAD_VARIABLE "=%s", plan->library));
-    const char *outcome = payload_without_library(launch, packed);
+    const char *outcome = without_library(crossing);
     return format(SCRIPT_VARIABLE
                   "=unset " SCRIPT_VARIABLE "; say() { printf '%%s\\n' \"envprop: "
                   "$SLURMD_NODENAME: $1\" >&2; }; "

@@ -7,16 +7,16 @@
 #ifndef ENVPROP_SHIM_H
 #define ENVPROP_SHIM_H
 
-#include "launch/launch.h"
+#include "bridges/driver.h"
 
 /* Carries the path by which srun's own host finds the command. */
 #define FOUND_PROGRAM_VARIABLE "ENVPROP_PROGRAM"
 
 /* The entry that holds the shell's code. */
-const char *shim_entry(const struct launch *launch, const struct words *packed);
+const char *shim_entry(const struct crossing *crossing);
 bool shim_is_in(const struct words *command);
 void shim_insert(struct words *command);
-/* A copy of a --multi-prog file with the stand-in on each line, by a path that srun can open.
+/* A copy of a --multi-prog file with the task shim on each line, by a path that srun can open.
  * NULL if there can be none. */
 const char *shim_multi_prog(const char *path);
 

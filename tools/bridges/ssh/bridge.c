@@ -2,28 +2,29 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bridges/driver.h"
+#include "bridges/bridges.h"
 #include "bridges/ssh/feed.h"
 #include "bridges/ssh/hosts.h"
 #include "bridges/ssh/options.h"
 #include "bridges/ssh/script.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
 #include "launch/trace.h"
 
-struct session {
+static struct {
     struct launch *launch;
     struct ssh_call call;
     struct words env;      /* for ssh itself, which needs no library */
     struct words settings; /* the lines of ssh -G */
     const char *host;
-};
+    bool has_input, has_terminal;
+} session;
 
-static struct words ask_settings(const struct session *session, struct words *argv)
+static struct words ask_settings(struct words *argv)
 {
     words_insert(argv, 0, "-G");
-    words_insert(argv, 0, session->launch->argv.at[0]);
-    return words_split(output_of(session->launch->path, argv, &session->env), "\n");
+    words_insert(argv, 0, session.launch->argv.at[0]);
+    return words_split(output_of(session.launch->path, argv, &session.env), "\n");
 }
 
 /* Empty if ssh did not name it. */
@@ -37,9 +38,9 @@ static const char *setting(const struct words *settings, const char *name)
     return "";
 }
 
-static bool is_on(const struct session *session, const char *name)
+static bool is_on(const char *name)
 {
-    const char *value = setting(&session->settings, name);
+    const char *value = setting(&session.settings, name);
     return text_equal(value, "yes") || text_equal(value, "true");
 }
 
@@ -51,113 +52,124 @@ static const char *host_of(const char *destination)
     return after_scheme ? copy_span((struct span){host, strcspn(host, ":/")}) : host;
 }
 
-static bool is_own_user(const struct session *session)
+static bool is_own_user(void)
 {
     /* Without a configuration, ssh names the local user. */
     struct words argv = {0};
     WORDS_ADD(&argv, "-F", "/dev/null", "localhost");
-    struct words plain = ask_settings(session, &argv);
-    return text_equal(setting(&session->settings, "user"), setting(&plain, "user"));
+    struct words plain = ask_settings(&argv);
+    return text_equal(setting(&session.settings, "user"), setting(&plain, "user"));
 }
 
-static bool is_followed(const struct session *session)
+static bool is_followed(void)
 {
-    const struct launch *launch = session->launch;
-    const char *resolved = setting(&session->settings, "hostname");
+    const struct launch *launch = session.launch;
+    const char *resolved = setting(&session.settings, "hostname");
     if (launch->is_command || launch->decision.next.role == ROLE_LAUNCHER ||
         launch->decision.next.flags & STATE_FOLLOWS_SSH ||
-        plan_lists(&launch->view.plan, ITEM_HOSTS, session->host))
+        plan_lists(&launch->view.plan, ITEM_HOSTS, session.host))
         return true;
-    return *resolved &&
-           (plan_lists(&launch->view.plan, ITEM_HOSTS, resolved) ||
-            (host_belongs_to_job(launch, session->host, resolved) && is_own_user(session)));
+    return *resolved && (plan_lists(&launch->view.plan, ITEM_HOSTS, resolved) ||
+                         (host_belongs_to_job(launch, session.host, resolved) && is_own_user()));
 }
 
-static void pass_through_file(struct session *session)
+static void pass_through_file(const char *header)
 {
-    struct launch *launch = session->launch;
+    struct launch *launch = session.launch;
     struct words first = {0}, argv = {0};
     WORDS_ADD(&first, launch->argv.at[0], "-T", "-oClearAllForwardings=yes", "-oControlMaster=no",
               "-oPermitLocalCommand=no", "-oIgnoreUnknown=*", "-oStdinNull=no",
               "-oForkAfterAuthentication=no");
-    ssh_call_spell(&session->call, "tnfM", &first);
-    const char *header = script_header(launch, session->host);
-    const char *file = feed_through_file(header, launch->path, &first, &session->env);
+    ssh_call_spell(&session.call, "tnfM", &first);
+
+    const char *file = feed_through_file(header, launch->path, &first, &session.env);
     if (!file) {
-        notice("nothing was passed on to %s: the connection for the values failed", session->host);
+        notice("nothing was passed on to %s: the connection for the values failed", session.host);
         return;
     }
     words_add(&argv, launch->argv.at[0]);
-    ssh_call_spell(&session->call, "", &argv);
-    words_add(&argv, script_command(session->call.command, session->host, file));
+    ssh_call_spell(&session.call, "", &argv);
+    words_add(&argv, script_command(session.call.command, session.host, file));
     launch->argv = argv;
 }
 
-static void pass_before_input(struct session *session, bool has_input)
+static void pass_before_input(const char *header)
 {
-    struct launch *launch = session->launch;
+    struct launch *launch = session.launch;
     struct words argv = {0};
     words_add(&argv, launch->argv.at[0]);
-    if (!session->settings.count && !ssh_call_has(&session->call, "t") &&
+    if (!session.settings.count && !ssh_call_has(&session.call, "t") &&
         !text_equal(launch->name, "rsh"))
         words_add(&argv, "-T");
-    if (is_on(session, "stdinnull"))
+    if (is_on("stdinnull"))
         words_add(&argv, "-oStdinNull=no");
-    if (ssh_call_has(&session->call, "f")) /* which would also mean -n */
+    if (ssh_call_has(&session.call, "f")) /* which would also mean -n */
         words_add(&argv, "-oForkAfterAuthentication=yes");
-    ssh_call_spell(&session->call, "nf", &argv);
-    words_add(&argv, script_command(session->call.command, session->host, NULL));
+    ssh_call_spell(&session.call, "nf", &argv);
+    words_add(&argv, script_command(session.call.command, session.host, NULL));
     launch->argv = argv;
 
-    const char *header = script_header(launch, session->host);
-    if (has_input)
+    if (session.has_input)
         feed_before_input(header);
     else
         feed_alone(header);
 }
 
-static void follow(struct session *session)
+static bool read_settings(void)
 {
-    const struct ssh_call *call = &session->call;
+    const struct ssh_call *call = &session.call;
     /* A launcher's plain call is on the path of every job, and needs no questions asked. */
-    if (session->launch->decision.next.role != ROLE_LAUNCHER || !ssh_call_has_only(call, "qx")) {
+    if (session.launch->decision.next.role != ROLE_LAUNCHER || !ssh_call_has_only(call, "qx")) {
         struct words argv = {0};
         ssh_call_spell(call, "", &argv);
         words_add(&argv, ":");
-        session->settings = ask_settings(session, &argv);
+        session.settings = ask_settings(&argv);
     }
-    const char *type = setting(&session->settings, "sessiontype");
+    const char *type = setting(&session.settings, "sessiontype");
     if (*type && !text_equal(type, "default"))
-        return;
-    trace_note(TAG_HOST, session->host);
-    if (!is_followed(session)) {
-        trace_note(TAG_END, "not one of the job's hosts");
+        return false;
+    trace_note(TAG_HOST, session.host);
+    if (!is_followed()) {
+        trace_end(END_FOREIGN_HOST);
         notice("nothing was passed on to %s, which is not one of the job's hosts or is another "
                "user's login; --hosts %s allows it",
-               call->destination, shell_quoted(session->host));
-        return;
+               call->destination, shell_quoted(session.host));
+        return false;
     }
 
-    bool has_input = !ssh_call_has(call, "nf") && !is_on(session, "stdinnull") &&
-                     !is_on(session, "forkafterauthentication");
-    if (text_equal(setting(&session->settings, "requesttty"), "force") ||
-        (is_on(session, "requesttty") && has_input && isatty(STDIN_FILENO)))
-        pass_through_file(session);
-    else if (ssh_call_has(call, "f") && !*setting(&session->settings, "forkafterauthentication"))
-        notice("nothing was passed on to %s: ssh -f needs OpenSSH 8.7", session->host);
-    else
-        pass_before_input(session, has_input);
+    session.has_input =
+        !ssh_call_has(call, "nf") && !is_on("stdinnull") && !is_on("forkafterauthentication");
+    session.has_terminal = text_equal(setting(&session.settings, "requesttty"), "force") ||
+                           (is_on("requesttty") && session.has_input && isatty(STDIN_FILENO));
+    if (session.has_terminal || !ssh_call_has(call, "f") ||
+        *setting(&session.settings, "forkafterauthentication"))
+        return true;
+    notice("nothing was passed on to %s: ssh -f needs OpenSSH 8.7", session.host);
+    return false;
 }
 
-void bridge_ssh(struct launch *launch)
+static bool read_call(struct crossing *crossing)
 {
-    struct session session = {.launch = launch, .env = env_without_chain(&launch->env)};
+    struct launch *launch = session.launch = crossing->launch;
+    session.env = env_without_chain(&launch->env);
+    launch->decision.next.prepared_path = launch->decision.next.prepared_pid = 0;
     if (!ssh_call_parse(&launch->argv, &session.call)) {
         notice("nothing was passed on by %s: an option of it is unknown or lacks its value",
                launch->name);
     } else if (ssh_call_runs_command(&session.call)) {
         session.host = host_of(session.call.destination);
-        follow(&session);
+        if (read_settings())
+            return true;
     }
     launch->env = session.env;
+    return false;
 }
+
+static void rewrite(struct crossing *crossing)
+{
+    (session.has_terminal ? pass_through_file
+                          : pass_before_input)(script_header(crossing, session.host));
+    crossing->launch->env = session.env;
+}
+
+const struct bridge ssh_bridge = {read_call, script_fate, .rewrite = rewrite};

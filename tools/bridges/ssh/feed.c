@@ -13,9 +13,7 @@
 #include "base/limit.h"
 #include "bridges/ssh/script.h"
 #include "common/io.h"
-#include "common/message.h"
-#include "common/unique.h"
-#include "launch/launch.h"
+#include "common/memory.h"
 
 #define READY_LINE "envprop-ready\n"
 

@@ -5,10 +5,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "bridges/ssh/allocation.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "launch/allocation.h"
-#include "launch/log.h"
 
 static const char *own_domain(const struct launch *launch)
 {
@@ -34,7 +33,7 @@ static bool is_on_site(const struct launch *launch, const char *host)
 
 bool host_belongs_to_job(const struct launch *launch, const char *typed, const char *resolved)
 {
-    const char *allocation = log_fact(&launch->decision.next, LOG_ALLOCATION);
+    const char *allocation = log_fact(&launch->log, LOG_ALLOCATION);
     if (!allocation)
         return is_on_site(launch, resolved);
 

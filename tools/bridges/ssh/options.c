@@ -1,27 +1,10 @@
 #include "bridges/ssh/options.h"
 
-#include "base/glob.h"
 #include "common/memory.h"
 
-#define FLAG_LETTERS "1246ACGKMNTVXYZafgknqstvxy"
-#define VALUE_LETTERS "BDEFIJLOPQRSWbceilmopw"
-
-static bool parse_option_word(const struct words *argv, size_t *next, struct ssh_call *call)
-{
-    for (const char *at = argv->at[(*next)++] + 1; *at; at++) {
-        struct ssh_option option = {*at, NULL};
-        if (text_has(VALUE_LETTERS, *at)) {
-            option.value = at[1] ? at + 1 : argv->at[*next];
-            *next += !at[1];
-            APPEND(call->options, call->option_count, option);
-            return option.value != NULL;
-        }
-        if (!text_has(FLAG_LETTERS, *at))
-            return false;
-        APPEND(call->options, call->option_count, option);
-    }
-    return true;
-}
+static const struct syntax syntax = {.letters_with_value = "BDEFIJLOPQRSWbceilmopw",
+                                     .letters_with_attached_value = "",
+                                     .switches = "1246ACGKMNTVXYZafgknqstvxy"};
 
 bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
 {
@@ -35,8 +18,7 @@ bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
             options_ended = true;
             next++;
         } else if (!options_ended && word[0] == '-' && word[1]) {
-            if (!parse_option_word(argv, &next, call))
-                return false;
+            next += scan_option(&syntax, argv->at + next, &call->options);
         } else if (!call->destination) {
             call->destination = argv->at[next++];
         } else {
@@ -44,14 +26,14 @@ bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
             break;
         }
     }
-    return true;
+    return !call->options.unknown;
 }
 
 static size_t count_options(const struct ssh_call *call, const char *letters)
 {
     size_t count = 0;
-    for (size_t i = 0; i < call->option_count; i++)
-        count += text_has(letters, call->options[i].letter);
+    for (size_t i = 0; i < call->options.found.count; i++)
+        count += text_has(letters, *call->options.found.at[i]);
     return count;
 }
 
@@ -62,7 +44,7 @@ bool ssh_call_has(const struct ssh_call *call, const char *letters)
 
 bool ssh_call_has_only(const struct ssh_call *call, const char *letters)
 {
-    return count_options(call, letters) == call->option_count;
+    return count_options(call, letters) == call->options.found.count;
 }
 
 /* Restricted servers match these commands by their exact text. */
@@ -73,8 +55,8 @@ static bool is_file_transfer(const char *command)
         return false;
     const char *program = text_base_name(words.at[0]);
     bool is_git = text_equal(program, "git") && words.count > 1;
-    if (glob_match_any("git-upload-* git-receive-pack git-lfs-* sftp-server",
-                       span_of(is_git ? format("git-%s", words.at[1]) : program)))
+    if (IS_ANY(span_of(is_git ? format("git-%s", words.at[1]) : program), "git-upload-*",
+               "git-receive-pack", "git-lfs-*", "sftp-server"))
         return true;
     if (text_equal(program, "scp"))
         return words_have(&words, "-t") || words_have(&words, "-f");
@@ -89,8 +71,8 @@ bool ssh_call_runs_command(const struct ssh_call *call)
 
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)
 {
-    for (size_t i = 0; i < call->option_count; i++)
-        if (!text_has(except, call->options[i].letter))
-            WORDS_ADD(argv, format("-%c", call->options[i].letter), call->options[i].value);
+    for (char *const *it = words_vector(&call->options.found); *it; it++)
+        if (!text_has(except, **it))
+            WORDS_ADD(argv, format("-%c", **it), (*it)[1] ? entry_value(*it) : NULL);
     words_add(argv, call->destination);
 }

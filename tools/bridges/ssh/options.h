@@ -2,16 +2,10 @@
 #ifndef ENVPROP_SSH_OPTIONS_H
 #define ENVPROP_SSH_OPTIONS_H
 
-#include "common/words.h"
-
-struct ssh_option {
-    char letter;
-    const char *value;
-};
+#include "bridges/scanner.h"
 
 struct ssh_call {
-    struct ssh_option *options;
-    size_t option_count;
+    struct options options;
     const char *destination;
     const char *command; /* its words, joined; empty for a login */
 };

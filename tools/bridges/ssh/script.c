@@ -2,7 +2,6 @@
 
 #include "base/glob.h"
 #include "base/names.h"
-#include "base/special.h"
 #include "common/memory.h"
 
 #define FIRST_LINE "ENVPROP1"
@@ -80,17 +79,20 @@ static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
 };
 
 /* Shells refuse these or act on them, so they go round the shell. */
-static bool suits_every_shell(struct span name)
+enum fate script_fate(const char *entry)
 {
-    return is_identifier(name) &&
-           !glob_match_any(
-               "_ IFS PWD SHLVL PPID UID EUID GID EGID GROUPS USERNAME RANDOM SRANDOM "
-               "SECONDS EPOCH* LINENO OPTIND HISTCMD HISTSIZE SAVEHIST MAILCHECK LINES "
-               "COLUMNS KEYTIMEOUT LISTMAX FUNCNAME FUNCNEST SHELLOPTS BASHOPTS BASHPID "
-               "BASH_* ZSH_* ARGC ARGV0 TTYIDLE FISH_VERSION fish_* argv status "
-               "pipestatus version hostname history umask prompt options commands "
-               "functions aliases signals watch path cdpath fpath manpath mailpath",
-               name);
+    struct span name = entry_name(entry);
+    bool suits_all =
+        is_identifier(name) &&
+        !IS_ANY(name, "_", "IFS", "PWD", "SHLVL", "PPID", "UID", "EUID", "GID", "EGID", "GROUPS",
+                "USERNAME", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "OPTIND", "HISTCMD",
+                "HISTSIZE", "SAVEHIST", "MAILCHECK", "LINES", "COLUMNS", "KEYTIMEOUT", "LISTMAX",
+                "FUNCNAME", "FUNCNEST", "SHELLOPTS", "BASHOPTS", "BASHPID", "BASH_*", "ZSH_*",
+                "ARGC", "ARGV0", "TTYIDLE", "FISH_VERSION", "fish_*", "argv", "status",
+                "pipestatus", "version", "hostname", "history", "umask", "prompt", "options",
+                "commands", "functions", "aliases", "signals", "watch", "path", "cdpath", "fpath",
+                "manpath", "mailpath");
+    return suits_all ? FATE_PLAIN : FATE_PACKED;
 }
 
 static void write_form(FILE *out, const struct dialect *dialect, const char *form, struct span name,
@@ -137,24 +139,21 @@ static void add_preloads(struct script *script, const char *preload)
                       format(PRELOAD_VARIABLE "=%s", entries.at[i]));
 }
 
-const char *script_header(struct launch *launch, const char *host)
+const char *script_header(const struct crossing *crossing, const char *host)
 {
-    struct payload payload = payload_gather(launch);
-    const struct plan *plan = &launch->view.plan;
+    const char *library = crossing->launch->view.plan.library;
     struct script script = {
-        .prepended = payload.prepended, .appended = payload.appended, .library = plan->library};
-    struct words packed = {0}, locales = {0};
-    for (size_t i = 0; i < payload.values.count; i++) {
-        struct span name = entry_name(payload.values.at[i]);
-        /* A new locale changes how the shell reads the bytes that follow. */
-        struct words *to = glob_match_any("LANG LC_*", name) ? &locales : &script.values;
-        words_add(suits_every_shell(name) ? to : &packed, payload.values.at[i]);
-    }
+        {0},
+        crossing->prepended,
+        crossing->appended,
+        crossing->own,
+        library,
+        format("envprop: %s: %s is missing; %s", host, library, without_library(crossing))};
+    struct words locales = {0}; /* a new one changes how the shell reads the bytes that follow */
+    for (char *const *it = words_vector(&crossing->plain); *it; it++)
+        words_add(IS_ANY(entry_name(*it), "LANG", "LC_*") ? &locales : &script.values, *it);
     words_add_all(&script.values, words_vector(&locales));
-    add_preloads(&script, payload.preload);
-    script.own = payload_own_entries(launch, &payload, &packed);
-    script.complaint = format("envprop: %s: %s is missing; %s", host, plan->library,
-                              payload_without_library(launch, &packed));
+    add_preloads(&script, crossing->preload);
 
     struct writer writer;
     FILE *out = writer_open(&writer);
@@ -169,7 +168,7 @@ const char *script_header(struct launch *launch, const char *host)
     return writer_close(&writer);
 }
 
-/* It reads exactly the header's lines. The marker shows if a start-up file has eaten them. */
+/* It reads exactly the header's lines. The first shows if a start-up file has eaten them. */
 static const char *reader_of(char line, const char *host, const char *file)
 {
     bool is_plain = !glob_match(span_of("*[!A-Za-z0-9._-]*"), span_of(host));

@@ -1,24 +1,11 @@
-#include "launch/allocation.h"
+#include "bridges/ssh/allocation.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "base/names.h"
 #include "common/io.h"
 
 #define MAX_HOST_FILE_SIZE ((size_t)64 << 20)
-
-const char *allocation_in(char *const envp[])
-{
-    static const char *const variables[] = {"SLURM_JOB_NODELIST", "PBS_NODEFILE",
-                                            "LSB_DJOB_HOSTFILE", "PE_HOSTFILE"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = envp_value(envp, variables[i]);
-        if (value && *value)
-            return value;
-    }
-    return NULL;
-}
 
 /* ranges is what follows "["; digits has the width of its range's first number, or more. */
 static bool in_ranges(const char *ranges, struct span digits)

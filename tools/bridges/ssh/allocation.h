@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-/* A list such as "n[01-04,7],gpu1", or the path of a file of hosts. NULL outside an allocation. */
-const char *allocation_in(char *const envp[]);
+/* allocation is a list such as "n[01-04,7],gpu1", or the path of a file of hosts. */
 bool allocation_has(const char *allocation, const char *host);
 
 #endif

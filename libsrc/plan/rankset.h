@@ -2,15 +2,12 @@
 #ifndef ENVPROP_RANKSET_H
 #define ENVPROP_RANKSET_H
 
-#include "plan/plan.h"
+#include "base/text.h"
 
 /* NULL if set is valid; else what is wrong, and *place is where. */
 const char *rank_set_fault(const char *set, const char **place);
 /* These take a valid set. */
 bool rank_set_has(const char *set, int32_t rank);
 int32_t rank_set_lowest(const char *set);
-/* Whether each --ranks and --local-ranks of a rule holds. A number that is -1 is only in "all". */
-bool rank_selectors_hold(const struct plan *plan, const struct rule *rule, int32_t rank,
-                         int32_t local_rank);
 
 #endif

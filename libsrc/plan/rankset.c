@@ -1,8 +1,4 @@
-#include "common/rankset.h"
-
-#include <string.h>
-
-#include "base/text.h"
+#include "plan/rankset.h"
 
 struct range {
     uint32_t first, last, step;
@@ -10,10 +6,12 @@ struct range {
 
 static bool take_number(const char **rest, uint32_t *number)
 {
-    *rest += strspn(*rest, " ");
+    while (**rest == ' ')
+        ++*rest;
     if (!text_take_number(rest, number) || *number > INT32_MAX)
         return false;
-    *rest += strspn(*rest, " ");
+    while (**rest == ' ')
+        ++*rest;
     return true;
 }
 
@@ -23,7 +21,7 @@ static const char *take_range(const char **rest, struct range *range)
     const char *start = *rest;
     *range = (struct range){0, INT32_MAX, 1};
     if (text_equal(*rest, "all")) {
-        *rest += strlen("all");
+        *rest += sizeof "all" - 1;
         return NULL;
     }
     if (!take_number(rest, &range->first))
@@ -72,14 +70,4 @@ int32_t rank_set_lowest(const char *set)
     for (struct range range; *set && !take_range(&set, &range);)
         lowest = range.first < lowest ? range.first : lowest;
     return (int32_t)lowest;
-}
-
-bool rank_selectors_hold(const struct plan *plan, const struct rule *rule, int32_t rank,
-                         int32_t local_rank)
-{
-    for (const struct rule *it = plan->rules + rule->group; kind_is_selector(it->kind); it++)
-        if (it->kind != ITEM_PROGRAM && !text_equal(it->text, "all") &&
-            !rank_set_has(it->text, it->kind == ITEM_RANKS ? rank : local_rank))
-            return false;
-    return true;
 }

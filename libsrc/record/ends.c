@@ -1,0 +1,38 @@
+#include "record/ends.h"
+
+#include "base/inspect.h"
+
+const char *end_text(enum chain_end end)
+{
+    static const char *const texts[END_OTHER + 1] = {
+        NULL,
+        "static",
+        "setuid",
+        "other word size",
+        "disabled",
+        "another user",
+        "stopped",
+        "left alone",
+        "not one of the job's hosts",
+        "queued, or library missing",
+        "no record: no program was started beyond it, or library missing",
+        "no record: it never started, or library missing"};
+    return texts[end];
+}
+
+enum chain_end end_from_text(struct span text)
+{
+    enum chain_end end = END_STATIC;
+    while (end < END_OTHER && !span_is(text, end_text(end)))
+        end++;
+    return end;
+}
+
+enum chain_end end_in_file(const char *path)
+{
+    enum binary binary = inspect_binary(path);
+    return binary == BINARY_STATIC       ? END_STATIC
+           : binary == BINARY_PRIVILEGED ? END_SETUID
+           : binary == BINARY_FOREIGN    ? END_WORD_SIZE
+                                         : END_NONE;
+}

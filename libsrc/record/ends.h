@@ -1,0 +1,30 @@
+/* Why nothing is known, or restored, below a program. */
+#ifndef ENVPROP_ENDS_H
+#define ENVPROP_ENDS_H
+
+#include "base/text.h"
+
+enum chain_end {
+    END_NONE,
+    END_STATIC,
+    END_SETUID,
+    END_WORD_SIZE,
+    END_DISABLED,
+    END_OTHER_USER,
+    END_STOPPED,
+    END_LEFT_ALONE,
+    END_FOREIGN_HOST,
+    /* The reader concludes these from what is missing. */
+    END_QUEUED,
+    END_NO_PROGRAM,
+    END_NOT_STARTED,
+    END_OTHER,
+};
+
+/* Traces store these texts, so they never change. */
+const char *end_text(enum chain_end end);
+enum chain_end end_from_text(struct span text);
+/* What keeps a preload out of the program in that file. */
+enum chain_end end_in_file(const char *path);
+
+#endif

@@ -1,0 +1,25 @@
+/* Reads another program's options, as getopt_long would. */
+#ifndef ENVPROP_SCANNER_H
+#define ENVPROP_SCANNER_H
+
+#include "base/glob.h"
+#include "common/words.h"
+
+struct syntax {
+    glob_set with_value, without_value; /* long options; the latter take one only after "=" */
+    const char *letters_with_value, *letters_with_attached_value;
+    const char *switches; /* if given, any other letter and a missing value are unknown */
+    bool abbreviates;
+};
+
+struct options {
+    struct words found;  /* NAME=VALUE, or NAME for a switch, by full name or letter, in order */
+    const char *unknown; /* an option that may or may not take the next word */
+};
+
+/* Reads the word with a dash at words[0]. Returns the number of words that it takes up. */
+size_t scan_option(const struct syntax *syntax, const char *const words[], struct options *options);
+/* The value of the last such option, "" for a switch, or NULL. */
+const char *option_value(const struct options *options, const char *name);
+
+#endif

@@ -1,7 +1,0 @@
-#ifndef ENVPROP_UNIQUE_H
-#define ENVPROP_UNIQUE_H
-
-/* 16 random hexadecimal digits. */
-const char *unique_word(void);
-
-#endif

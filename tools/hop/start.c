@@ -1,0 +1,81 @@
+#include "hop/start.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "base/search.h"
+#include "bridges/bridges.h"
+#include "bridges/packed.h"
+#include "bridges/slurm/shim.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "launch/report.h"
+#include "launch/surroundings.h"
+#include "launch/trace.h"
+#include "launch/wrap.h"
+
+static void find_command(struct launch *launch)
+{
+    const char *file = launch->argv.at[0], *search_path = env_get(&launch->env, "PATH");
+    launch->path = search_program(shared_arena(), file, search_path);
+    if (launch->path)
+        return;
+    /* execvp knows best what is wrong with it. */
+    environ = (char **)words_vector(&launch->env);
+    execvp(file, words_vector(&launch->argv));
+    fail_to_start(file, errno);
+}
+
+static struct outcome prepare_program(struct launch *launch)
+{
+    struct decision *decision = &launch->decision;
+    *decision = decide(&launch->view, launch->name, words_vector(&launch->env));
+    decision->is_command = launch->is_command;
+    if ((launch->is_command || decision->has_crossed) && getuid() == 0)
+        decision->next.flags |= STATE_ROOT;
+    surroundings_note_job(launch);
+
+    struct outcome outcome = rules_apply(launch);
+    if (!launch->path && launch->is_slurm_task)
+        launch->path = shim_find_program(launch);
+    else if (!launch->path)
+        find_command(launch);
+    if (decision->starts_rank)
+        report_empty_rank_sets(launch);
+    report_applied(launch, &outcome);
+    trace_decision(launch);
+    launch->view.state = decision->next;
+    return outcome;
+}
+
+void launch_start(struct launch *launch)
+{
+    if (!launch->path && !env_get(&launch->env, PLAN_VARIABLE)) {
+        notice("nothing was applied to %s: " PLAN_VARIABLE " did not arrive", launch->name);
+        find_command(launch);
+        execute(launch->path, &launch->argv, &launch->env);
+    }
+    launch->begins_chain = launch->is_command && !env_get(&launch->env, STATE_VARIABLE);
+    launch_decode(launch);
+    if (launch->view.state.flags & STATE_CROSSED)
+        unpack_entries(&launch->env);
+    trace_begin(launch);
+    if (launch->begins_chain)
+        surroundings_find_innermost(launch);
+    /* A wrapper is a program like any other: it may be selected, or be a transport. */
+    for (struct outcome outcome; (outcome = prepare_program(launch)).wrap_count;)
+        wrap_program(launch, &outcome);
+    report_obstacle(launch);
+
+    state_set_prepared(&launch->decision.next, launch->path, (uint32_t)getpid());
+    if (!text_equal(text_base_name(launch->path), launch->name))
+        launch->decision.next.process_name = launch->name;
+    const struct bridge *bridge = bridges[launch->decision.launcher->bridge];
+    if (bridge && launch->argv.count)
+        cross(launch, bridge);
+    else
+        env_put(&launch->env, launch_encode(launch));
+    trace_finish(launch);
+    execute(launch->path, &launch->argv, &launch->env);
+}
