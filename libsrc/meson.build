@@ -10,6 +10,7 @@ shared_sources = files(
   'base/search.c',
   'base/siphash.c',
   'base/text.c',
+  'launchers/command.c',
   'launchers/launchers.c',
   'plan/decision.c',
   'plan/edit.c',
@@ -31,6 +32,7 @@ preload_sources = files(
   'preload/depart.c',
   'preload/exec.c',
   'preload/next.c',
+  'preload/own_ranks.c',
   'preload/scratch.c',
   'preload/self.c',
   'preload/shell.c',
@@ -39,7 +41,7 @@ preload_sources = files(
   'preload/symbols.c',
   'preload/trace.c',
 )
-preload_exports = files('preload/exports.map')
+preload_exports = files('preload/exports.map', 'preload/versions.ld')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.
 preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTIFY_SOURCE',
@@ -59,4 +61,5 @@ preload_link_args = [
   '-nostartfiles',
   '-Wl,-z,initfirst,-z,now,-z,norelro,-z,noseparate-code,--gc-sections',
   '-Wl,--version-script=' + meson.current_source_dir() / 'preload/exports.map',
+  '-Wl,-T,' + meson.current_source_dir() / 'preload/versions.ld',
 ]

@@ -5,14 +5,15 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'layers', 'options', 'other_launchers', 'per_rank',
-    'real_programs', 'rules', 'stored', 'stress', 'trace', 'why']
+foreach name : ['arrival', 'entry_points', 'files', 'layers', 'neighbours', 'options',
+    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'scopes', 'stored',
+    'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'], ['per_rank'],
-  ['platforms'], ['ssh'], ['why']]
+cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'],
+  ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['sbatch', version], ['srun', version]]
 endforeach

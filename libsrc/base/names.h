@@ -10,6 +10,10 @@
 #define PARENT_VARIABLE "ENVPROP_LINK"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
+/* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
+ * index, "_" and a name: the large value that this rule has replaced. */
+#define ASIDE_PREFIX "ENVPROP_ASIDE_"
+
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
 

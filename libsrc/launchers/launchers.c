@@ -1,16 +1,38 @@
 #include "launchers/launchers.h"
 
 #include "base/names.h"
+#include "launchers/command.h"
 
 #define HYDRA (FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_HYDRA_PORT))
 #define ANY_MPI                                                                                    \
     (HYDRA | FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX) | FAMILY_BIT(FAMILY_MVAPICH2) | \
-     FAMILY_BIT(FAMILY_PALS))
+     FAMILY_BIT(FAMILY_MVAPICH3) | FAMILY_BIT(FAMILY_PALS))
 
 #define NUMBERS(prefix) prefix "RANK", prefix "SIZE", prefix "LOCAL_RANK", prefix "LOCAL_SIZE"
 
 static const char *const hydra_limits[] = {"-genvnone", "-envnone", "-genvlist", "-envlist",
                                            "-genvexcl", "-envexcl", NULL};
+
+static const struct blind_spot torch_blind_spots[] = {
+    {"--run[-_]p*", "PET_RUN_PATH",
+     "--run-path starts its workers without rank variables, so they get no rule for ranks and no "
+     "--preload; leave that option out",
+     true},
+    {"--virtual[-_]l*", "PET_VIRTUAL_LOCAL_RANK",
+     "--virtual-local-rank gives every worker the local rank 0; to tell them apart, use %{rank % "
+     "local_size} or --ranks",
+     false},
+    {0},
+};
+
+/* PALS gives no size. Its users export this name for one. */
+static void correct_pals(struct identity *identity, char *const envp[])
+{
+    if (identity->size < 0)
+        identity->size = text_to_index(envp_value(envp, "PALS_WORLD_SIZE"));
+    if (identity->local_size < 0)
+        identity->local_size = text_to_index(envp_value(envp, "PMI_LOCAL_SIZE"));
+}
 
 /* Slurm lists the host's ranks. */
 static void correct_slurm(struct identity *identity, char *const envp[])
@@ -40,11 +62,23 @@ static void correct_condor(struct identity *identity, char *const envp[])
 /* Where two rows apply, the first counts. So a launcher that sets another's variables beside its
  * own, as Flux, PALS, jsrun and Slurm do, comes before that one. */
 const struct launcher launchers[] = {
-    {PROGRAM_LAUNCHER, .programs = SET("torchrun"),
+    {PROGRAM_LAUNCHER,
+     .programs = SET("torchrun", "torch.distributed.run", "torch.distributed.launch"),
+     .is_python = true, .blind_spots = torch_blind_spots,
      .ranks = {FAMILY_TORCH, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
                .repeats = true, .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
      .local_names = SET("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
                         "TORCHELASTIC_*")},
+    {PROGRAM_LAUNCHER, .programs = SET("deepspeed", "deepspeed.launcher.runner"),
+     .daemons = SET("deepspeed.launcher.launch"), .is_python = true,
+     .named_child = CHILD_TAKES_PLACE,
+     .ranks = {FAMILY_DEEPSPEED, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE",
+               .needs_launcher = true, .markers = SET("RANK", "LOCAL_RANK")}},
+    {PROGRAM_LAUNCHER,
+     .programs = SET("accelerate launch", "accelerate-launch", "accelerate.commands.launch",
+                     "accelerate.commands.accelerate_cli launch"),
+     .is_python = true, .named_child = CHILD_TAKES_PLACE,
+     .other_families = FAMILY_BIT(FAMILY_TORCH)},
     {PROGRAM_LAUNCHER, BRIDGE_SRUN, SET("srun"),
      /* Batch and interactive steps have ids below 0, or just below 2^32. */
      .ranks = {FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
@@ -61,38 +95,50 @@ const struct launcher launchers[] = {
      .host_list = "LSB_DJOB_HOSTFILE"},
     {PROGRAM_LAUNCHER, .programs = SET("jsrun"), .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")},
      .local_names = SET("JSM_NAMESPACE_*")},
-    {PROGRAM_LAUNCHER, .programs = SET("flux", "flux-shell"),
+    {PROGRAM_LAUNCHER,
+     .programs =
+         SET("flux run", "flux submit", "flux bulksubmit", "flux mini", "flux exec", "flux-shell"),
      .ranks = {FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
                .launch_id = "FLUX_JOB_ID", .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
      .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI")},
-    {PROGRAM_LAUNCHER, /* PALS, whose program is mpiexec */
-     .ranks = {FAMILY_PALS, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
-               "PALS_APID", .markers = SET("PALS_RANKID", "PALS_APID")},
-     .local_names = SET("PALS_*")},
     {PROGRAM_LAUNCHER,
      .programs =
-         SET("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte", "prun"),
-     .daemons = SET("orted", "prted"),
+         SET("flux start", "flux batch", "flux alloc", "flux broker", "flux-start", "flux-broker"),
+     .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
+    {PROGRAM_LAUNCHER, /* PALS, whose program is mpiexec */
+     .ranks = {FAMILY_PALS, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
+               "PALS_APID", .correct = correct_pals, .markers = SET("PALS_RANKID", "PALS_APID")},
+     .local_names = SET("PALS_*")},
+    {PROGRAM_LAUNCHER,
+     .programs = SET("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte",
+                     "ompi-prterun", "prun --dvm-uri*", "prun --system-server*"),
+     .daemons = SET("orted", "prted", "ompi-prted"),
      .ranks = {FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), "PMIX_NAMESPACE", .repeats = true},
      .other_families = FAMILY_BIT(FAMILY_PMIX),
      .local_names = SET("OMPI_COMM_WORLD_*", "OMPI_UNIVERSE_SIZE", "OMPI_APP_CTX_NUM_PROCS",
                         "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
                         "OMPI_COMMAND", "OMPI_MCA_ess*", "OMPI_MCA_orte_*_uri",
                         "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix")},
+    {PROGRAM_LAUNCHER, .programs = SET("prun -*"), .only_above_ranks = true,
+     .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
     {PROGRAM_LAUNCHER, .programs = SET("mpi*.hydra", "mpi*.mpich", "mpirun[.-]mpich*"),
      .daemons = SET("hydra_*_proxy"),
      .ranks = {FAMILY_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
                "I_MPI_HYDRA_UUID", .repeats = true},
-     .other_families = HYDRA, .limiting_options = hydra_limits,
+     .other_families = HYDRA | FAMILY_BIT(FAMILY_MVAPICH3), .limiting_options = hydra_limits,
      .local_names =
          SET("PMI_*", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
              "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID")},
     {PROGRAM_LAUNCHER, /* Hydra with -pmi-port */
      .ranks = {FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
                .repeats = true}},
-    {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh", "mpispawn"),
+    {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh"), .daemons = SET("mpispawn"),
+     .other_families = FAMILY_BIT(FAMILY_MVAPICH3),
      .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
      .local_names = SET("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*")},
+    {PROGRAM_LAUNCHER, /* MVAPICH 3 */
+     .ranks = {FAMILY_MVAPICH3, NUMBERS("MVP_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
+     .local_names = SET("MVP_COMM_WORLD_*")},
     {PROGRAM_LAUNCHER, .programs = SET("mpirun", "mpiexec"), .other_families = ANY_MPI,
      .limiting_options = hydra_limits},
     {PROGRAM_LAUNCHER, .programs = SET("aprun"),
@@ -124,17 +170,47 @@ const struct launcher launchers[] = {
              "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL")},
 };
 
-const struct launcher named_launcher = {PROGRAM_LAUNCHER,
+const struct launcher named_launcher = {PROGRAM_LAUNCHER, .named_child = CHILD_TAKES_PLACE,
                                         .other_families = ANY_MPI | FAMILY_BIT(FAMILY_CUSTOM),
                                         .limiting_options = hydra_limits};
 
-const struct launcher *launcher_named(const char *name)
+static bool has_call(glob_set calls, struct command command)
 {
+    for (; calls && *calls; calls++) {
+        const char *rest = *calls;
+        struct span name, word;
+        if (*rest != *command.name || !text_next_word(&rest, " ", &name) ||
+            !glob_match(name, span_of(command.name)))
+            continue;
+        if (!text_next_word(&rest, " ", &word) || command_begins_with(command, word))
+            return true;
+    }
+    return false;
+}
+
+static bool has_command(const struct launcher *launcher, struct command command)
+{
+    return has_call(launcher->programs, command) || has_call(launcher->daemons, command);
+}
+
+const struct launcher *launcher_for(const char *name, char *const argv[], bool is_rank)
+{
+    struct command command = command_of(name, argv), script = command_in_python(command);
     const struct launcher *it = launchers;
-    struct span wanted = span_of(name);
-    while (it->kind && !set_has(it->programs, wanted) && !set_has(it->daemons, wanted))
+    while (it->kind && ((is_rank && it->only_above_ranks) ||
+                        !has_command(it, it->is_python ? script : command)))
         it++;
     return it;
+}
+
+const struct launcher *launcher_named(const char *name)
+{
+    return launcher_for(name, NULL, false);
+}
+
+bool is_daemon(const char *name)
+{
+    return set_has(launcher_named(name)->daemons, span_of(name));
 }
 
 uint32_t launcher_families(const struct launcher *launcher)

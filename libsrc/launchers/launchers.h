@@ -22,6 +22,8 @@ enum family {
     FAMILY_LSF,
     FAMILY_CONDOR,
     FAMILY_PMIX,
+    FAMILY_MVAPICH3,
+    FAMILY_DEEPSPEED,
     FAMILY_COUNT,
 };
 
@@ -59,17 +61,36 @@ struct rank_variables {
     /* All are set in a rank, and together they differ for each. NULL for the rank's alone. */
     const char *const *markers;
     bool has_numbers_as_markers;
-    bool repeats; /* two launches can give the same markers */
+    bool needs_launcher; /* the names are too common to mean a rank anywhere else */
+    bool repeats;        /* two launches can give the same markers */
     /* Where its variables do not hold the plain numbers. */
     void (*correct)(struct identity *identity, char *const envp[]);
 };
 
+/* What becomes of a child that a launcher's own command line names. */
+enum named_child {
+    CHILD_NEEDS_RANK,  /* without a rank variable it is a helper */
+    CHILD_TAKES_PLACE, /* without one it is what the launcher was started as */
+    CHILD_IS_JOB,
+};
+
+/* An option with which a launcher keeps something from envprop. */
+struct blind_spot {
+    const char *option, *variable, *effect;
+    bool loses_preloads;
+};
+
 struct launcher {
     uint8_t kind, bridge;
+    /* "NAME WORD" also asks for WORD among the leading options and the first operand. */
     glob_set programs;
     glob_set daemons; /* which run only where ranks were asked for */
     struct rank_variables ranks;
-    uint32_t other_families; /* that it may give its ranks */
+    bool is_python;        /* its programs may be the script or the module of a Python */
+    bool only_above_ranks; /* as a rank, a program of that name is the user's own */
+    uint8_t named_child;
+    const struct blind_spot *blind_spots; /* they end with an empty one */
+    uint32_t other_families;              /* that it may give its ranks */
     const char *job_id;
     const char *job_sign; /* without this variable, job_id is another program's */
     const char *job_ad;   /* names a file that holds the id */
@@ -83,7 +104,11 @@ extern const struct launcher launchers[];
 /* The row of a program that --launcher names. */
 extern const struct launcher named_launcher;
 
+/* argv may be NULL. */
+const struct launcher *launcher_for(const char *name, char *const argv[], bool is_rank);
+/* As far as the name alone tells. */
 const struct launcher *launcher_named(const char *name);
+bool is_daemon(const char *name);
 /* Those that it may give its ranks, as bits. */
 uint32_t launcher_families(const struct launcher *launcher);
 bool launcher_is_transport(const struct launcher *launcher);

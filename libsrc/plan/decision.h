@@ -10,13 +10,17 @@ struct decision {
     struct state next;
     uint32_t dropped_markers; /* families whose first marker is taken away */
     bool starts_rank;
-    bool below_rank;  /* both the caller and the program belong to one rank */
-    bool is_command;  /* of an envprop-run, whose own rules are new here */
-    bool has_crossed; /* the first program beyond a bridge */
-    bool is_far_side; /* a bridge asks what holds where this program leads */
+    bool resumes_rank;   /* that rank has started before, above a launcher that opened none */
+    bool may_lose_ranks; /* a launcher whose ranks envprop may not see, or such a rank */
+    bool below_rank;     /* both the caller and the program belong to one rank */
+    bool is_command;     /* of an envprop-run, whose own rules are new here */
+    bool has_crossed;    /* the first program beyond a bridge */
+    bool is_far_side;    /* a bridge asks what holds where this program leads */
 };
 
-struct decision decide(const struct view *view, const char *name, char *const envp[]);
+/* state is the caller's. argv may be NULL. */
+struct decision decide(const struct plan *plan, const struct state *state, const char *name,
+                       char *const argv[], char *const envp[]);
 /* Whether a value of ENVPROP_DISABLE, which may be NULL, ends the chain. */
 bool disables(const char *value);
 

@@ -49,7 +49,7 @@ static const char **setting_for(struct plan *plan, char kind)
 static enum decoded add_rule(struct plan *plan, struct rule rule)
 {
     if (kind_is_rule(rule.kind)) {
-        if ((unsigned)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
+        if ((uint8_t)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
         if (rule.kind == ITEM_WRAP && !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))

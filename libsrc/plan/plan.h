@@ -49,7 +49,8 @@ enum rule_flag {
     RULE_IN_PROGRAM = 8,  /* has a program's selector */
     RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */
     RULE_OBSERVED = 32,   /* never holds; a trace shows what becomes of its variable */
-    RULE_ALL_FLAGS = 63,
+    RULE_OPTIONAL = 64,   /* a placeholder with no value draws a line, and stops nothing */
+    RULE_ALL_FLAGS = 127,
 };
 
 /* Where a rule is applied. It then holds for the descendants, until rules.h says that it ends. */

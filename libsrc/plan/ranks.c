@@ -16,7 +16,7 @@ const char *first_marker(struct rank_variables ranks)
     return ranks.markers ? ranks.markers[0] : ranks.rank;
 }
 
-static uint32_t mark_of(const struct rank_variables *ranks, char *const envp[])
+uint32_t family_mark(const struct rank_variables *ranks, char *const envp[])
 {
     uint32_t mark = 0;
     for (const char *const *it = ranks->markers ? ranks->markers : SET(ranks->rank); *it; it++) {
@@ -33,11 +33,12 @@ void families_mark(const struct plan *plan, char *const envp[], uint32_t marks[F
     struct initials present = {{0}};
     for (char *const *entry = envp; entry && *entry; entry++)
         initials_add(&present, *entry);
-    marks[FAMILY_CUSTOM] = mark_of(&(struct rank_variables){.rank = plan->rank_env}, envp);
+    marks[FAMILY_CUSTOM] = family_mark(&(struct rank_variables){.rank = plan->rank_env}, envp);
     for (const struct launcher *it = launchers; it->kind; it++)
         if (it->ranks.rank)
-            marks[it->ranks.family] =
-                initials_have(&present, first_marker(it->ranks)) ? mark_of(&it->ranks, envp) : 0;
+            marks[it->ranks.family] = initials_have(&present, first_marker(it->ranks))
+                                          ? family_mark(&it->ranks, envp)
+                                          : 0;
 }
 
 /* --rank-env may name a known family's variable, to say which is the innermost. */
@@ -46,7 +47,7 @@ static int innermost(const struct plan *plan, uint32_t families, char *const env
     for (const struct launcher *it = launchers; it->kind; it++)
         if (it->ranks.rank &&
             (families & FAMILY_BIT(FAMILY_CUSTOM)
-                 ? text_equal(it->ranks.rank, plan->rank_env) && mark_of(&it->ranks, envp)
+                 ? text_equal(it->ranks.rank, plan->rank_env) && family_mark(&it->ranks, envp)
                  : families & FAMILY_BIT(it->ranks.family)))
             return it->ranks.family;
     return FAMILY_CUSTOM;
@@ -57,14 +58,33 @@ static int32_t number_in(char *const envp[], const char *name)
     return text_to_index(envp_value(envp, name));
 }
 
+static struct identity identity_by(const struct rank_variables *ranks, char *const envp[])
+{
+    struct identity identity = {ranks->family, number_in(envp, ranks->rank),
+                                number_in(envp, ranks->size), number_in(envp, ranks->local_rank),
+                                number_in(envp, ranks->local_size)};
+    if (ranks->correct)
+        ranks->correct(&identity, envp);
+    return identity;
+}
+
+/* One launcher may spread the numbers over two families. */
+static void complete(struct identity *identity, struct identity other)
+{
+    if (other.rank != identity->rank)
+        return;
+    identity->size = identity->size < 0 ? other.size : identity->size;
+    identity->local_rank = identity->local_rank < 0 ? other.local_rank : identity->local_rank;
+    identity->local_size = identity->local_size < 0 ? other.local_size : identity->local_size;
+}
+
 struct identity families_identify(const struct plan *plan, uint32_t families, char *const envp[])
 {
     struct rank_variables ranks = family_variables(plan, innermost(plan, families, envp));
-    struct identity identity = {ranks.family, number_in(envp, ranks.rank),
-                                number_in(envp, ranks.size), number_in(envp, ranks.local_rank),
-                                number_in(envp, ranks.local_size)};
-    if (ranks.correct)
-        ranks.correct(&identity, envp);
+    struct identity identity = identity_by(&ranks, envp);
+    for (const struct launcher *it = launchers; it->kind && ranks.family != FAMILY_CUSTOM; it++)
+        if (it->ranks.rank && families & FAMILY_BIT(it->ranks.family))
+            complete(&identity, identity_by(&it->ranks, envp));
     if (envp_value(envp, plan->size_env))
         identity.size = number_in(envp, plan->size_env);
     if (envp_value(envp, plan->local_rank_env))

@@ -10,7 +10,8 @@
 
 struct rank_variables family_variables(const struct plan *plan, int family);
 const char *first_marker(struct rank_variables ranks);
-/* Each family's mark in envp, 0 for none. */
+/* 0 if envp lacks one of its markers. */
+uint32_t family_mark(const struct rank_variables *ranks, char *const envp[]);
 void families_mark(const struct plan *plan, char *const envp[], uint32_t marks[FAMILY_COUNT]);
 /* The rank that envp tells, by the innermost of a non-empty set of families. */
 struct identity families_identify(const struct plan *plan, uint32_t families, char *const envp[]);

@@ -43,6 +43,8 @@ static bool scope_begins(const struct plan *plan, const struct rule *rule,
 {
     if (rule->scope == SCOPE_PROGRAM || (at->is_command && rule >= plan->rules + plan->newest))
         return true;
+    if (at->resumes_rank && rule->kind == ITEM_WRAP)
+        return false;
     return rule->scope != SCOPE_JOB &&
            (at->starts_rank || (rule->scope == SCOPE_HOST && at->has_crossed));
 }
@@ -54,8 +56,11 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
         return at->starts_rank || (at->is_far_side && is_outside_rank);
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))
         return true;
-    return rule->scope == SCOPE_PROGRAM && rule->flags & RULE_PER_PROCESS &&
-           rule->kind != ITEM_WRAP && !at->is_far_side && selection_of(plan, rule, at) == SELECTED;
+    /* Each selected program gets the rule anew, but not twice for being started by its wrapper. */
+    if (rule->scope != SCOPE_PROGRAM || rule->kind == ITEM_WRAP || at->is_far_side)
+        return false;
+    return (rule->flags & RULE_PER_PROCESS || at->next.wrapped != state_hash(at->name)) &&
+           selection_of(plan, rule, at) == SELECTED;
 }
 
 struct verdict rule_verdict(const struct plan *plan, const struct rule *rule,
@@ -93,9 +98,10 @@ bool rules_need_helper(const struct plan *plan, const struct decision *at)
         return true;
     FOR_EACH_RULE(rule, plan) {
         struct verdict verdict = rule_verdict(plan, rule, at);
-        /* The helper also tells of a set that holds no rank, and of a preload that cannot load. */
+        /* The helper also tells of what will not reach a rank. */
         if (verdict.ends || verdict.is_due || verdict.lacks_number || verdict.lacks_rank ||
-            (at->starts_rank && rule->flags & (RULE_IN_RANK | RULE_PRELOAD)))
+            ((at->starts_rank || at->may_lose_ranks) &&
+             rule->flags & (RULE_IN_RANK | RULE_PRELOAD)))
             return true;
     }
     return false;

@@ -45,7 +45,9 @@ enum decoded state_decode(struct arena *arena, const char *spelled, struct state
         else
             state->numbers[place] -= bias_at(place);
     }
-    bool has_family = state->identity.family >= 0 && state->identity.family < FAMILY_COUNT;
+    if (state->identity.family >= FAMILY_COUNT)
+        return DECODED_NEWER;
+    bool has_family = state->identity.family >= 0;
     bool whole = state->role < ROLE_RANK || (state->role == ROLE_RANK && has_family);
     return whole ? DECODED_WHOLE : DECODED_DAMAGED;
 }
@@ -80,24 +82,27 @@ bool state_equal(const struct state *left, const struct state *right)
     return left->process_name == right->process_name && span_equal(left->log, right->log);
 }
 
-static uint32_t hash_of_path(const char *path)
+uint32_t state_hash(const char *text)
 {
-    return span_hash(span_of(path)) | 1;
+    return span_hash(span_of(text)) | 1;
 }
 
 void state_set_prepared(struct state *state, const char *path, uint32_t pid)
 {
-    state->prepared_path = hash_of_path(path);
+    state->prepared_path = state_hash(path);
     state->prepared_pid = pid;
 }
 
 bool state_is_prepared_for(const struct state *state, const char *path)
 {
-    return state->prepared_path && state->prepared_path == hash_of_path(path);
+    return state->prepared_path && state->prepared_path == state_hash(path);
 }
 
-void state_leave_rank(struct state *state, enum role role)
+void state_take_role(struct state *state, enum role role)
 {
     state->role = role;
     state->identity = state_initial().identity;
+    state->flags &= ~(uint32_t)STATE_OF_LAUNCHER;
+    state->expected = 0;
+    __builtin_memset(state->named, 0, sizeof state->named);
 }

@@ -16,6 +16,12 @@ enum state_flag {
     STATE_CROSSED = 2,     /* a bridge has left work for the helper on this side */
     STATE_NOT_A_RANK = 4,  /* the next program is a batch script or an interactive shell */
     STATE_ROOT = 8,        /* root began the chain, so a process may become another user */
+    /* The rest are for the launcher's role. */
+    STATE_BESIDE_RANKS = 16, /* a helper, and not the launcher's own program */
+    STATE_BELOW_RANK = 32,   /* the launcher is a rank's descendant */
+    STATE_CHILD_IS_JOB = 64,
+    STATE_NAMED_LAUNCHER = 128, /* known only by --launcher */
+    STATE_OF_LAUNCHER = 16 | 32 | 64 | 128,
 };
 
 /* Items of the log, which only the helper writes: each a rule's index, a blank and a text. */
@@ -27,18 +33,26 @@ enum log_kind {
     LOG_ALLOCATION = 'A', /* and its hosts */
 };
 
+enum {
+    MAX_FAMILIES = 24,
+    MAX_NAMED_WORDS = 24,
+};
+
 struct state {
     union {
         struct {
             uint32_t role, flags;
-            uint32_t expected; /* in a launcher, the families that it may use */
-            struct identity identity;
+            uint32_t expected;        /* in a launcher, the families that it may use */
+            struct identity identity; /* in a launcher, the rank that it was started as or in */
             /* This one exec is prepared in full; arrival must not act on it again. */
             uint32_t prepared_path; /* a hash */
             uint32_t prepared_pid;  /* 0 for any */
-            uint32_t marks[FAMILY_COUNT];
+            uint32_t marks[MAX_FAMILIES];
+            uint32_t wrapped; /* the hash of a program's name, until its wrapper has started it */
+            uint32_t named[MAX_NAMED_WORDS]; /* hashes of what a launcher's command line names */
         };
-        uint32_t numbers[10 + FAMILY_COUNT]; /* stored by their places: add only at the end */
+        uint32_t numbers[11 + MAX_FAMILIES +
+                         MAX_NAMED_WORDS]; /* stored by their places: add only at the end */
     };
     const char *process_name; /* to put back after arrival has executed a program again */
     struct span log;
@@ -53,6 +67,9 @@ bool state_equal(const struct state *left, const struct state *right);
 
 void state_set_prepared(struct state *state, const char *path, uint32_t pid);
 bool state_is_prepared_for(const struct state *state, const char *path);
-void state_leave_rank(struct state *state, enum role role);
+/* Forgets all that belongs to a rank or a launcher. */
+void state_take_role(struct state *state, enum role role);
+/* Never 0. */
+uint32_t state_hash(const char *text);
 
 #endif

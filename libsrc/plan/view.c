@@ -8,9 +8,9 @@ struct span variable_name(const struct variable *variable)
     return (struct span){variable->name, variable->name_size};
 }
 
-bool variable_is_the_users(uint32_t index)
+bool variable_is_the_users(const struct variable *variable)
 {
-    return index == VARIABLE_PRELOAD || index >= VARIABLE_FIXED_COUNT;
+    return !name_is_reserved(variable_name(variable));
 }
 
 bool variable_is_kept(const struct variable *variable, bool below_rank)
@@ -108,6 +108,22 @@ static void add_initials_of_globs(struct view *view)
     }
 }
 
+static void remember(struct view *view, struct arena *arena, const char *entry)
+{
+    struct span name = entry_name(entry);
+    bool is_aside = text_after(entry, ASIDE_PREFIX);
+    if (!name.at[name.size] ||
+        (!is_aside && view_find(view, name) < 0 && !any_glob_matches(&view->plan, name)))
+        return;
+    struct variable *variable = add_variable(view, name);
+    if (!variable->remembered)
+        variable->name = variable->remembered = arena_copy(arena, span_of(entry));
+    if (is_aside && !arena->full) {
+        variable->keep = KEEP_BY_NAME;
+        add_variable(view, entry_name(text_after(variable->name, ASIDE_PREFIX)));
+    }
+}
+
 void view_find_overridden(const struct view *view)
 {
     FOR_EACH_RULE(rule, &view->plan)
@@ -121,9 +137,11 @@ bool view_index(struct view *view, struct arena *arena, char *const envp[])
     const struct plan *plan = &view->plan;
     size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
     add_initials_of_globs(view);
-    for (char *const *entry = envp; plan->globs && *entry; entry++)
-        most +=
-            initials_have(&view->initials, *entry) && any_glob_matches(plan, entry_name(*entry));
+    for (char *const *entry = envp; entry && *entry; entry++)
+        if (text_after(*entry, ASIDE_PREFIX))
+            most += 2;
+        else if (plan->globs && initials_have(&view->initials, *entry))
+            most += any_glob_matches(plan, entry_name(*entry));
     while (slots < 2 * most)
         slots *= 2;
     view->variables = arena_take(arena, most * sizeof *view->variables);
@@ -139,20 +157,13 @@ bool view_index(struct view *view, struct arena *arena, char *const envp[])
     add_variable(view, span_of(PARENT_VARIABLE));
     add_variable(view, span_of(DISABLE_VARIABLE));
     add_named_variables(view);
-    for (; *envp; envp++) {
-        if (!initials_have(&view->initials, *envp))
-            continue;
-        struct span name = entry_name(*envp);
-        if (!name.at[name.size] || (view_find(view, name) < 0 && !any_glob_matches(plan, name)))
-            continue;
-        struct variable *variable = add_variable(view, name);
-        if (!variable->remembered)
-            variable->name = variable->remembered = arena_copy(arena, span_of(*envp));
-        if (arena->full)
-            return false;
-    }
+    for (; envp && *envp && !arena->full; envp++)
+        if (initials_have(&view->initials, *envp))
+            remember(view, arena, *envp);
+    if (arena->full)
+        return false;
     for (uint32_t i = 0; i < view->count; i++)
-        if (variable_is_the_users(i))
+        if (variable_is_the_users(&view->variables[i]))
             apply_globs(plan, &view->variables[i]);
     view_find_overridden(view);
     /* A list of entries, each with its own rule: it never comes back whole. */

@@ -64,7 +64,7 @@ int32_t view_find(const struct view *view, struct span name);
 bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
 
 struct span variable_name(const struct variable *variable);
-bool variable_is_the_users(uint32_t index);
+bool variable_is_the_users(const struct variable *variable);
 bool variable_is_kept(const struct variable *variable, bool below_rank);
 
 #endif

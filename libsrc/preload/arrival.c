@@ -3,6 +3,7 @@
  * process, so it is executed again, once. setenv would be too late for libgomp and Go.
  *
  * It runs before libc's own initialisation (-z initfirst), so no other constructor runs twice.
+ * Before glibc 2.34, libpthread takes that place in the programs that load it.
  */
 #include <sys/auxv.h>
 #include <sys/prctl.h>
@@ -25,6 +26,7 @@ struct process process;
 static uintptr_t view_memory[8192];
 
 struct arrival {
+    char *const *argv; /* as its parent gave them; NULL where the C library does not tell */
     char *const *envp;
     const char *name;
     enum decoded decoded;
@@ -123,15 +125,17 @@ static void join_chain(struct arrival *arrival, const char *executed)
             SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
         arrival->decision =
             (struct decision){name ? name : arrival->name, launcher_named(""), .next = view->state};
-        return;
+    } else {
+        arrival->decision =
+            decide(&view->plan, &view->state, arrival->name, arrival->argv, arrival->envp);
+        arrival->must_restart = rules_need_helper(&view->plan, &arrival->decision);
+        if (!arrival->must_restart)
+            with_scratch(check_environment, arrival);
+        if (arrival->must_restart)
+            with_scratch(restart_prepared, arrival);
     }
-
-    arrival->decision = decide(view, arrival->name, arrival->envp);
-    arrival->must_restart = rules_need_helper(&view->plan, &arrival->decision);
-    if (!arrival->must_restart)
-        with_scratch(check_environment, arrival);
-    if (arrival->must_restart)
-        with_scratch(restart_prepared, arrival);
+    if (view->state.wrapped == state_hash(arrival->decision.name))
+        arrival->decision.next.wrapped = 0;
 
     /* A new state alone is worth no restart: the hooks pass it on. */
     if (!state_equal(&view->state, &arrival->decision.next)) {
@@ -165,6 +169,7 @@ static bool is_resuming_shell(int argc, char **argv)
 
 __attribute__((constructor)) static void arrive(int argc, char **argv, char **envp)
 {
+    find_next_functions();
     if (!runs_on_glibc())
         envp = environ;
     if (!envp_value(envp, PLAN_VARIABLE) || is_resuming_shell(argc, argv))
@@ -177,6 +182,7 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     /* After fexecve, as at departure, argv[0] is the only name there is. */
     if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && runs_on_glibc() && argc > 0)
         arrival.name = text_base_name(argv[0]);
+    arrival.argv = runs_on_glibc() ? argv + self_script_place(argv, executed) : NULL;
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);

@@ -8,6 +8,7 @@
 #include "base/search.h"
 #include "base/syscall.h"
 #include "preload/next.h"
+#include "preload/own_ranks.h"
 #include "preload/scratch.h"
 #include "preload/trace.h"
 
@@ -17,6 +18,7 @@ struct departure {
     struct start start;
     bool leaves_user;
     bool lacks_helper;
+    struct state state; /* the caller's */
     struct traced_call traced;
     int error;
 };
@@ -81,7 +83,7 @@ static void go_by_helper(struct departure *departure, struct decision *decision,
 
     /* The decision is taken again from this state: by the helper, or else on arrival. A program
      * that cannot be found is left to the real function, for the caller needs its error. */
-    edit_set_state(edit, &process.view.state);
+    edit_set_state(edit, &departure->state);
     if (path) {
         departure->start.file = path;
         departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
@@ -132,7 +134,8 @@ static void prepare(struct departure *departure, struct arena *arena)
     bool is_disabled = disable && disables(entry_value(disable));
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
     bool is_nested = edit_has_nested_plan(&edit);
-    struct decision decision = decide(view, departure->name, asked->envp);
+    struct decision decision =
+        decide(&view->plan, &departure->state, departure->name, asked->argv, asked->envp);
     if (!is_disabled && (is_nested || decision.launcher->kind == PROGRAM_HELPER))
         return;
 
@@ -180,6 +183,8 @@ int depart(const struct call *call)
     struct departure departure = {.call = call,
                                   .name = text_base_name(call->asked.file),
                                   .traced.makes_process = call->makes_process};
+    departure.state = process.view.state;
+    note_own_ranks(&departure.state, call->asked.envp, call->makes_process);
     if (with_scratch(prepare_and_perform, &departure))
         return departure.error;
     SAY("nothing was restored for ", departure.name, ": out of memory");

@@ -8,8 +8,10 @@
 #include "preload/depart.h"
 #include "preload/next.h"
 
-/* NOLINTNEXTLINE(readability-redundant-declaration): older headers lack it */
-HOOK int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+/* As a hidden version; see reveal_own_symbol. */
+HOOK int versioned_execveat(int fd, const char *path, char *const argv[], char *const envp[],
+                            int flags);
+__asm__(".symver versioned_execveat, execveat@GLIBC_2.34");
 
 struct exec {
     enum next with_envp;
@@ -116,7 +118,7 @@ static int perform_exec_at(const struct call *call, const struct start *start)
     if (at->function == NEXT_FEXECVE)
         NEXT(NEXT_FEXECVE, fexecve)(at->fd, start->argv, start->envp);
     else if (at->function == NEXT_EXECVEAT)
-        NEXT(NEXT_EXECVEAT, execveat)(at->fd, path, start->argv, start->envp, at->flags);
+        NEXT(NEXT_EXECVEAT, versioned_execveat)(at->fd, path, start->argv, start->envp, at->flags);
     else
         NEXT(NEXT_SYSCALL, syscall)
     (SYS_execveat, at->fd, path, start->argv, start->envp, at->flags);
@@ -139,7 +141,8 @@ HOOK int fexecve(int fd, char *const argv[], char *const envp[])
     return exec_at((struct exec_at){NEXT_FEXECVE, fd, "", AT_EMPTY_PATH}, argv, envp);
 }
 
-HOOK int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+HOOK int versioned_execveat(int fd, const char *path, char *const argv[], char *const envp[],
+                            int flags)
 {
     return exec_at((struct exec_at){NEXT_EXECVEAT, fd, path, flags}, argv, envp);
 }

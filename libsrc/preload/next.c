@@ -3,32 +3,51 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "base/text.h"
 #include "preload/symbols.h"
 
-/* Weak and without a version, so that neither adds a needed library. musl has only the second. */
+/* Weak and without a version: the library then loads with any C library, and adds no libdl.so.2
+ * to every start. Each is NULL where the process lacks it. */
 #pragma weak _r_debug
-extern void *unversioned_dlsym(void *handle, const char *name) __attribute__((weak));
-__asm__(".symver unversioned_dlsym, dlsym@");
+#define UNVERSIONED(name)                                                                          \
+    __attribute__((weak));                                                                         \
+    __asm__(".symver any_" #name ", " #name "@")
+extern void *any_dlsym(void *handle, const char *name) UNVERSIONED(dlsym);
+extern void *any_dlvsym(void *handle, const char *name, const char *version) UNVERSIONED(dlvsym);
+extern const char *any_gnu_get_libc_version(void) UNVERSIONED(gnu_get_libc_version);
+extern const char any___libc_single_threaded UNVERSIONED(__libc_single_threaded);
 
-static const char names[NEXT_COUNT][13] = {
-    [NEXT_EXECVE] = "execve",
-    [NEXT_EXECV] = "execv",
-    [NEXT_EXECVP] = "execvp",
-    [NEXT_EXECVPE] = "execvpe",
-    [NEXT_FEXECVE] = "fexecve",
-    [NEXT_EXECVEAT] = "execveat",
-    [NEXT_POSIX_SPAWN] = "posix_spawn",
-    [NEXT_POSIX_SPAWNP] = "posix_spawnp",
-    [NEXT_FIRST_POSIX_SPAWN] = "posix_spawn",
-    [NEXT_FIRST_POSIX_SPAWNP] = "posix_spawnp",
-    [NEXT_PIDFD_SPAWN] = "pidfd_spawn",
-    [NEXT_PIDFD_SPAWNP] = "pidfd_spawnp",
-    [NEXT_SYSTEM] = "system",
-    [NEXT_POPEN] = "popen",
-    [NEXT_WORDEXP] = "wordexp",
-    [NEXT_SYSCALL] = "syscall",
-    [NEXT_FORK] = "fork",
+#define FIRST_SPAWN_VERSION "GLIBC_2.2.5"
+#define SPAWN_VERSION "GLIBC_2.15"
+
+static const struct function {
+    const char *name;
+    uint32_t since;      /* the first glibc 2.N that has it, if that is after 2.17 */
+    const char *version; /* where glibc has two */
+} functions[NEXT_COUNT] = {
+    [NEXT_EXECVE] = {.name = "execve"},
+    [NEXT_EXECV] = {.name = "execv"},
+    [NEXT_EXECVP] = {.name = "execvp"},
+    [NEXT_EXECVPE] = {.name = "execvpe"},
+    [NEXT_FEXECVE] = {.name = "fexecve"},
+    [NEXT_EXECVEAT] = {"execveat", .since = 34},
+#ifdef __x86_64__
+    [NEXT_POSIX_SPAWN] = {"posix_spawn", .version = SPAWN_VERSION},
+    [NEXT_POSIX_SPAWNP] = {"posix_spawnp", .version = SPAWN_VERSION},
+    [NEXT_FIRST_POSIX_SPAWN] = {"posix_spawn", .version = FIRST_SPAWN_VERSION},
+    [NEXT_FIRST_POSIX_SPAWNP] = {"posix_spawnp", .version = FIRST_SPAWN_VERSION},
+#else
+    [NEXT_POSIX_SPAWN] = {.name = "posix_spawn"},
+    [NEXT_POSIX_SPAWNP] = {.name = "posix_spawnp"},
+#endif
+    [NEXT_PIDFD_SPAWN] = {"pidfd_spawn", .since = 39},
+    [NEXT_PIDFD_SPAWNP] = {"pidfd_spawnp", .since = 39},
+    [NEXT_SYSTEM] = {.name = "system"},
+    [NEXT_POPEN] = {.name = "popen"},
+    [NEXT_WORDEXP] = {.name = "wordexp"},
+    [NEXT_SYSCALL] = {.name = "syscall"},
+    [NEXT_FORK] = {.name = "fork"},
+    [NEXT_SETENV] = {.name = "setenv"},
+    [NEXT_PUTENV] = {.name = "putenv"},
 };
 
 /* Whoever fills these in writes the same value, so a race or a vfork child does no harm. */
@@ -39,40 +58,44 @@ bool runs_on_glibc(void)
     return &_r_debug != NULL;
 }
 
-static bool is_libc(const struct link_map *object)
+/* A miss of dlsym would leave an error for the program's dlerror, and wake malloc to store it. */
+static bool exists(const struct function *function)
 {
-    const char *name = text_base_name(object->l_name);
-    return text_after(name, "libc.so.") || text_after(name, "libc-2.");
+    if (!function->name || !function->since)
+        return function->name;
+    const char *minor =
+        any_gnu_get_libc_version ? text_after(any_gnu_get_libc_version(), "2.") : NULL;
+    uint32_t number;
+    return minor && text_take_number(&minor, &number) && number >= function->since;
 }
 
-/* The walks end at libc: objects up to there were loaded at the start and are never unloaded. */
-static void *find_after_us(const char *name, bool first_version)
+static void *find(const struct function *function)
 {
-    bool after_us = false;
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-        void *address = after_us ? object_symbol(object, name, first_version) : NULL;
-        if (address || is_libc(object))
-            return address;
-        after_us |= object->l_ld == _DYNAMIC;
-    }
-    return NULL;
-}
-
-static void *find_in_libc(const char *name)
-{
-    const struct link_map *object = _r_debug.r_map;
-    while (object && !is_libc(object))
-        object = object->l_next;
-    return object ? object_symbol(object, name, false) : NULL;
+    bool is_first = function->version && text_equal(function->version, FIRST_SPAWN_VERSION);
+    if (!any_dlsym)
+        return symbol_after_us(_r_debug.r_map, function->name, is_first);
+    /* volatile, since RTLD_NEXT goes by the return address, which a tail call would change. */
+    void *volatile address = any_dlsym(RTLD_NEXT, function->name);
+    /* dlsym may give either of glibc's two, but dlvsym passes over a preload that has no versions.
+     */
+    const char *other = is_first ? SPAWN_VERSION : FIRST_SPAWN_VERSION;
+    if (function->version && any_dlvsym && address == any_dlvsym(RTLD_NEXT, function->name, other))
+        address = any_dlvsym(RTLD_NEXT, function->name, function->version);
+    return address;
 }
 
 any_function *next_function(enum next which)
 {
-    bool first_version = which == NEXT_FIRST_POSIX_SPAWN || which == NEXT_FIRST_POSIX_SPAWNP;
-    if (!found[which])
-        found[which] = runs_on_glibc() ? find_after_us(names[which], first_version)
-                                       : unversioned_dlsym(RTLD_NEXT, names[which]);
+    if (!found[which] && exists(&functions[which]))
+        found[which] = find(&functions[which]);
     return __extension__(any_function *) found[which];
+}
+
+void find_next_functions(void)
+{
+    for (enum next which = 0; which < NEXT_COUNT; which++)
+        if (next_function(which) && functions[which].since)
+            reveal_own_symbol(_r_debug.r_map, functions[which].name);
 }
 
 bool is_loaded(struct span base_name)
@@ -85,11 +108,5 @@ bool is_loaded(struct span base_name)
 
 bool is_single_threaded(void)
 {
-    if (!runs_on_glibc())
-        return false;
-    /* A program that uses the flag has the live copy. */
-    const char *flag = object_symbol(_r_debug.r_map, "__libc_single_threaded", false);
-    if (!flag)
-        flag = find_in_libc("__libc_single_threaded");
-    return flag && *flag;
+    return &any___libc_single_threaded && any___libc_single_threaded;
 }

@@ -1,9 +1,4 @@
-/*
- * The functions that the hooks stand in front of.
- *
- * They are found by walking the loader's list of objects. dlsym takes a lock, allocates when it
- * misses, and either ties the library to glibc 2.34 or adds libdl to every exec.
- */
+/* The functions that the hooks stand in front of: a later preload's, an auditor's or libc's. */
 #ifndef ENVPROP_NEXT_H
 #define ENVPROP_NEXT_H
 
@@ -29,12 +24,17 @@ enum next {
     NEXT_WORDEXP,
     NEXT_SYSCALL,
     NEXT_FORK,
+    NEXT_SETENV,
+    NEXT_PUTENV,
     NEXT_COUNT,
 };
 
 typedef void any_function(void);
 
-/* NULL where libc is too old to have it. Safe in a signal handler and a vfork child. */
+/* For the constructor. Later, dlsym could wait for another thread's dlopen, or be unsafe to call.
+ */
+void find_next_functions(void);
+/* NULL where libc is too old to have it. */
 any_function *next_function(enum next which);
 #define NEXT(which, like) ((__typeof__(like) *)next_function(which))
 

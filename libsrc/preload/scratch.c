@@ -15,14 +15,14 @@
 #define LAST_MAPPING_SIZE ((size_t)256 << 20)
 
 /*
- * A vfork child whose exec succeeds leaves its mapping behind in the parent. So each thread notes
- * its mapping here, and the next call on that thread, which waited for the exec, removes it.
+ * A vfork child whose exec succeeds leaves its mapping behind in the parent. So each call notes its
+ * mapping here, and a later call on that thread, which waited for the exec, removes it.
  */
 static struct note {
     int *_Atomic thread;
     void *base;
     size_t size;
-    long task;
+    long pid, parent;
 } notes[32];
 
 static struct arena map_arena(size_t size)
@@ -37,24 +37,39 @@ static void unmap(void *base, size_t size)
     SYSTEM_CALL(SYS_munmap, (long)base, (long)size);
 }
 
-/* NULL if all notes are taken, or a signal has interrupted this task's own use of its note. */
+/*
+ * A call is entered again from a signal handler, or from a later preload, in the same process or
+ * in a child. So only the note's parent, or another child of that, knows that the call is over.
+ */
+static bool is_left_behind(const struct note *note, long pid, long parent)
+{
+    return note->thread == &errno && note->pid && note->pid != pid &&
+           (note->parent == pid || note->parent == parent);
+}
+
+static void release(struct note *note)
+{
+    note->pid = 0;
+    note->size = 0;
+    note->thread = NULL;
+}
+
+/* NULL if all notes are taken. */
 static struct note *claim_note(void)
 {
-    long task = SYSTEM_CALL(SYS_gettid, 0);
+    long pid = SYSTEM_CALL(SYS_getpid, 0), parent = SYSTEM_CALL(SYS_getppid, 0);
     for (struct note *note = notes; note < notes + COUNT_OF(notes); note++) {
-        if (note->thread != &errno)
-            continue;
-        if (note->task == task)
-            return NULL;
-        note->task = task;
-        unmap(note->base, note->size);
-        note->size = 0;
-        return note;
+        if (is_left_behind(note, pid, parent)) {
+            note->pid = pid;
+            unmap(note->base, note->size);
+            release(note);
+        }
     }
     for (struct note *note = notes; note < notes + COUNT_OF(notes); note++) {
         int *vacant = NULL;
         if (atomic_compare_exchange_strong(&note->thread, &vacant, &errno)) {
-            note->task = task;
+            note->parent = parent;
+            note->pid = pid;
             return note;
         }
     }
@@ -99,7 +114,7 @@ bool with_scratch(scratch_work *work, void *context)
     struct note unshared, *note = claim_note();
     bool done = on_mappings(work, context, note ? note : &unshared, false);
     if (note)
-        note->thread = NULL;
+        release(note);
     return done;
 }
 

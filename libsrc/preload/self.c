@@ -42,6 +42,15 @@ static const char *own_program(struct arena *arena)
     return is_same_file(path, OWN_PROGRAM) ? path : OWN_PROGRAM;
 }
 
+size_t self_script_place(char *const argv[], const char *executed)
+{
+    /* A script follows its interpreter and at most one option. */
+    for (size_t i = 1; i <= 2 && argv[0] && argv[i]; i++)
+        if (text_equal(argv[i], executed))
+            return getauxval(AT_BASE) && !is_same_file(executed, OWN_PROGRAM) ? i : 0;
+    return 0;
+}
+
 bool self_describe(struct arena *arena, struct start *start)
 {
     start->argv = read_command_line(arena);
@@ -49,16 +58,11 @@ bool self_describe(struct arena *arena, struct start *start)
     if (!start->argv || !start->file)
         return false;
 
-    /* A script follows its interpreter and at most one option. */
     const char *executed = (const char *)getauxval(AT_EXECFN);
-    if (!getauxval(AT_BASE) || is_same_file(executed, OWN_PROGRAM))
-        return true;
-    for (size_t i = 1; i <= 2 && start->argv[i]; i++) {
-        if (text_equal(start->argv[i], executed) && is_runnable(executed)) {
-            start->file = executed;
-            start->argv += i;
-            break;
-        }
+    size_t place = self_script_place(start->argv, executed);
+    if (place && is_runnable(executed)) {
+        start->file = executed;
+        start->argv += place;
     }
     return true;
 }

@@ -4,6 +4,8 @@
 
 #include "preload/process.h"
 
+/* Where a script stands in its interpreter's argv; 0 for any other program. */
+size_t self_script_place(char *const argv[], const char *executed);
 /* Fills in file and argv. Returns false if /proc does not tell, or the arena is full. */
 bool self_describe(struct arena *arena, struct start *start);
 

@@ -17,6 +17,7 @@
 #include "base/syscall.h"
 #include "preload/depart.h"
 #include "preload/next.h"
+#include "preload/own_ranks.h"
 #include "preload/scratch.h"
 
 struct shell {
@@ -89,11 +90,12 @@ static bool run_repaired(struct arena *arena, void *context)
 
 static bool needs_repair(const struct call *call, const struct start *start)
 {
-    /* A new state alone is no repair: the shell finds it again on arrival. */
+    /* A new state alone is no repair where the shell finds it again on arrival. */
     char *const *asked = call->asked.envp, *const *repaired = start->envp;
     if (asked == repaired)
         return false;
-    if (vector_count(asked) != vector_count(repaired))
+    if (vector_count(asked) != vector_count(repaired) ||
+        note_own_ranks(&(struct state){0}, asked, true))
         return true;
     for (; asked && *asked; asked++, repaired++)
         if (*asked != *repaired && !text_after(*repaired, STATE_VARIABLE "="))

@@ -42,18 +42,21 @@ static int spawn_file(struct spawn spawn, enum lookup lookup, struct start asked
                           (struct start){file, argv, envp});                                       \
     }
 
-DEFINE_SPAWN(pidfd_spawn, NEXT_PIDFD_SPAWN, LOOKUP_PATH)
-DEFINE_SPAWN(pidfd_spawnp, NEXT_PIDFD_SPAWNP, LOOKUP_SEARCH)
+/* As hidden versions; see reveal_own_symbol. */
+DEFINE_SPAWN(versioned_pidfd_path, NEXT_PIDFD_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(versioned_pidfd_search, NEXT_PIDFD_SPAWNP, LOOKUP_SEARCH)
+__asm__(".symver versioned_pidfd_path, pidfd_spawn@GLIBC_2.39");
+__asm__(".symver versioned_pidfd_search, pidfd_spawnp@GLIBC_2.39");
 
 #ifdef __x86_64__
-DEFINE_SPAWN(spawn_path, NEXT_POSIX_SPAWN, LOOKUP_PATH)
-DEFINE_SPAWN(spawn_search, NEXT_POSIX_SPAWNP, LOOKUP_SEARCH)
-DEFINE_SPAWN(spawn_first_path, NEXT_FIRST_POSIX_SPAWN, LOOKUP_PATH)
-DEFINE_SPAWN(spawn_first_search, NEXT_FIRST_POSIX_SPAWNP, LOOKUP_SEARCH)
-__asm__(".symver spawn_path, posix_spawn@@GLIBC_2.15");
-__asm__(".symver spawn_search, posix_spawnp@@GLIBC_2.15");
-__asm__(".symver spawn_first_path, posix_spawn@GLIBC_2.2.5");
-__asm__(".symver spawn_first_search, posix_spawnp@GLIBC_2.2.5");
+DEFINE_SPAWN(versioned_path, NEXT_POSIX_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(versioned_search, NEXT_POSIX_SPAWNP, LOOKUP_SEARCH)
+DEFINE_SPAWN(versioned_first_path, NEXT_FIRST_POSIX_SPAWN, LOOKUP_PATH)
+DEFINE_SPAWN(versioned_first_search, NEXT_FIRST_POSIX_SPAWNP, LOOKUP_SEARCH)
+__asm__(".symver versioned_path, posix_spawn@@GLIBC_2.15");
+__asm__(".symver versioned_search, posix_spawnp@@GLIBC_2.15");
+__asm__(".symver versioned_first_path, posix_spawn@GLIBC_2.2.5");
+__asm__(".symver versioned_first_search, posix_spawnp@GLIBC_2.2.5");
 #else
 DEFINE_SPAWN(posix_spawn, NEXT_POSIX_SPAWN, LOOKUP_PATH)
 DEFINE_SPAWN(posix_spawnp, NEXT_POSIX_SPAWNP, LOOKUP_SEARCH)

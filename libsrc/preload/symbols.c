@@ -1,5 +1,7 @@
 #include "preload/symbols.h"
 
+#include <sys/auxv.h>
+
 #include "base/text.h"
 
 enum {
@@ -29,7 +31,7 @@ static const void *table_of(const struct link_map *object, ElfW(Sxword) tag)
 static void consider(struct lookup *lookup, uint32_t index)
 {
     const ElfW(Sym) *symbol = &lookup->symbols[index];
-    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ||
+    if (symbol->st_shndx == SHN_UNDEF ||
         !text_equal(lookup->strings + symbol->st_name, lookup->name))
         return;
     bool superseded = lookup->versions && lookup->versions[index] & VERSION_HIDDEN;
@@ -58,7 +60,7 @@ static void search_classic_table(struct lookup *lookup, const uint32_t *table)
         consider(lookup, index);
 }
 
-void *object_symbol(const struct link_map *object, const char *name, bool first_version)
+static struct lookup look_up(const struct link_map *object, const char *name, bool first_version)
 {
     struct lookup lookup = {
         .name = name,
@@ -69,10 +71,47 @@ void *object_symbol(const struct link_map *object, const char *name, bool first_
     };
     const uint32_t *gnu = table_of(object, DT_GNU_HASH), *classic = table_of(object, DT_HASH);
     if (!lookup.symbols || !lookup.strings)
-        return NULL;
+        return lookup;
     if (gnu && gnu[0])
         search_gnu_table(&lookup, gnu);
     else if (classic)
         search_classic_table(&lookup, classic);
-    return lookup.best ? (void *)(object->l_addr + lookup.best->st_value) : NULL;
+    return lookup;
+}
+
+static const struct link_map *own_object(const struct link_map *object)
+{
+    while (object && object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+void reveal_own_symbol(const struct link_map *object, const char *name)
+{
+    object = own_object(object);
+    struct lookup lookup = object ? look_up(object, name, false) : (struct lookup){0};
+    if (lookup.best && lookup.versions)
+        ((ElfW(Half) *)lookup.versions)[lookup.best - lookup.symbols] &=
+            (ElfW(Half)) ~VERSION_HIDDEN;
+}
+
+static void *object_symbol(const struct link_map *object, const char *name, bool first_version)
+{
+    struct lookup lookup = look_up(object, name, first_version);
+    if (!lookup.best)
+        return NULL;
+    ElfW(Addr) address = object->l_addr + lookup.best->st_value;
+    if (ELF64_ST_TYPE(lookup.best->st_info) == STT_GNU_IFUNC)
+        return ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP));
+    return (void *)address;
+}
+
+/* The walk ends at libc at the latest, and objects up to there are never unloaded. */
+void *symbol_after_us(const struct link_map *object, const char *name, bool first_version)
+{
+    object = own_object(object);
+    void *address = NULL;
+    while (!address && object && (object = object->l_next))
+        address = object_symbol(object, name, first_version);
+    return address;
 }

@@ -83,7 +83,7 @@ void record_put_decision(struct record *record, const struct decision *decision,
     put_numbers(
         record, TAG_ROLE,
         (uint32_t[]){decision->next.role, decision->launcher->kind, decision->launcher->bridge}, 3);
-    if (decision->starts_rank)
+    if (decision->starts_rank && !decision->resumes_rank)
         put_numbers(record, TAG_RANK,
                     (uint32_t[]){(uint32_t)it.family + 1, (uint32_t)it.rank + 1,
                                  (uint32_t)it.size + 1, (uint32_t)it.local_rank + 1},

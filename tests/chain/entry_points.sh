@@ -88,12 +88,12 @@ exports_only_its_hooks() {
     is "$(nm -D --defined-only --without-symbol-versions "$build/libenvprop.so" |
         awk '$2 == "T" { print $3 }' | LC_ALL=C sort -u | paste -sd ' ')" \
         "__asan_default_options execl execle execlp execv execve execveat execvp execvpe fexecve fork \
-pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp syscall system wordexp"
+pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp putenv setenv syscall system wordexp"
 }
 
 needs_only_an_old_libc() {
     is "$(objdump -p "$build/libenvprop.so" | awk '$1 == "NEEDED" { print $2 }')" libc.so.6
-    is "$(objdump -T "$build/libenvprop.so" | grep -o 'GLIBC_[0-9.]*' | cat - <(echo GLIBC_2.17) |
+    is "$(objdump -T "$build/libenvprop.so" | grep UND | grep -o 'GLIBC_[0-9.]*' | cat - <(echo GLIBC_2.17) |
         sort -V | tail -n 1)" GLIBC_2.17
 }
 

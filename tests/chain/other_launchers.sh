@@ -31,8 +31,10 @@ says_that_nothing_crosses() {
 
 is_a_launcher() {
     use_mark
-    script "$1" 'show @mark' "${*:2} show R @mark"
-    prints '-|1 marked' envprop-run --preload libmark.so -x 'R=%{rank}' "./$1"
+    local call
+    read -ra call <<<"./$1"
+    script "${call[0]}" 'show @mark' "${*:2} show R @mark"
+    prints '-|1 marked' envprop-run --preload libmark.so -x 'R=%{rank}' "${call[@]}"
 }
 
 check rsh_gets_the_ssh_bridge
@@ -40,7 +42,10 @@ check qrsh_gets_the_names_and_its_filter_is_told_of
 check says_that_nothing_crosses pbs_tmrsh n1 app
 check says_that_nothing_crosses qsub job
 check says_that_nothing_crosses bsub -env none app
-check is_a_launcher flux FLUX_TASK_RANK=1 FLUX_JOB_ID=f1
+check is_a_launcher 'flux -v run' FLUX_TASK_RANK=1 FLUX_JOB_ID=f1
+check is_a_launcher 'prun -n 2' OMPI_COMM_WORLD_RANK=1
+check is_a_launcher deepspeed RANK=1 LOCAL_RANK=1
+check is_a_launcher mpirun_rsh MVP_COMM_WORLD_RANK=1
 check is_a_launcher blaunch LSF_PM_TASKID=2
 check is_a_launcher aprun ALPS_APP_PE=1
 check is_a_launcher mpiexec PALS_RANKID=1 PALS_APID=x

@@ -70,9 +70,9 @@ a_launcher_below_a_rank_starts_afresh() {
     is "$out" $'b 1 r:x marked\na,b - x -\na - x -'
 }
 
-an_unknown_launcher_below_a_rank_does_too() {
-    GPUS=a,b prints 'a 0' envprop-run -c torch -x 'GPUS=%{env.GPUS[local_rank]}' "${rank_1[@]}" \
-        env TORCHELASTIC_RUN_ID=x RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 show GPUS RANK
+a_named_launcher_below_a_rank_does_too() {
+    GPUS=a,b prints 'a 0' envprop-run -c torch --rank-env MY_RANK --local-rank-env MY_RANK --size-env MY_SIZE \
+        -x 'GPUS=%{env.GPUS[local_rank]}' "${rank_1[@]}" env MY_RANK=0 MY_SIZE=1 show GPUS RANK
 }
 
 any_launchers_variables_can_be_named() {
@@ -137,10 +137,13 @@ check the_pid_is_the_processs_own
 check a_wrapper_gets_words_that_stay_text
 check only_the_outermost_match_is_wrapped
 check a_launcher_below_a_rank_starts_afresh
-check an_unknown_launcher_below_a_rank_does_too
+check a_named_launcher_below_a_rank_does_too
 check any_launchers_variables_can_be_named
 all='%{rank} %{size} %{local_rank}'
 check knows_the_variables_of "$all" '1 2 3' MV2_COMM_WORLD_{RANK=1,SIZE=2,LOCAL_RANK=3}
+check knows_the_variables_of "$all" '1 2 3' MVP_COMM_WORLD_{RANK=1,SIZE=2,LOCAL_RANK=3}
+check knows_the_variables_of "$all %{local_size}" '1 2 3 4' MVP_COMM_WORLD_{RANK=1,SIZE=2,LOCAL_RANK=3,LOCAL_SIZE=4} PMI_ID=1
+check knows_the_variables_of "$all %{local_size}" '1 2 3 4' PALS_{RANKID=1,APID=x,LOCAL_RANKID=3,WORLD_SIZE=2} PMI_LOCAL_SIZE=4
 check knows_the_variables_of "$all" '1 2 3' JSM_NAMESPACE_{RANK=1,SIZE=2,LOCAL_RANK=3} PMIX_RANK=1
 check knows_the_variables_of "$all %{job}" '1 2 3 f1' FLUX_{TASK_RANK=1,JOB_SIZE=2,TASK_LOCAL_ID=3,JOB_ID=f1} PMI_RANK=1
 check knows_the_variables_of "$all" '1 2 3' PALS_{RANKID=1,APID=x,LOCAL_RANKID=3} PMI_{RANK=1,SIZE=2}

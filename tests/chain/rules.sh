@@ -114,7 +114,9 @@ a_preload_skips_launchers_and_their_helpers() {
 
 any_program_can_be_named_a_launcher() {
     use_mark
-    make_launcher vendor-start
+    script vendor-start 'helper @mark' 'PMI_RANK=0 "$@"'
+    ln -s "$show" helper
+    PATH=$PWD:$PATH
     prints 'marked|marked' envprop-run --preload libmark.so ./vendor-start show @mark
     prints '-|marked' envprop-run --launcher 'vendor-*' --preload libmark.so ./vendor-start show @mark
 }

@@ -37,7 +37,7 @@ static void do_as_the_library(const struct words *env, const char *program, size
     char *const *envp = words_vector(env), *const *given = envp + env->count / 2;
     if (view_load(&view, &arena, envp) == DECODED_WHOLE && !arena.full &&
         edit_begin(&edit, &view, &arena, given)) {
-        struct decision decision = decide(&view, program, given);
+        struct decision decision = decide(&view.plan, &view.state, program, NULL, given);
         rules_need_helper(&view.plan, &decision);
         edit_restore(&edit, envp, decision.below_rank);
         edit_enforce_all(&edit, &decision);
@@ -51,7 +51,8 @@ static void do_as_the_helper(const struct words *env, const char *program)
 {
     struct launch launch = {.name = program, .env = *env};
     launch_decode(&launch);
-    launch.decision = decide(&launch.view, program, words_vector(env));
+    launch.decision = decide(&launch.view.plan, &launch.view.state, program, words_vector(env),
+                             words_vector(env));
     rules_apply(&launch);
     launch.decision.is_far_side = true;
     undo_ended_rules(&launch);

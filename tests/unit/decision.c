@@ -8,7 +8,7 @@ static int step(const char *name, const char *entries)
     if (!view.count)
         view = view_of("lvendor rMY_RANK", "");
     struct words env = split(entries);
-    struct decision decision = decide(&view, name, words_vector(&env));
+    struct decision decision = decide(&view.plan, &view.state, name, NULL, words_vector(&env));
     view.state = decision.next;
     return decision.starts_rank ? decision.next.identity.rank : -1;
 }

@@ -3,7 +3,7 @@
 static const char *repaired(const struct view *view, const char *entries, struct arena *arena)
 {
     struct words env = split(entries), shown = {0};
-    struct decision decision = decide(view, "app", words_vector(&env));
+    struct decision decision = decide(&view->plan, &view->state, "app", NULL, words_vector(&env));
     struct edit edit;
     if (!edit_begin(&edit, view, arena, words_vector(&env)))
         return NULL;
@@ -47,7 +47,7 @@ Test(view, passes_the_callers_vector_on_when_nothing_is_missing)
     struct view view;
     struct edit edit;
     view_load(&view, shared_arena(), words_vector(&env));
-    struct decision decision = decide(&view, "app", words_vector(&env));
+    struct decision decision = decide(&view.plan, &view.state, "app", NULL, words_vector(&env));
     edit_begin(&edit, &view, shared_arena(), words_vector(&env));
     edit_restore(&edit, NULL, false);
     edit_enforce_all(&edit, &decision);

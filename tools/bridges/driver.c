@@ -16,10 +16,8 @@ static void leave(struct launch *launch, enum far_side far_side)
     struct decision *decision = &launch->decision;
     *decision =
         (struct decision){launch->name, decision->launcher, decision->next, .is_far_side = true};
-    if (far_side != FAR_SAME_ROLE) {
-        state_leave_rank(&decision->next, ROLE_JOB);
-        decision->next.expected = 0;
-    }
+    if (far_side != FAR_SAME_ROLE)
+        state_take_role(&decision->next, ROLE_JOB);
     if (far_side == FAR_SCRIPT)
         decision->next.flags |= STATE_NOT_A_RANK;
     if (far_side == FAR_NEW_RANK)
@@ -34,7 +32,8 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
         if (!it->remembered ||
             !variable_is_kept(it, crossing->launch->decision.next.role == ROLE_RANK))
             continue;
-        trace_note(TAG_CARRIED, name_of_entry(it->remembered));
+        if (variable_is_the_users(it))
+            trace_note(TAG_CARRIED, name_of_entry(it->remembered));
         enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
         if (fate != FATE_LEFT && !env_get(&crossing->assigned, name_of_entry(it->remembered)))
             words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);

@@ -37,7 +37,7 @@ const char *describe_item(const struct rule *rule)
                 words.at[i] = format("\"%s\"", words.at[i]);
         return format("--wrap %s", shell_quoted(words_join(&words, " ")));
     }
-    const char *option = option_of(rule->kind);
+    const char *option = rule->flags & RULE_OPTIONAL ? "set-if-known" : option_of(rule->kind);
     const char *text = hidden(rule->text);
     return option ? format("--%s %s", option, text ? text : shell_quoted(rule->text)) : NULL;
 }

@@ -144,6 +144,7 @@ static struct value read_name(struct reader *reader, const char *place)
     words_add(&reader->result.names, name);
     struct value value = {reader->lookup ? reader->lookup(name, reader->context) : NULL, place,
                           IS_ANY(span_of(name), "rank_env", "size_env", "host")};
+    reader->result.lacks_value |= reader->lookup && !value.text && !reader->result.fault;
     if (reader->lookup && !value.text)
         return fault_at(reader, place, format("%%{%s} has no value", name));
     return variable && take(reader, "[") ? pick(reader, value, ", ") : value;

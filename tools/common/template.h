@@ -16,6 +16,7 @@ struct filled {
     const char *text;
     struct words names; /* of the values that it uses */
     bool has_placeholders;
+    bool lacks_value;  /* that is the fault */
     const char *fault; /* NULL if all went well */
     const char *place; /* of the fault, in the template */
 };

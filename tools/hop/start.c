@@ -30,11 +30,13 @@ static void find_command(struct launch *launch)
 static struct outcome prepare_program(struct launch *launch)
 {
     struct decision *decision = &launch->decision;
-    *decision = decide(&launch->view, launch->name, words_vector(&launch->env));
+    *decision = decide(&launch->view.plan, &launch->view.state, launch->name,
+                       words_vector(&launch->argv), words_vector(&launch->env));
     decision->is_command = launch->is_command;
     if ((launch->is_command || decision->has_crossed) && getuid() == 0)
         decision->next.flags |= STATE_ROOT;
     surroundings_note_job(launch);
+    report_wrapped_launcher(launch);
 
     struct outcome outcome = rules_apply(launch);
     if (!launch->path && launch->is_slurm_task)
@@ -43,6 +45,7 @@ static struct outcome prepare_program(struct launch *launch)
         find_command(launch);
     if (decision->starts_rank)
         report_empty_rank_sets(launch);
+    report_unseen_ranks(launch);
     report_applied(launch, &outcome);
     trace_decision(launch);
     launch->view.state = decision->next;

@@ -12,6 +12,7 @@ struct pass {
     struct launch *launch;
     struct edit edit;
     bool *touched; /* for each variable, whether a rule has just changed it */
+    struct words aside;
     struct outcome outcome;
 };
 
@@ -19,11 +20,47 @@ static void unset_matching(struct pass *pass, const char *glob, bool only_touche
 {
     const struct view *view = pass->edit.view;
     for (uint32_t i = 0; i < view->count; i++) {
-        if (!variable_is_the_users(i) || (only_touched && !pass->touched[i]) ||
+        if (!variable_is_the_users(&view->variables[i]) || (only_touched && !pass->touched[i]) ||
             !glob_match(span_of(glob), variable_name(&view->variables[i])))
             continue;
         pass->edit.entries[i] = NULL;
         pass->touched[i] = true;
+    }
+}
+
+static bool keeps(const struct rule *rule, const struct variable *variable)
+{
+    return variable_is_the_users(variable) &&
+           glob_match(span_of(rule->text), variable_name(variable)) &&
+           !(rule->is_glob && name_is_local(variable_name(variable)));
+}
+
+/* Above the selected processes nothing keeps these names, so their values travel under others. */
+static void set_values_aside(struct pass *pass)
+{
+    const struct view *view = pass->edit.view;
+    for (uint32_t i = view->plan.newest; i < view->plan.count; i++) {
+        if (view->plan.rules[i].kind != ITEM_KEEP || view->plan.rules[i].scope == SCOPE_JOB)
+            continue;
+        FOR_EACH_VARIABLE(it, view) {
+            const char *entry = pass->edit.entries[it - view->variables];
+            if (entry && keeps(&view->plan.rules[i], it))
+                words_add(&pass->aside, format(ASIDE_PREFIX "%s", entry));
+        }
+    }
+}
+
+static void bring_back_lost(struct pass *pass, const struct rule *rule)
+{
+    const struct view *view = pass->edit.view;
+    FOR_EACH_VARIABLE(it, view) {
+        size_t index = (size_t)(it - view->variables);
+        if (pass->edit.entries[index] || pass->touched[index] || !keeps(rule, it))
+            continue;
+        const char *name = name_of_entry(it->name),
+                   *value = envp_value(pass->edit.envp, format(ASIDE_PREFIX "%s", name));
+        pass->edit.entries[index] = value ? format("%s=%s", name, value) : NULL;
+        pass->touched[index] = value != NULL;
     }
 }
 
@@ -32,6 +69,8 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
 {
     if (rule->kind == ITEM_UNSET)
         unset_matching(pass, text, only_touched);
+    if (rule->kind == ITEM_KEEP && rule->scope != SCOPE_JOB)
+        bring_back_lost(pass, rule);
     if (rule->kind == ITEM_UNSET || rule->kind == ITEM_KEEP)
         return;
     const char **slot = edit_slot(&pass->edit, rule->text);
@@ -39,7 +78,7 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
     if ((only_touched && !*touched) || (rule->kind == ITEM_DEFAULT && *slot))
         return;
     if (rule->scope != SCOPE_JOB)
-        note_change(pass->launch, rule, *slot, text);
+        note_change(pass->launch, rule, *slot, text, &pass->aside);
     *slot =
         rule_adds_to_list(rule) ? list_put(shared_arena(), *slot, text, list_place_of(rule)) : text;
     *touched = true;
@@ -98,8 +137,12 @@ struct outcome rules_apply(struct launch *launch)
     check_arena();
     FOR_EACH_RULE(rule, &launch->view.plan)
         apply(&pass, rule);
+    if (launch->is_command)
+        set_values_aside(&pass);
     pass.edit.dropped_markers = launch->decision.dropped_markers;
     launch->env = words_from(edit_finish(&pass.edit));
+    for (size_t i = 0; i < pass.aside.count; i++)
+        env_put(&launch->env, pass.aside.at[i]);
     launch_index(launch);
 
     /* A rule that changes a launcher's variable starts no new rank. */

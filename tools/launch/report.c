@@ -1,7 +1,9 @@
 #include "launch/report.h"
 
+#include "base/search.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "launchers/command.h"
 #include "plan/rankset.h"
 #include "record/ends.h"
 
@@ -10,7 +12,8 @@ static const char *kept_names(const struct view *view, const struct words *given
     struct words names = {0};
     FOR_EACH_VARIABLE(variable, view) {
         const char *name = name_of_entry(variable->name);
-        if (variable->remembered && variable_is_kept(variable, false) && !words_have(given, name))
+        if (variable_is_the_users(variable) && variable->remembered &&
+            variable_is_kept(variable, false) && !words_have(given, name))
             words_add(&names, name);
     }
     return names.count ? format("kept %s", words_join(&names, ",")) : NULL;
@@ -57,6 +60,62 @@ void report_empty_rank_sets(const struct launch *launch)
         notice("warning: %s holds none of the %d ranks %s", describe_item(it), size,
                it->kind == ITEM_RANKS ? "of the job" : "on this host");
     }
+}
+
+void report_wrapped_launcher(const struct launch *launch)
+{
+    const struct plan *plan = &launch->view.plan;
+    FOR_EACH_RULE(rule, plan) {
+        if (launch->decision.launcher->kind != PROGRAM_LAUNCHER || rule->kind != ITEM_WRAP ||
+            rule->scope != SCOPE_RANK || !rule->applied)
+            continue;
+        notice("warning: the launcher %s starts inside %s, and the ranks that it opens are wrapped "
+               "again; --program NAME before --wrap selects only their program",
+               launch->name, describe_item(rule));
+        return;
+    }
+}
+
+/* A script's own options follow its name. */
+static bool has_blind_spot(const struct launch *launch, const struct blind_spot *spot)
+{
+    char *const *word =
+        command_in_python(command_of(launch->name, words_vector(&launch->argv))).arguments;
+    while (*word && !IS_ANY(span_of(*word), spot->option, "*.py"))
+        word++;
+    return (*word && **word == '-') || text_to_index(env_get(&launch->env, spot->variable)) > 0;
+}
+
+static bool names_a_program(const struct launch *launch)
+{
+    for (size_t i = 1; i < launch->argv.count; i++)
+        if (search_program(shared_arena(), launch->argv.at[i], env_get(&launch->env, "PATH")))
+            return true;
+    return false;
+}
+
+void report_unseen_ranks(const struct launch *launch)
+{
+    const struct launcher *launcher = launch->decision.launcher;
+    unsigned flags = 0;
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        flags |= rule->flags & (RULE_IN_RANK | RULE_PRELOAD);
+    if (!launch->decision.may_lose_ranks || !flags)
+        return;
+    const char *lost = flags == RULE_PRELOAD   ? "--preload"
+                       : flags == RULE_IN_RANK ? "rule for ranks"
+                                               : "--preload and no rule for ranks";
+    for (const struct blind_spot *it = launcher->blind_spots; it && it->option; it++)
+        if ((flags & RULE_IN_RANK || it->loses_preloads) && has_blind_spot(launch, it))
+            notice("warning: %s's %s", launch->name, it->effect);
+    if (launcher->kind != PROGRAM_LAUNCHER)
+        notice("%s gets no %s, since its launcher gave it no rank variable that envprop knows; "
+               "name that with --rank-env, or leave out --launcher",
+               launch->name, lost);
+    else if (launcher == &named_launcher && !names_a_program(launch))
+        notice("what %s starts gets no %s unless it has a rank variable that envprop knows; "
+               "--rank-env names this launcher's",
+               launch->name, lost);
 }
 
 void report_obstacle(const struct launch *launch)

@@ -46,7 +46,9 @@ void surroundings_find_innermost(struct launch *launch)
     }
     if (in_hydra && marks[FAMILY_HYDRA] && marks[FAMILY_OPEN_MPI] && !is_task &&
         !marks[FAMILY_CUSTOM] && !marks[FAMILY_TORCH] &&
-        decide(&launch->view, launch->name, NULL).launcher->kind != PROGRAM_LAUNCHER)
+        decide(&launch->view.plan, &launch->view.state, launch->name, words_vector(&launch->argv),
+               NULL)
+                .launcher->kind != PROGRAM_LAUNCHER)
         refuse_disagreement(launch);
 }
 

@@ -1,6 +1,12 @@
 #include "launch/undo.h"
 
+#include "base/names.h"
 #include "common/memory.h"
+
+/* The state is one variable, which the kernel limits, so a larger value is set aside. */
+enum {
+    MAX_LOGGED_SIZE = 1024
+};
 
 static uint32_t hash_of(const char *entry)
 {
@@ -8,9 +14,13 @@ static uint32_t hash_of(const char *entry)
 }
 
 void note_change(struct launch *launch, const struct rule *rule, const char *before,
-                 const char *entry)
+                 const char *entry, struct words *aside)
 {
     uint32_t index = (uint32_t)(rule - launch->view.plan.rules);
+    if (!rule_adds_to_list(rule) && before && span_of(before).size > MAX_LOGGED_SIZE) {
+        words_add(aside, format(ASIDE_PREFIX "%u_%s", index, before));
+        before = name_of_entry(aside->at[aside->count - 1]);
+    }
     if (!rule_adds_to_list(rule))
         log_add(&launch->log, LOG_REPLACED, index,
                 format("%u %s", hash_of(entry), before ? before : ""));
@@ -18,18 +28,31 @@ void note_change(struct launch *launch, const struct rule *rule, const char *bef
         log_add(&launch->log, LOG_ADDED, index, entry);
 }
 
+/* What was logged in place of an entry: that entry, nothing, or the name that it is set aside as.
+ */
+static const char *take_back(struct words *env, const char *logged)
+{
+    if (!text_after(logged, ASIDE_PREFIX))
+        return *logged ? logged : NULL;
+    const char *value = env_get(env, logged);
+    env_set(env, logged, NULL);
+    return value ? format("%s=%s", logged, value) : NULL;
+}
+
 static void undo(struct words *env, const struct rule *rule, const struct log_item *item)
 {
     const char *name = name_of_entry(rule->text), *value = env_get(env, name), *before = item->text;
     const char *entry = value ? format("%s=%s", name, value) : NULL;
     uint32_t hash;
-    if (item->kind == LOG_ADDED)
+    if (item->kind == LOG_ADDED) {
         entry = list_remove(shared_arena(), entry, item->text);
-    /* A value that the job has put there since travels on. But a value for each host may be
-     * another host's, which Hydra has forwarded. */
-    else if (text_take_number(&before, &hash) && *before++ == ' ' &&
-             (hash == hash_of(entry) || rule->scope == SCOPE_HOST))
-        entry = *before ? before : NULL;
+    } else if (text_take_number(&before, &hash) && *before++ == ' ') {
+        before = take_back(env, before);
+        /* A value that the job has put there since travels on. But a value for each host may be
+         * another host's, which Hydra has forwarded. */
+        if (hash == hash_of(entry) || rule->scope == SCOPE_HOST)
+            entry = before;
+    }
     env_set(env, name, entry ? entry_value(entry) : NULL);
 }
 

@@ -4,9 +4,10 @@
 
 #include "launch/launch.h"
 
-/* Call before rule changes its variable from the entry before, or NULL, to entry. */
+/* Call before rule changes its variable from the entry before, or NULL, to entry. It may add to
+ * aside, which must then join the environment. */
 void note_change(struct launch *launch, const struct rule *rule, const char *before,
-                 const char *entry);
+                 const char *entry, struct words *aside);
 void undo_ended_rules(struct launch *launch);
 
 #endif

@@ -26,8 +26,7 @@ static const char *variable_value(struct source *source, const char *name)
 
 static const char *rank_value(const struct plan *plan, struct identity identity, const char *name)
 {
-    if (identity.family < 0)
-        return NULL;
+
     if (text_equal(name, "rank_env"))
         return family_variables(plan, identity.family).rank;
     if (text_equal(name, "size_env"))
@@ -45,7 +44,9 @@ static const char *look_up(const char *name, void *context)
     const struct plan *plan = &source->launch->view.plan;
     const char *job = log_fact(&source->launch->log, LOG_JOB);
     if (placeholder_is_about_rank(name))
-        return rank_value(plan, source->launch->decision.next.identity, name);
+        return source->launch->decision.next.role == ROLE_RANK
+                   ? rank_value(plan, source->launch->decision.next.identity, name)
+                   : NULL;
     if (text_equal(name, "pid"))
         return format("%d", getpid());
     if (text_equal(name, "job"))
@@ -68,5 +69,9 @@ const char *values_fill(const struct launch *launch, const struct edit *edit,
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&
         launch->decision.next.role != ROLE_RANK)
         return NULL;
-    stop_rank(launch, rule, filled.fault);
+    if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
+        stop_rank(launch, rule, filled.fault);
+    if (launch->decision.next.identity.rank <= 0)
+        notice("%s is left as it is, since %s", name_of_entry(rule->text), filled.fault);
+    return NULL;
 }

@@ -5,7 +5,8 @@
 #include "launch/launch.h"
 
 /* template, which belongs to rule, filled in; edit has the variables as the earlier rules left
- * them. NULL if a variable is missing that may yet appear in a rank. Else a fault stops the launch.
+ * them. NULL if a variable is missing that may yet appear in a rank, or if the rule is optional.
+ * Else a fault stops the launch.
  */
 const char *values_fill(const struct launch *launch, const struct edit *edit,
                         const struct rule *rule, const char *template);

@@ -62,6 +62,8 @@ void wrap_program(struct launch *launch, const struct outcome *outcome)
     words_add(&argv, word_for_program(launch));
     words_add_all(&argv, words_vector(&launch->argv) + (launch->argv.count > 0));
 
+    if (outcome->has_selected_program)
+        launch->view.state.wrapped = state_hash(launch->name);
     launch->argv = argv;
     launch->path = outermost;
     launch->name = text_base_name(argv.at[0]);

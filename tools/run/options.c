@@ -21,6 +21,8 @@ static option_handler note_dry_run, show_help, show_version;
 static const struct option_row rows[] = {
     {"keep", 'x', ITEM_KEEP, add_keep, "NAME|GLOB", "never lose it; -x NAME=VALUE is --set", false},
     {"set", 0, ITEM_SET, add_assignment, "NAME=VALUE", "this value wins down to the rank", false},
+    {"set-if-known", 0, ITEM_SET, add_optional_assignment, "NAME=VALUE",
+     "--set, unless a placeholder has no value", false},
     {"default", 0, ITEM_DEFAULT, add_assignment, "NAME=VALUE", "set where missing, then keep",
      false},
     {"prepend", 0, ITEM_PREPEND, add_assignment, "NAME=ENTRY", "put ENTRY first in a list", false},

@@ -79,6 +79,12 @@ void add_assignment(struct request *request, struct directive given)
     request_add(request, given);
 }
 
+void add_optional_assignment(struct request *request, struct directive given)
+{
+    given.flags |= RULE_OPTIONAL;
+    add_assignment(request, given);
+}
+
 static bool selects_program(const struct request *request)
 {
     const struct directive *it = request->selector;
@@ -104,7 +110,8 @@ void add_wrap(struct request *request, struct directive given)
     if (!selects_program(request))
         given.flags |= RULE_IN_RANK;
     if (given.flags & RULE_IN_RANK &&
-        launcher_named(text_base_name(plain.at[0]))->kind == PROGRAM_LAUNCHER)
+        launcher_for(text_base_name(plain.at[0]), words_vector(&plain), true)->kind ==
+            PROGRAM_LAUNCHER)
         fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
              given.origin.where, plain.at[0]);
     given.text = wrapper_pack(given.flags & RULE_TEMPLATE ? &words : &plain);

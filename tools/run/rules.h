@@ -8,6 +8,7 @@
 option_handler add_keep;
 /* NAME=VALUE for set, default, prepend and append. */
 option_handler add_assignment;
+option_handler add_optional_assignment;
 option_handler add_unset;
 option_handler add_wrap;
 void check_variable_name(const struct directive *given);

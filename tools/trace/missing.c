@@ -62,9 +62,7 @@ static void count_node(const struct visit *visit, void *inherited)
     if (node->program_kind == PROGRAM_LAUNCHER && !*launcher)
         *launcher = node;
     /* A launcher that has got this far was asked for ranks, and not for its version. */
-    const char *name = trace_text(visit->trace, node->name);
-    if (*launcher && node->program_kind == PROGRAM_LAUNCHER &&
-        set_has(launcher_named(name)->daemons, span_of(name)))
+    if (*launcher && is_daemon(trace_text(visit->trace, node->name)))
         numbers_add(&counting->busy_launchers, (uint32_t)(*launcher - visit->trace->nodes));
     if (node_starts_rank(node)) {
         counting->missing.ranks_seen++;

@@ -24,9 +24,15 @@ void secrets_withhold(struct launch *launch)
 {
     const struct view *view = &launch->view;
     struct words names = {0};
-    FOR_EACH_VARIABLE(it, view)
-        if (it->remembered && variable_is_kept(it, false) && assigns_secret(it->remembered))
-            words_add(&names, name_of_entry(it->name));
+    FOR_EACH_VARIABLE(it, view) {
+        if (!it->remembered || !variable_is_kept(it, false) || !assigns_secret(it->remembered))
+            continue;
+        const char *name = name_of_entry(it->name), *aside = text_after(name, ASIDE_PREFIX);
+        if (aside)
+            env_set(&launch->env, name, NULL); /* getenv = true would take it */
+        if (!words_have(&names, aside ? aside : name))
+            words_add(&names, aside ? aside : name);
+    }
 
     FOR_EACH_RULE(it, &view->plan) {
         if (!holds_secret(it->kind, it->text))

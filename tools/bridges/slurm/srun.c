@@ -46,11 +46,21 @@ static bool has_job_name(void)
     return any_section_has("job-name") || any_section_has("J");
 }
 
+/* With a script or a command it is a task like any other. */
+static bool reads_commands(const struct words *shell)
+{
+    for (size_t i = 1; i < shell->count; i++)
+        if (IS_ANY(span_of(shell->at[i]), "--rcfile", "--init-file", "[-+][oO]"))
+            i++;
+        else if (!text_has("-+", shell->at[i][0]))
+            return false;
+    return shell->count && is_shell(span_of(text_base_name(shell->at[0])));
+}
+
 static bool is_interactive_shell(void)
 {
-    const struct words *command = &step.sections[0].command;
-    return any_section_has("interactive") || (any_section_has("pty") && command->count &&
-                                              is_shell(span_of(text_base_name(command->at[0]))));
+    return any_section_has("interactive") ||
+           (any_section_has("pty") && reads_commands(&step.sections[0].command));
 }
 
 static bool is_in_job(void)

@@ -61,11 +61,28 @@ static bool is_own_user(void)
     return text_equal(setting(&session.settings, "user"), setting(&plain, "user"));
 }
 
+static bool starts_daemon(void)
+{
+    struct words words = words_split(session.call.command, " \t\n;&|()'\"");
+    for (size_t i = 0; i < words.count; i++)
+        if (is_daemon(text_base_name(words.at[i])))
+            return true;
+    return false;
+}
+
+/* What a launcher's helper does with ssh is no part of the launch. */
+static bool is_launchers_call(void)
+{
+    const struct state *state = &session.launch->decision.next;
+    return state->role == ROLE_LAUNCHER &&
+           (!(state->flags & STATE_BESIDE_RANKS) || starts_daemon());
+}
+
 static bool is_followed(void)
 {
     const struct launch *launch = session.launch;
     const char *resolved = setting(&session.settings, "hostname");
-    if (launch->is_command || launch->decision.next.role == ROLE_LAUNCHER ||
+    if (launch->is_command || is_launchers_call() ||
         launch->decision.next.flags & STATE_FOLLOWS_SSH ||
         plan_lists(&launch->view.plan, ITEM_HOSTS, session.host))
         return true;
@@ -119,7 +136,7 @@ static bool read_settings(void)
 {
     const struct ssh_call *call = &session.call;
     /* A launcher's plain call is on the path of every job, and needs no questions asked. */
-    if (session.launch->decision.next.role != ROLE_LAUNCHER || !ssh_call_has_only(call, "qx")) {
+    if (!is_launchers_call() || !ssh_call_has_only(call, "qx")) {
         struct words argv = {0};
         ssh_call_spell(call, "", &argv);
         words_add(&argv, ":");

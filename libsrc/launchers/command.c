@@ -1,0 +1,44 @@
+#include "launchers/command.h"
+
+#include "base/glob.h"
+#include "base/names.h"
+
+struct command command_of(const char *name, char *const argv[])
+{
+    static char *const none[] = {NULL};
+    return (struct command){name, argv && *argv ? argv + 1 : none};
+}
+
+struct command command_in_python(struct command command)
+{
+    if (!text_after(command.name, "python") && !text_after(command.name, "pypy"))
+        return command;
+    for (char *const *word = command.arguments; *word; word++) {
+        if (**word != '-')
+            return (struct command){text_base_name(*word), word + 1};
+        const char *letter = *word + 1; /* the first that takes a value */
+        while (*letter && !text_has("-cmWX", *letter))
+            letter++;
+        const char *value = *letter && !letter[1] ? *++word : letter + (*letter != '\0');
+        if (!value || *letter == 'c')
+            break;
+        if (*letter == 'm')
+            return (struct command){value, word + 1};
+    }
+    return command;
+}
+
+const char *command_in_shell(struct command command)
+{
+    bool has_text = *command.arguments && text_equal(*command.arguments, "-c") &&
+                    is_shell(span_of(command.name));
+    return has_text ? command.arguments[1] : NULL;
+}
+
+bool command_begins_with(struct command command, struct span glob)
+{
+    for (char *const *word = command.arguments; *word; word++)
+        if (glob_match(glob, span_of(*word)) || **word != '-')
+            return glob_match(glob, span_of(*word));
+    return false;
+}

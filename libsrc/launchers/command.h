@@ -1,0 +1,20 @@
+/* A program's name and arguments, read as far as it takes to know a launcher. */
+#ifndef ENVPROP_COMMAND_H
+#define ENVPROP_COMMAND_H
+
+#include "base/text.h"
+
+struct command {
+    const char *name;
+    char *const *arguments; /* never NULL */
+};
+
+struct command command_of(const char *name, char *const argv[]);
+/* The script or module that a Python runs. For any other, command itself. */
+struct command command_in_python(struct command command);
+/* The text of "sh -c TEXT", or NULL. */
+const char *command_in_shell(struct command command);
+/* Whether glob matches one of its leading options, or its first operand. */
+bool command_begins_with(struct command command, struct span glob);
+
+#endif

@@ -1,0 +1,56 @@
+#include "preload/own_ranks.h"
+
+#include <stdlib.h>
+
+#include "base/syscall.h"
+#include "plan/ranks.h"
+#include "preload/next.h"
+#include "preload/process.h"
+
+/* For each family: the process that has set its first marker, and a hash of the value. */
+static struct {
+    _Atomic uint32_t pid, value;
+} setters[FAMILY_COUNT];
+
+static void note_setting(const char *name, const char *value)
+{
+    if (!process.in_chain || process.view.state.role != ROLE_JOB || !name || !value)
+        return;
+    for (const struct launcher *it = launchers; it->kind; it++) {
+        if (!it->ranks.rank || !span_is(entry_name(name), first_marker(it->ranks)))
+            continue;
+        setters[it->ranks.family].pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
+        setters[it->ranks.family].value = span_hash(span_of(value));
+    }
+}
+
+HOOK int setenv(const char *name, const char *value, int replace)
+{
+    note_setting(name, value);
+    return NEXT(NEXT_SETENV, setenv)(name, value, replace);
+}
+
+HOOK int putenv(char *string)
+{
+    note_setting(string, entry_value(string));
+    return NEXT(NEXT_PUTENV, putenv)(string);
+}
+
+/* A process that sets one and then becomes another program, as env does, has given it away. */
+bool note_own_ranks(struct state *state, char *const envp[], bool makes_process)
+{
+    const struct plan *plan = &process.view.plan;
+    bool has_any = false;
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        if (!setters[family].pid ||
+            (!makes_process && setters[family].pid == SYSTEM_CALL(SYS_getpid, 0)))
+            continue;
+        struct rank_variables ranks = family_variables(plan, family);
+        const char *value = envp_value(envp, first_marker(ranks));
+        if (value && span_hash(span_of(value)) == setters[family].value) {
+            state->marks[family] = family_mark(&ranks, envp);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
