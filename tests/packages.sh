@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Debian and Ubuntu packages. Nothing installed this way has a daemon.
+# Debian packages. Nothing installed this way has a daemon.
 
 # shellcheck disable=SC2034
 build_packages=(build-essential meson ninja-build pkg-config libconfig-dev python3-docutils)

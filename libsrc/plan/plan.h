@@ -44,7 +44,7 @@ enum item_kind {
 /* As stored. The rest of envprop asks for a rule's scope instead of the flags that make it. */
 enum rule_flag {
     RULE_TEMPLATE = 1,    /* has placeholders */
-    RULE_PER_PROCESS = 2, /* must be filled in again for each selected process */
+    RULE_PER_PROCESS = 2, /* has %{pid}, which a wrapper may change */
     RULE_IN_RANK = 4,     /* has a rank's selector or placeholder */
     RULE_IN_PROGRAM = 8,  /* has a program's selector */
     RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */

@@ -59,8 +59,7 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
     /* Each selected program gets the rule anew, but not twice for being started by its wrapper. */
     if (rule->scope != SCOPE_PROGRAM || rule->kind == ITEM_WRAP || at->is_far_side)
         return false;
-    return (rule->flags & RULE_PER_PROCESS || at->next.wrapped != state_hash(at->name)) &&
-           selection_of(plan, rule, at) == SELECTED;
+    return at->next.wrapped != state_hash(at->name) && selection_of(plan, rule, at) == SELECTED;
 }
 
 struct verdict rule_verdict(const struct plan *plan, const struct rule *rule,

@@ -128,7 +128,8 @@ static void prepare(struct departure *departure, struct arena *arena)
     const struct view *view = &process.view;
     const struct start *asked = &departure->call->asked;
     struct edit edit;
-    if (!edit_begin(&edit, view, arena, asked->envp))
+    if ((view->plan.trace_folder && trace_has_call(departure->name, asked->envp)) ||
+        !edit_begin(&edit, view, arena, asked->envp))
         return;
     const char *disable = edit.given[VARIABLE_DISABLE];
     bool is_disabled = disable && disables(entry_value(disable));

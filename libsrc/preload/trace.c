@@ -11,7 +11,7 @@ enum {
 
 /* Written by the constructor, and in a child of fork, which has its own copy. */
 static struct {
-    uint64_t node;
+    uint64_t node, first_node;
     const char *name;
     struct snapshot environment;
 } own;
@@ -20,6 +20,12 @@ struct report {
     const struct decision *decision;
     char *const *envp;
 };
+
+bool trace_has_call(const char *name, char *const envp[])
+{
+    bool is_own;
+    return parent_node(&process.view.plan, name, envp, &is_own) != own.first_node && is_own;
+}
 
 void trace_name_parent(struct traced_call *traced, struct edit *edit)
 {
@@ -128,7 +134,7 @@ static bool report_arrival(struct arena *arena, void *context)
         return false;
 
     trace_write(&process.view.plan, line);
-    own.node = head.node;
+    own.node = own.first_node = head.node;
     own.name = name;
     own.environment = environment;
     if (head.kind == RECORD_NEW)

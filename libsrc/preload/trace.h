@@ -13,6 +13,8 @@ struct traced_call {
     bool makes_process;
 };
 
+/* Whether a hook further out has prepared this very start, and a later preload has called back. */
+bool trace_has_call(const char *name, char *const envp[]);
 /* Gives edit a trace parent, for trace_call to complete. */
 void trace_name_parent(struct traced_call *traced, struct edit *edit);
 /* Builds the record of a call that goes ahead with envp.  */

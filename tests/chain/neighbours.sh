@@ -28,7 +28,7 @@ a_later_preload_may_spawn_by() {
     needs python3
     make_neighbour "SPAWN_BY=$1"
     mapfile -t many < <(seq -f 'V%g=1' 200)
-    prints 'called|kept' env "${many[@]}" envprop-run --trace t -x FOO -x 'V*' -x 'R=%{rank}' \
+    prints 'called|kept' env "${many[@]}" envprop-run --trace t -x FOO -x 'V*' "${@:2}" \
         outside "LD_PRELOAD=$library:$PWD/neighbour.so" /usr/bin/python3 -c "
 import os
 os.waitpid(os.posix_spawn('$show', ['show', 'FOO'], {'PMI_RANK': '0'}), 0)"
@@ -53,7 +53,10 @@ musl_may_have_moved_the_environment() {
 
 for kind in PLAIN INDIRECT; do check another_preloads_execve_is_called $kind; done
 check an_auditors_execve_is_called
-for way in fork vfork; do check a_later_preload_may_spawn_by $way; done
+for way in fork vfork; do
+    check a_later_preload_may_spawn_by $way
+    check a_later_preload_may_spawn_by $way -x 'R=%{rank}'
+done
 check a_probe_finds_only_what_libc_has
 check musl_may_have_moved_the_environment
 finish

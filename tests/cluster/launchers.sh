@@ -106,10 +106,15 @@ a_whole_environment_crosses() {
     prints 'a function' envprop-run -x '*' mpirun.openmpi -H n1 bash -c a_function
 }
 
+is_open_mpi_4() {
+    [[ $(mpirun.openmpi --version) == *' 4.'* ]]
+}
+
+# Called by its full path, Open MPI 4 puts its own folder first in PATH.
 the_launcher_is_called_as_typed() {
     export PATH=/my/bin:$PATH
     run /usr/bin/mpirun.openmpi -n 1 show PATH
-    is "${out%%:*}" /usr/bin
+    if is_open_mpi_4; then is "${out%%:*}" /usr/bin; fi
     run envprop-run mpirun.openmpi -n 1 show PATH
     is "${out%%:*}" /my/bin
 }
@@ -117,7 +122,7 @@ the_launcher_is_called_as_typed() {
 open_mpi_runs_inside_open_mpi() {
     local mpirun=(mpirun.openmpi -n 1)
     try "${mpirun[@]}" "${mpirun[@]}" show @host
-    ((status != 0))
+    if is_open_mpi_4; then ((status != 0)); fi
     prints head "${mpirun[@]}" envprop-run -u 'OMPI_*' -u 'PMIX_*' "${mpirun[@]}" show @host
 }
 

@@ -26,17 +26,35 @@ this_build_runs_on_glibc_2.41() {
     restores_and_traces "$programs" "${ways[@]}" execveat pidfd_spawn pidfd_spawnp wordexp small_stack
 }
 
-this_build_runs_on_glibc_2.17() {
+# build_for_glibc_2.17 NAME OPTION...
+build_for_glibc_2.17() {
     needs_lab glibc217
-    local root
     root=$(echo "$lab"/glibc217/*/sysroot)
-    for name in via show outside; do
-        cc -D_GNU_SOURCE -DSYS_execveat=322 -w --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" -pthread \
-            "$tests_folder/programs/$name.c" -o $name -ldl \
-            "-Wl,-z,now,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath=$root/lib64,--disable-new-dtags"
-    done
+    cc -D_GNU_SOURCE -DSYS_execveat=322 -w -fPIC --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" \
+        "$tests_folder/programs/$1.c" -o "$1" "${@:2}" \
+        "-Wl,-z,now,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath=$root/lib64,--disable-new-dtags"
+}
+
+glibc_2.17_without_libdl_has_the_next_execve() {
+    build_for_glibc_2.17 outside
+    lacks "$(LD_TRACE_LOADED_OBJECTS=1 ./outside)" libdl
+    prints kept envprop-run -x FOO ./outside -FOO "$programs/static-show" FOO
+}
+
+# libpthread takes the first constructor's place there, so only the helper can keep it to one start.
+glibc_2.17_runs_a_ranks_constructors_once() {
+    build_for_glibc_2.17 show -Wl,--no-as-needed -pthread -ldl
+    build_for_glibc_2.17 mark -shared -ldl
+    mv mark libmark.so
+    prints '0 marked' envprop-run --ranks all --preload libmark.so -x 'R=%{rank}' env PMI_RANK=0 ./show R @mark
+    is "$(<libmark.so.log)" show
+}
+
+this_build_runs_on_glibc_2.17() {
+    for name in via show outside probe; do build_for_glibc_2.17 $name -pthread -ldl; done
     has "$(LD_TRACE_LOADED_OBJECTS=1 ./via)" "$root/lib64/libc.so.6"
     restores_and_traces "$PWD" "${ways[@]}" small_stack
+    prints "$(./probe)" envprop-run ./probe
 }
 
 builds_against_libconfig_1.7() {
@@ -77,6 +95,8 @@ runs_on_aarch64() {
 
 check this_build_runs_on_glibc_2.41
 check this_build_runs_on_glibc_2.17
+check glibc_2.17_without_libdl_has_the_next_execve
+check glibc_2.17_runs_a_ranks_constructors_once
 check builds_against_libconfig_1.7
 check environment_modules_loads_it
 check runs_on_aarch64

@@ -108,8 +108,9 @@ names_a_node_without() {
 
 an_interactive_shell_is_no_rank() {
     local rule=(envprop-run -x 'R=r%{rank}')
-    run /usr/bin/script -qec "${rule[*]} srun --pty bash -c 'show R; srun --overlap show R'" /dev/null
-    has "$out" $'-\r\nr0'
+    run /usr/bin/script -qec "${rule[*]} srun --pty bash --norc" /dev/null <<<'echo is$R.; srun --overlap show R; exit'
+    has "$out" is.
+    has "$out" r0
     SHELL=/bin/bash run /usr/bin/script -qec "${rule[*]} salloc -Q" /dev/null <<<"echo is\$R.; srun $show R; exit"
     has "$out" is.
     has "$out" r0

@@ -1,4 +1,5 @@
-/* Prints "RANK/SIZE SUM_OF_RANKS $FOO MARK". With an argument, it first spawns two of itself. */
+/* Prints "RANK/SIZE SUM_OF_RANKS $FOO MARK". With an argument, it first spawns two of
+ * itself. With $COMMAND, it first runs that. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@ int main(int argc, char *argv[])
     MPI_Comm relatives;
     MPI_Init(&argc, &argv);
     MPI_Comm_get_parent(&relatives);
+    if (getenv("COMMAND") && system(getenv("COMMAND")))
+        return 1;
     if (argc > 1)
         MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &relatives,
                        MPI_ERRCODES_IGNORE);

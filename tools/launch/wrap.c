@@ -62,7 +62,12 @@ void wrap_program(struct launch *launch, const struct outcome *outcome)
     words_add(&argv, word_for_program(launch));
     words_add_all(&argv, words_vector(&launch->argv) + (launch->argv.count > 0));
 
-    if (outcome->has_selected_program)
+    /* If one value depends on the process, all are applied again, so that they keep their order. */
+    bool are_final = outcome->has_selected_program;
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        are_final &= !(rule->applied && rule->scope == SCOPE_PROGRAM && rule->kind != ITEM_WRAP &&
+                       rule->flags & RULE_PER_PROCESS);
+    if (are_final)
         launch->view.state.wrapped = state_hash(launch->name);
     launch->argv = argv;
     launch->path = outermost;

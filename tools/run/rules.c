@@ -41,7 +41,7 @@ static struct filled check_template(struct directive *given, const char *text)
     for (size_t i = 0; i < checked.names.count; i++) {
         if (placeholder_is_about_rank(checked.names.at[i]))
             given->flags |= RULE_IN_RANK;
-        if (IS_ANY(span_of(checked.names.at[i]), "pid", "host"))
+        if (text_equal(checked.names.at[i], "pid"))
             given->flags |= RULE_PER_PROCESS;
     }
     return checked;

@@ -13,7 +13,10 @@ _envprop_add() {
 _envprop_value() {
     case $1 in
     -x | -u | --keep | --set | --set-if-known | --default | --prepend | --append | --unset | --why | --*-env) _envprop_add -e ;;
-    -c | --config) _filedir && _envprop_add -W 'gpu pgdbg torch' ;;
+    -c | --config)
+        _filedir
+        _envprop_add -W 'gpu pgdbg torch'
+        ;;
     --preload | --*-file) _filedir ;;
     --wrap | --program | --launcher) _envprop_add -c ;;
     --*ranks) _envprop_add -W all ;;

@@ -14,6 +14,7 @@
 struct run {
     struct plan plan;
     struct words names; /* NAME= for each variable that it started with */
+    bool *is_matched;
     const char **rules; /* described, by index */
     struct table sets;  /* of applied rules, a byte for each */
     struct view *views; /* by their sets' numbers - 1 */
@@ -30,7 +31,7 @@ struct place {
 struct audit {
     struct run **runs;
     size_t run_count;
-    struct table plans, faults, matched;
+    struct table plans, faults;
     struct members *sufferers; /* by their faults' numbers - 1 */
     size_t fault_count;
 };
@@ -47,6 +48,7 @@ static struct run *run_of(struct audit *audit, const struct visit *visit)
         words_add(&visit->trace->gaps, "a plan cannot be read");
         run->plan = (struct plan){.rules = allocate(0)};
     }
+    run->is_matched = allocate(run->plan.count * sizeof(bool));
     run->rules = allocate(run->plan.count * sizeof(char *));
     FOR_EACH_RULE(rule, &run->plan)
         run->rules[rule - run->plan.rules] =
@@ -55,6 +57,12 @@ static struct run *run_of(struct audit *audit, const struct visit *visit)
         if (visit->environment[i])
             words_add(&run->names, format("%s=", table_text(&visit->trace->variables, i)));
     return run;
+}
+
+/* A nested plan has the outer one's rules in the same places. Two rules may read alike. */
+static struct span key_of_rule(const struct run *run, size_t index)
+{
+    return span_of(format("%zu %s", index, run->rules[index]));
 }
 
 static void choose_applied(struct run *run, const char *set)
@@ -113,7 +121,6 @@ static bool has_preload(const struct visit *visit, const char *library)
 /* The helper records every rule that holds where it runs, and it runs where a rule is due. */
 static void check_rules(const struct visit *visit, struct place *place)
 {
-    struct audit *audit = visit->context;
     struct run *run = place->run;
     const struct plan *plan = place->applied ? &view_at(place)->plan : &run->plan;
     struct decision at = decision_at(visit);
@@ -127,7 +134,7 @@ static void check_rules(const struct visit *visit, struct place *place)
         if (is_due && !is_applied)
             add_fault(visit, format("%s was not applied", run->rules[i]));
         if (is_due || is_applied)
-            table_add(&audit->matched, span_of(run->rules[i]));
+            run->is_matched[i] = true;
         set[i] = (char)(is_applied || (place->applied && plan->rules[i].applied && !verdict.ends));
     }
     place->applied = table_add(&run->sets, (struct span){set, plan->count});
@@ -198,13 +205,21 @@ static void check_node(const struct visit *visit, void *inherited)
         check_last_program(visit, view_at(place));
 }
 
-static void add_idle_rules(struct audit *audit, const struct run *run, struct words *faults)
+static void add_idle_rules(const struct audit *audit, struct words *faults)
 {
-    for (size_t i = 0; i < run->plan.count; i++) {
-        if (!run->rules[i] || table_find(&audit->matched, span_of(run->rules[i])))
-            continue;
-        table_add(&audit->matched, span_of(run->rules[i]));
-        words_add(faults, printable(format("The rule %s matched no process.", run->rules[i])));
+    struct table done = {0};
+    for (struct run **run = audit->runs; run && run < audit->runs + audit->run_count; run++)
+        for (size_t i = 0; i < (*run)->plan.count; i++)
+            if ((*run)->is_matched[i])
+                table_add(&done, key_of_rule(*run, i));
+    for (struct run **run = audit->runs; run && run < audit->runs + audit->run_count; run++) {
+        for (size_t i = 0; i < (*run)->plan.count; i++) {
+            if (!(*run)->rules[i] || table_find(&done, key_of_rule(*run, i)))
+                continue;
+            table_add(&done, key_of_rule(*run, i));
+            words_add(faults,
+                      printable(format("The rule %s matched no process.", (*run)->rules[i])));
+        }
     }
 }
 
@@ -224,8 +239,7 @@ bool check_report(FILE *out, struct trace *trace)
                                   hosts_text(trace, &members->hosts),
                                   printable(table_text(&audit.faults, i + 1))));
     }
-    for (size_t i = 0; i < audit.run_count; i++)
-        add_idle_rules(&audit, audit.runs[i], &faults);
+    add_idle_rules(&audit, &faults);
 
     for (size_t i = 0; i < faults.count; i++)
         fprintf(out, "%s %s\n", styled(out, STYLE_RED, "Failed:"), faults.at[i]);
