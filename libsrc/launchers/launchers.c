@@ -93,7 +93,8 @@ const struct launcher launchers[] = {
      .local_names = SET("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT")},
     {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, SET("bsub", "qsub"), .job_id = "LSB_JOBID",
      .host_list = "LSB_DJOB_HOSTFILE"},
-    {PROGRAM_LAUNCHER, .programs = SET("jsrun"), .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")},
+    {PROGRAM_LAUNCHER, .programs = SET("jsrun"),
+     .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_"), .launch_id = NULL},
      .local_names = SET("JSM_NAMESPACE_*")},
     {PROGRAM_LAUNCHER,
      .programs =

@@ -6,7 +6,7 @@ show=$programs/show library=$build/libenvprop.so
 
 # A program named like a launcher, which starts its arguments as rank 0.
 make_launcher() {
-    script "${1:-mpiexec}" 'show @mark' 'PMI_RANK=0 "$@"'
+    script mpiexec 'show @mark' 'PMI_RANK=0 "$@"'
 }
 
 keep_survives_env_i_and_unset() {

@@ -28,21 +28,16 @@ static bool is_one_of(const char *key, const char *first, const char *second)
     return !strcasecmp(key, first) || !strcasecmp(key, second);
 }
 
-static struct submit_command *command_for(struct submit *submit, const char *key)
-{
-    if (is_one_of(key, "getenv", "get_env"))
-        return &submit->getenv;
-    return is_one_of(key, "environment", "env") ? &submit->environment : NULL;
-}
-
 static void assign(struct reader *reader, const char *line)
 {
     const char *key = trimmed(entry_name(line));
-    struct submit_command *command = command_for(reader->submit, key);
+    bool is_getenv = is_one_of(key, "getenv", "get_env");
     if (is_one_of(key, "+Environment", "MY.Environment") || !strcasecmp(key, "environment2"))
         reader->submit->doubt = format("the file sets %s", key);
-    if (!command)
+    if (!is_getenv && !is_one_of(key, "environment", "env"))
         return;
+    struct submit_command *command =
+        is_getenv ? &reader->submit->getenv : &reader->submit->environment;
     command->spelling = key;
     command->current = trimmed(span_of(entry_value(line)));
     /* A value under a condition may or may not hold. */
