@@ -5,8 +5,8 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'files', 'layers', 'neighbours', 'options',
-    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'scopes', 'stored',
+foreach name : ['arrival', 'entry_points', 'fights', 'files', 'layers', 'neighbours', 'options',
+    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'scopes', 'secrets', 'stored',
     'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)

@@ -13,26 +13,6 @@ bool library_goes_first(const char *path)
                   "libclang_rt.*san*");
 }
 
-bool name_looks_secret(struct span name)
-{
-    return IS_ANY(name, "*[Tt][Oo][Kk][Ee][Nn]*", "*[Kk][Ee][Yy]*", "*[Ss][Ee][Cc][Rr][Ee][Tt]*",
-                  "*[Pp][Aa][Ss][Ss]*");
-}
-
-bool assigns_secret(const char *word)
-{
-    return text_has(word, '=') && name_looks_secret(entry_name(word));
-}
-
-bool template_reads_secret(const char *template)
-{
-    struct span word;
-    while (text_next_word(&template, "%{}[]() \t+-*/:", &word))
-        if (text_after(word.at, "env.") && name_looks_secret(word))
-            return true;
-    return false;
-}
-
 bool is_shell(struct span program_name)
 {
     return IS_ANY(program_name, "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish");

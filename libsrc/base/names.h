@@ -13,6 +13,8 @@
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
  * index, "_" and a name: the large value that this rule has replaced. */
 #define ASIDE_PREFIX "ENVPROP_ASIDE_"
+/* What debuggers need is kept in every job. */
+#define ALWAYS_KEPT "PGDBG_MPI_*"
 
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
@@ -43,12 +45,7 @@ enum resume_kind {
 
 /* envprop's own; no rule can touch them. */
 bool name_is_reserved(struct span name);
-/* Its value is never printed, traced or put in a public place. */
-bool name_looks_secret(struct span name);
-/* Whether word is NAME=VALUE with such a name. */
-bool assigns_secret(const char *word);
-/* Whether it has such a variable as %{env.NAME}, so that its result is secret too. */
-bool template_reads_secret(const char *template);
+
 bool is_shell(struct span program_name);
 /* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
 bool library_goes_first(const char *path);

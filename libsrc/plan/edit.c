@@ -126,7 +126,7 @@ void edit_set_state(struct edit *edit, const struct state *state)
     edit->entries[VARIABLE_STATE] = same ? remembered : state_entry(edit->arena, state);
 }
 
-static bool differs(const struct edit *edit, uint32_t index)
+bool edit_differs(const struct edit *edit, uint32_t index)
 {
     const char *given = edit->given[index], *entry = edit->entries[index];
     if (index == VARIABLE_PRELOAD && edit->has_two_preloads)
@@ -146,7 +146,7 @@ static bool is_dropped_marker(const struct edit *edit, const char *entry)
 bool edit_changed_values(const struct edit *edit)
 {
     for (uint32_t i = 0; i < edit->view->count; i++)
-        if (i != VARIABLE_STATE && i != VARIABLE_PARENT && differs(edit, i))
+        if (i != VARIABLE_STATE && i != VARIABLE_PARENT && edit_differs(edit, i))
             return true;
     return edit->newcomer_count || edit->dropped_markers;
 }
@@ -155,8 +155,8 @@ char *const *edit_finish(const struct edit *edit)
 {
     if (edit->arena->full)
         return NULL;
-    if (!edit_changed_values(edit) && !differs(edit, VARIABLE_STATE) &&
-        !differs(edit, VARIABLE_PARENT))
+    if (!edit_changed_values(edit) && !edit_differs(edit, VARIABLE_STATE) &&
+        !edit_differs(edit, VARIABLE_PARENT))
         return edit->envp;
 
     size_t given_count = vector_count(edit->envp), most = given_count + edit->newcomer_count + 1;
@@ -170,7 +170,7 @@ char *const *edit_finish(const struct edit *edit)
     for (size_t i = 0; i < given_count; i++) {
         const char *entry = edit->envp[i];
         int32_t index = variable_of(edit->view, entry);
-        if (index >= 0 && differs(edit, (uint32_t)index)) {
+        if (index >= 0 && edit_differs(edit, (uint32_t)index)) {
             entry = entry == edit->given[index] ? edit->entries[index] : NULL;
             for (size_t earlier = 0; entry && edit->has_two_preloads && earlier < count; earlier++)
                 if (result[earlier] == entry)

@@ -35,6 +35,7 @@ void edit_enforce(struct edit *edit, const struct rule *rule, const struct decis
 void edit_enforce_all(struct edit *edit, const struct decision *at);
 void edit_set_state(struct edit *edit, const struct state *state);
 
+bool edit_differs(const struct edit *edit, uint32_t index);
 /* Whether anything but the state and the trace parent differs from envp. */
 bool edit_changed_values(const struct edit *edit);
 /* envp itself if nothing differs; NULL if the arena is full. */

@@ -25,6 +25,29 @@ bool rule_adds_to_list(const struct rule *rule)
     return rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND;
 }
 
+static bool reads(const struct rule *rule, struct span name)
+{
+    struct span word;
+    for (const char *rest = rule->text;
+         rule->flags & RULE_TEMPLATE && text_next_word(&rest, "%{}[]() \t+-*/:", &word);)
+        if (text_after(word.at, "env.") &&
+            span_equal((struct span){word.at + 4, word.size - 4}, name))
+            return true;
+    return false;
+}
+
+bool rule_is_futile(const struct plan *plan, const struct rule *rule)
+{
+    struct span name = entry_name(rule->text);
+    for (const struct rule *it = rule + 1;
+         rule_names_variable(rule) && it < plan->rules + plan->count && !reads(it, name); it++)
+        if (it->scope == SCOPE_JOB && it->applied &&
+            (it->kind == ITEM_UNSET || it->kind == ITEM_SET) &&
+            glob_match(entry_name(it->text), name))
+            return true;
+    return false;
+}
+
 enum list_place list_place_of(const struct rule *rule)
 {
     return rule->kind == ITEM_PREPEND ? LIST_FRONT : LIST_BACK;
@@ -49,13 +72,13 @@ static const char **setting_for(struct plan *plan, char kind)
 static enum decoded add_rule(struct plan *plan, struct rule rule)
 {
     if (kind_is_rule(rule.kind)) {
-        if ((uint8_t)(rule.text[0] - '@') > RULE_ALL_FLAGS || !rule.text[1])
+        if (!rule.text[0] || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
         if (rule.kind == ITEM_WRAP && !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
             return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)
-            rule.flags = RULE_OBSERVED;
+            rule.flags &= RULE_OBSERVED | RULE_SECRET;
         rule.scope = rule.flags & RULE_IN_PROGRAM ? SCOPE_PROGRAM
                      : rule.flags & RULE_IN_RANK  ? SCOPE_RANK
                      : rule.flags & RULE_TEMPLATE ? SCOPE_HOST
@@ -63,7 +86,8 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         if (rule.scope == SCOPE_JOB && !(rule.flags & RULE_OBSERVED))
             rule.applied = rule.text;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
-               rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ) {
+               rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ &&
+               rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC) {
         return DECODED_NEWER;
     }
     struct rule *added = &plan->rules[plan->count++];

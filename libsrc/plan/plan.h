@@ -23,6 +23,8 @@ enum item_kind {
     ITEM_TRACE_FOLDER = 'T',
     ITEM_TRACE_KEY = 'K',
     ITEM_OBSERVE = 'o',
+    ITEM_SECRET = 'S',
+    ITEM_PUBLIC = 'U',
     /* Selectors, which hold for the rules up to the next ITEM_GROUP. */
     ITEM_GROUP = '(',
     ITEM_RANKS = 'R',
@@ -50,7 +52,7 @@ enum rule_flag {
     RULE_PRELOAD = 16,    /* a --preload: this list entry is kept from launchers and transports */
     RULE_OBSERVED = 32,   /* never holds; a trace shows what becomes of its variable */
     RULE_OPTIONAL = 64,   /* a placeholder with no value draws a line, and stops nothing */
-    RULE_ALL_FLAGS = 127,
+    RULE_SECRET = 128,    /* its value comes from a file of variables, or is made from a secret */
 };
 
 /* Where a rule is applied. It then holds for the descendants, until rules.h says that it ends. */
@@ -99,6 +101,8 @@ bool kind_is_rule(char kind);
 bool kind_is_selector(char kind);
 /* Whether it is about one variable, which its text names in full. */
 bool rule_names_variable(const struct rule *rule);
+/* A later rule for the whole job removes or replaces its value, and no placeholder reads that. */
+bool rule_is_futile(const struct plan *plan, const struct rule *rule);
 bool rule_adds_to_list(const struct rule *rule);
 enum list_place list_place_of(const struct rule *rule);
 

@@ -29,6 +29,7 @@ enum log_kind {
     LOG_APPLIED = 'F',    /* the rule holds; for a list, with this NAME=ENTRY */
     LOG_ADDED = 'E',      /* this NAME=ENTRY was not in its list before */
     LOG_REPLACED = 'U',   /* "HASH ENTRY": it put an entry with HASH in place of this one */
+    LOG_SECRET = 'S',     /* the rule has read a secret */
     LOG_JOB = 'J',        /* the scheduler's id for the job; the index is 0 */
     LOG_ALLOCATION = 'A', /* and its hosts */
 };
@@ -36,6 +37,14 @@ enum log_kind {
 enum {
     MAX_FAMILIES = 24,
     MAX_NAMED_WORDS = 24,
+    MAX_REPAIRS = 4,
+    MAX_GIVEN_UP = 6,
+};
+
+/* The same repair for the same file, as it has come again along one line of descent. */
+struct repair {
+    uint32_t kind, request; /* hashes; the latter of the last start */
+    uint32_t count, argument_count;
 };
 
 struct state {
@@ -50,9 +59,12 @@ struct state {
             uint32_t marks[MAX_FAMILIES];
             uint32_t wrapped; /* the hash of a program's name, until its wrapper has started it */
             uint32_t named[MAX_NAMED_WORDS]; /* hashes of what a launcher's command line names */
+            struct repair repairs[MAX_REPAIRS];
+            uint32_t
+                given_up[MAX_GIVEN_UP]; /* hashes of names; if all are taken, it is every name */
         };
-        uint32_t numbers[11 + MAX_FAMILIES +
-                         MAX_NAMED_WORDS]; /* stored by their places: add only at the end */
+        uint32_t numbers[11 + MAX_FAMILIES + MAX_NAMED_WORDS + 4 * MAX_REPAIRS +
+                         MAX_GIVEN_UP]; /* stored by their places: add only at the end */
     };
     const char *process_name; /* to put back after arrival has executed a program again */
     struct span log;

@@ -68,6 +68,7 @@ static void apply_globs(const struct plan *plan, struct variable *variable)
             continue;
         }
         variable->first_rule = index + 1;
+        variable->is_replaced |= glob->scope == SCOPE_JOB;
         if (index >= variable->named_until)
             variable->keep = KEEP_NO;
     }
@@ -89,10 +90,12 @@ static void add_named_variables(struct view *view)
             continue;
         struct variable *variable = add_variable(view, entry_name(rule->text));
         variable->is_named |= rule->kind != ITEM_UNSET;
-        variable->holds_secret |= view->plan.trace_folder && template_reads_secret(rule->text);
+
         if (!rule->applied || rule_adds_to_list(rule))
             continue;
         variable->named_until = (uint32_t)(rule - view->plan.rules) + 1;
+        variable->is_replaced |=
+            rule->scope == SCOPE_JOB && (rule->kind == ITEM_UNSET || rule->kind == ITEM_SET);
         variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
         if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->scope != SCOPE_JOB))
             variable->first_rule = variable->named_until;
@@ -180,6 +183,7 @@ static bool read_applied_rules(struct plan *plan, struct span log)
         if (!text_take_number(&text, &index) || index >= plan->count || *text++ != ' ')
             return false;
         struct rule *rule = &plan->rules[index];
+        rule->flags |= kind == LOG_SECRET ? RULE_SECRET : 0;
         if (kind != LOG_APPLIED || rule->scope == SCOPE_JOB)
             continue;
         if (rule_adds_to_list(rule) &&

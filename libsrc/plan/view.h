@@ -22,8 +22,8 @@ struct variable {
     uint32_t first_rule;  /* earlier rules about it are overridden */
     uint32_t named_until; /* 1 + the last rule that names it and decides whether it is kept */
     uint8_t keep;
-    bool is_named;     /* in full, by a rule: a trace may hold its value */
-    bool holds_secret; /* unless a rule fills it from a secret */
+    bool is_named;    /* in full, by a rule: a trace may hold its value */
+    bool is_replaced; /* or removed, for the whole job */
 };
 
 /* The first variables of every view. */

@@ -13,6 +13,7 @@
 #include "base/names.h"
 #include "base/say.h"
 #include "base/syscall.h"
+#include "plan/fight.h"
 #include "preload/depart.h"
 #include "preload/next.h"
 #include "preload/scratch.h"
@@ -71,6 +72,7 @@ static bool restart_prepared(struct arena *arena, void *context)
     struct start start = {.envp = arrival->envp};
     struct edit edit;
     struct traced_call traced = {0};
+    const char *given_up = NULL;
     if (!self_describe(arena, &start)) {
         start.file = NULL;
     } else if (rules_need_helper(&process.view.plan, &decision) &&
@@ -81,6 +83,8 @@ static bool restart_prepared(struct arena *arena, void *context)
         state_set_prepared(&decision.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
         decision.next.process_name = arrival->name;
         edit_enforce_all(&edit, &decision);
+        given_up = fight_judge(&edit, &decision.next,
+                               &(struct request_to_start){start.file, start.argv, false});
         edit_set_state(&edit, &decision.next);
         if (process.view.plan.trace_folder)
             trace_name_parent(&traced, &edit);
@@ -90,6 +94,7 @@ static bool restart_prepared(struct arena *arena, void *context)
     }
     if (arena->full)
         return false;
+    fight_tell(arrival->name, given_up);
     if (traced.record.size)
         trace_write(&process.view.plan, traced.record);
     execute_again(arrival, &start);
@@ -103,6 +108,7 @@ static bool check_environment(struct arena *arena, void *context)
     if (!edit_begin(&edit, &process.view, arena, arrival->envp))
         return false;
     edit_enforce_all(&edit, &arrival->decision);
+    fight_spare(&edit, &arrival->decision.next);
     arrival->must_restart = edit_changed_values(&edit);
     return !arena->full;
 }
@@ -195,6 +201,19 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     if (*reason)
         SAY("nothing is passed on from ", arrival.name, ": ", reason);
     with_scratch(restart_outside_chain, &arrival);
+}
+
+typedef int start_function(void *main, long argc, void *argv, void *init, void *fini,
+                           void *loader_fini, void *stack_end);
+
+/* The libraries' constructors have run by now; see plan/fight.c. */
+HOOK start_function __libc_start_main;
+HOOK int __libc_start_main(void *main, long argc, void *argv, void *init, void *fini,
+                           void *loader_fini, void *stack_end)
+{
+    process.has_reached_main = true;
+    return NEXT(NEXT_START_MAIN, start_function)(main, argc, argv, init, fini, loader_fini,
+                                                 stack_end);
 }
 
 /* Without this, any preload aborts a program built with gcc -fsanitize=address. */

@@ -7,6 +7,7 @@
 #include "base/say.h"
 #include "base/search.h"
 #include "base/syscall.h"
+#include "plan/fight.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
 #include "preload/scratch.h"
@@ -18,6 +19,7 @@ struct departure {
     struct start start;
     bool leaves_user;
     bool lacks_helper;
+    const char *given_up;
     struct state state; /* the caller's */
     struct traced_call traced;
     int error;
@@ -63,10 +65,18 @@ static const char *find_program(struct arena *arena, const struct call *call)
     return call->lookup == LOOKUP_PATH && is_runnable(call->asked.file) ? call->asked.file : NULL;
 }
 
-static void go_direct(struct departure *departure, const struct decision *decision,
-                      struct edit *edit)
+static void judge_fight(struct departure *departure, struct state *state, struct edit *edit)
+{
+    const struct start *asked = &departure->call->asked;
+    departure->given_up = fight_judge(
+        edit, state,
+        &(struct request_to_start){asked->file, asked->argv, !process.has_reached_main});
+}
+
+static void go_direct(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     edit_enforce_all(edit, decision);
+    judge_fight(departure, &decision->next, edit);
     edit_set_state(edit, &decision->next);
     departure->start.envp = edit_finish(edit);
 }
@@ -83,14 +93,17 @@ static void go_by_helper(struct departure *departure, struct decision *decision,
 
     /* The decision is taken again from this state: by the helper, or else on arrival. A program
      * that cannot be found is left to the real function, for the caller needs its error. */
-    edit_set_state(edit, &departure->state);
+    if (!path) {
+        edit_enforce_all(edit, decision);
+        edit->dropped_markers = 0;
+    }
+    struct state state = departure->state;
+    judge_fight(departure, &state, edit);
+    edit_set_state(edit, &state);
     if (path) {
         departure->start.file = path;
         departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
         departure->start.file = process.view.plan.helper;
-    } else {
-        edit_enforce_all(edit, decision);
-        edit->dropped_markers = 0;
     }
     departure->start.envp = edit_finish(edit);
 }
@@ -158,12 +171,16 @@ static bool prepare_and_perform(struct arena *arena, void *context)
     const struct call *call = departure->call;
     departure->start = call->asked;
     departure->traced.record.size = 0;
+    departure->given_up = NULL;
     prepare(departure, arena);
     if (arena->full)
         return false;
 
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
+    /* Shells and Python try each folder of PATH in turn. */
+    if (departure->given_up && (call->lookup != LOOKUP_PATH || is_runnable(call->asked.file)))
+        fight_tell(departure->name, departure->given_up);
     if (departure->traced.record.size)
         trace_write(&process.view.plan, departure->traced.record);
     departure->error = call->perform(call, &departure->start);

@@ -48,6 +48,7 @@ static const struct function {
     [NEXT_FORK] = {.name = "fork"},
     [NEXT_SETENV] = {.name = "setenv"},
     [NEXT_PUTENV] = {.name = "putenv"},
+    [NEXT_START_MAIN] = {.name = "__libc_start_main"},
 };
 
 /* Whoever fills these in writes the same value, so a race or a vfork child does no harm. */

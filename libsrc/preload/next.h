@@ -26,6 +26,7 @@ enum next {
     NEXT_FORK,
     NEXT_SETENV,
     NEXT_PUTENV,
+    NEXT_START_MAIN,
     NEXT_COUNT,
 };
 

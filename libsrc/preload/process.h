@@ -1,4 +1,4 @@
-/* What the library knows of the process that it is loaded into. Only the constructor writes it. */
+/* What the library knows of the process that it is loaded into. It is written only before main. */
 #ifndef ENVPROP_PROCESS_H
 #define ENVPROP_PROCESS_H
 
@@ -12,6 +12,7 @@ struct start {
 
 struct process {
     bool in_chain;
+    bool has_reached_main;
     char *const *first_envp; /* on the first stack, so never freed */
     struct view view;
 };

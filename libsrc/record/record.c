@@ -3,6 +3,7 @@
 #include "base/glob.h"
 #include "base/names.h"
 #include "base/siphash.h"
+#include "plan/secrets.h"
 
 static const char **slot_for(struct snapshot snapshot, struct span name)
 {
@@ -48,7 +49,7 @@ struct record record_begin(struct arena *arena, const struct view *view,
                            const struct record_head *head)
 {
     /* The first newline sets it off from a record that a full disk has cut short. */
-    struct record record = {arena, view, arena->used};
+    struct record record = {arena, view, .start = arena->used};
     arena_put_text(arena, "\n" RECORD_VERSION " ");
     arena_put_byte(arena, head->kind);
     const uint64_t numbers[] = {head->node, head->parent, head->time, head->pid};
@@ -103,7 +104,8 @@ static void put_entry(struct record *record, char tag, const char *entry)
 
     int32_t index = view_find(record->view, name);
     const struct variable *variable = index < 0 ? NULL : &record->view->variables[index];
-    if (variable && variable->is_named && !variable->holds_secret && !name_looks_secret(name)) {
+    bool is_gone = record->is_command && tag == TAG_SET && variable && variable->is_replaced;
+    if (variable && variable->is_named && !is_gone && !is_secret(&record->view->plan, entry)) {
         arena_put_byte(record->arena, '=');
         put_escaped(record->arena, span_of(entry_value(entry)), "");
     }

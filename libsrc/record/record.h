@@ -52,6 +52,7 @@ struct record {
     struct arena *arena;
     const struct view *view;
     size_t start;
+    bool is_command; /* what the rules replace here goes no further, and so not into the record */
 };
 
 /* An arena holds one text at a time, so take snapshots before record_begin. */

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Configuration, env and MCA files.
-# shellcheck source=tests/lib.sh
+# shellcheck  source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
 names_each_mistake_in_a_file() {

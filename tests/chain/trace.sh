@@ -192,8 +192,9 @@ the_hooks_make_no_system_call_unless_tracing() {
     plain=$(calls env)
     has "$plain" execve
     is "$(calls envprop-run)" "$plain"
-    # A repair may ask whether it is on a signal's stack, and whether root has become another user.
-    is "$(calls envprop-run -x FOO | grep -vE 'sigaltstack|getuid')" "$plain"
+    # A repair may ask whether it is on a signal's stack, whether root has become another user, and
+    # which folder it is in, to know a loop.
+    is "$(calls envprop-run -x FOO | grep -vE 'sigaltstack|getuid|newfstatat')" "$plain"
     has "$(calls envprop-run --trace t -x FOO)" openat
 }
 

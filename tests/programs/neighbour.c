@@ -73,6 +73,15 @@ int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t
 }
 #endif
 
+#ifdef SHUNS_ITSELF
+__attribute__((constructor)) static void start_a_child(void)
+{
+    unsetenv("LD_PRELOAD");
+    if (system("echo child $FOO") != 0)
+        abort();
+}
+#endif
+
 #ifdef EARLY_SETENV
 __attribute__((constructor)) static void set_early(void)
 {

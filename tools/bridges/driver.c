@@ -117,7 +117,7 @@ const char *without_library(const struct crossing *crossing)
         if (!(rule->flags & RULE_PRELOAD) && rule->kind != ITEM_WRAP)
             bare.text = name_of_entry(rule->text);
         if (lost.count < MAX_RULES_NAMED)
-            words_add(&lost, describe_item(&bare));
+            words_add(&lost, describe_item(plan, &bare));
     }
     return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
                             words_join(&lost, ", ")));

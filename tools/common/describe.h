@@ -5,8 +5,8 @@
 #include "common/words.h"
 #include "plan/plan.h"
 
-/* NULL for an item that no option makes. A value whose name looks secret is left out. */
-const char *describe_item(const struct rule *rule);
+/* NULL for an item that no option makes. Secrets are left out. */
+const char *describe_item(const struct plan *plan, const struct rule *rule);
 /* A rule after its selectors. */
 const char *describe_rule(const struct plan *plan, const struct rule *rule);
 

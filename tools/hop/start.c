@@ -10,6 +10,7 @@
 #include "bridges/slurm/shim.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "launch/futile.h"
 #include "launch/report.h"
 #include "launch/surroundings.h"
 #include "launch/trace.h"
@@ -33,6 +34,8 @@ static struct outcome prepare_program(struct launch *launch)
     *decision = decide(&launch->view.plan, &launch->view.state, launch->name,
                        words_vector(&launch->argv), words_vector(&launch->env));
     decision->is_command = launch->is_command;
+    if (launch->is_command)
+        __builtin_memset(decision->next.given_up, 0, sizeof decision->next.given_up);
     if ((launch->is_command || decision->has_crossed) && getuid() == 0)
         decision->next.flags |= STATE_ROOT;
     surroundings_note_job(launch);
@@ -64,6 +67,8 @@ void launch_start(struct launch *launch)
     if (launch->view.state.flags & STATE_CROSSED)
         unpack_entries(&launch->env);
     trace_begin(launch);
+    if (launch->is_command)
+        forget_futile_values(launch);
     if (launch->begins_chain)
         surroundings_find_innermost(launch);
     /* A wrapper is a program like any other: it may be selected, or be a transport. */

@@ -6,6 +6,7 @@
 #include "common/wrapper.h"
 #include "launch/undo.h"
 #include "launch/values.h"
+#include "plan/fight.h"
 #include "plan/ranks.h"
 
 struct pass {
@@ -77,14 +78,14 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
     bool *touched = &pass->touched[slot - pass->edit.entries];
     if ((only_touched && !*touched) || (rule->kind == ITEM_DEFAULT && *slot))
         return;
-    if (rule->scope != SCOPE_JOB)
+    if (rule->scope != SCOPE_JOB && !rule_is_futile(&pass->launch->view.plan, rule))
         note_change(pass->launch, rule, *slot, text, &pass->aside);
     *slot =
         rule_adds_to_list(rule) ? list_put(shared_arena(), *slot, text, list_place_of(rule)) : text;
     *touched = true;
 }
 
-static const char *filled(struct pass *pass, const struct rule *rule, const char *text)
+static const char *filled(struct pass *pass, struct rule *rule, const char *text)
 {
     return rule->flags & RULE_TEMPLATE ? values_fill(pass->launch, &pass->edit, rule, text) : text;
 }
@@ -111,7 +112,7 @@ static void apply_due(struct pass *pass, struct rule *rule)
             rule->applied);
     pass->outcome.has_selected_program |= rule->scope == SCOPE_PROGRAM;
     words_add(&pass->outcome.applied,
-              describe_item(template_reads_secret(rule->text) ? rule : &done));
+              describe_item(&pass->launch->view.plan, rule->flags & RULE_SECRET ? rule : &done));
 }
 
 static void apply(struct pass *pass, struct rule *rule)
@@ -121,7 +122,8 @@ static void apply(struct pass *pass, struct rule *rule)
     if (verdict.lacks_number)
         stop_rank(launch, rule, "its launcher does not tell that number");
     if (verdict.lacks_rank && rule->kind != ITEM_WRAP)
-        notice("%s is no rank, so it does not get %s", launch->name, describe_item(rule));
+        notice("%s is no rank, so it does not get %s", launch->name,
+               describe_item(&launch->view.plan, rule));
     else if (rule->scope == SCOPE_JOB && rule->applied) /* it beats what earlier rules just did */
         change(pass, rule, rule->text, !verdict.is_due);
     else if (verdict.is_due || verdict.lacks_rank)
@@ -139,6 +141,11 @@ struct outcome rules_apply(struct launch *launch)
         apply(&pass, rule);
     if (launch->is_command)
         set_values_aside(&pass);
+    else if (!launch->decision.starts_rank)
+        fight_tell(launch->name,
+                   fight_judge(&pass.edit, &launch->decision.next,
+                               &(struct request_to_start){launch->name, words_vector(&launch->argv),
+                                                          false}));
     pass.edit.dropped_markers = launch->decision.dropped_markers;
     launch->env = words_from(edit_finish(&pass.edit));
     for (size_t i = 0; i < pass.aside.count; i++)

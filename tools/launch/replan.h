@@ -2,10 +2,13 @@
 #ifndef ENVPROP_REPLAN_H
 #define ENVPROP_REPLAN_H
 
-/* Returns an item's new text, or NULL to leave it out. It may change the kind. */
-typedef const char *item_filter(char *kind, const char *text);
+#include "plan/plan.h"
 
-/* spelled is a valid ENVPROP_PLAN value, and so is the result. */
-const char *replan(const char *spelled, item_filter *filter);
+/* Returns an item's new text, or NULL to leave it out. It may change the kind. rule is the
+ * item as decoded, or NULL if it is no rule. */
+typedef const char *item_filter(const struct rule *rule, char *kind, const char *text);
+
+/* spelled is plan's ENVPROP_PLAN value. The result is one too, of a single segment. */
+const char *replan(const struct plan *plan, const char *spelled, item_filter *filter);
 
 #endif

@@ -35,7 +35,7 @@ void report_applied(const struct launch *launch, const struct outcome *outcome)
         if (rule->kind == ITEM_SET)
             words_add(&given, name_of_entry(rule->text));
         if (is_rank && rule->scope == SCOPE_JOB && rule->kind != ITEM_DEFAULT)
-            words_add(&parts, describe_item(rule));
+            words_add(&parts, describe_item(&launch->view.plan, rule));
     }
     words_add_all(&parts, words_vector(&outcome->applied));
     const char *kept = is_rank ? kept_names(&launch->view, &given) : NULL;
@@ -54,11 +54,11 @@ void report_empty_rank_sets(const struct launch *launch)
                        : it->kind == ITEM_LOCAL_RANKS ? identity.local_size
                                                       : -1;
         if (identity.rank != 0 || size < 0 || rank_set_lowest(it->text) < size ||
-            words_have(&warned, describe_item(it)))
+            words_have(&warned, describe_item(&launch->view.plan, it)))
             continue;
-        words_add(&warned, describe_item(it));
-        notice("warning: %s holds none of the %d ranks %s", describe_item(it), size,
-               it->kind == ITEM_RANKS ? "of the job" : "on this host");
+        words_add(&warned, describe_item(&launch->view.plan, it));
+        notice("warning: %s holds none of the %d ranks %s", describe_item(&launch->view.plan, it),
+               size, it->kind == ITEM_RANKS ? "of the job" : "on this host");
     }
 }
 
@@ -71,7 +71,7 @@ void report_wrapped_launcher(const struct launch *launch)
             continue;
         notice("warning: the launcher %s starts inside %s, and the ranks that it opens are wrapped "
                "again; --program NAME before --wrap selects only their program",
-               launch->name, describe_item(rule));
+               launch->name, describe_item(&launch->view.plan, rule));
         return;
     }
 }

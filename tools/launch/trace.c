@@ -31,6 +31,7 @@ static int write_record(void)
     pending.launch = NULL;
 
     struct record record = record_begin(arena, &launch->view, &pending.head);
+    record.is_command = pending.is_command;
     record_put_decision(&record, &decision, words_vector(&pending.argv));
     for (size_t i = 0; i < pending.notes.count; i++)
         record_put(&record, pending.notes.at[i][0], span_of(pending.notes.at[i] + 1));
@@ -48,14 +49,15 @@ static void write_stop(void)
 }
 
 /* Keeps what --check needs: names, preloads, selectors, and a wrapper's program. */
-static const char *without_value(char *kind, const char *text)
+static const char *without_value(const struct rule *rule, char *kind, const char *text)
 {
+    (void)rule;
     if (*kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_GROUP ||
         kind_is_selector(*kind))
         return text;
     if (!kind_is_rule(*kind))
         return *kind == ITEM_RUN_ID ? "-" : NULL;
-    char flags = (char)('@' + ((text[0] - '@') & ~RULE_OBSERVED));
+    char flags = (char)('@' + ((text[0] - '@') & ~(RULE_OBSERVED | RULE_SECRET)));
     if (*kind == ITEM_WRAP) {
         struct words words = wrapper_unpack(text + 1);
         words.count = words.count > 0;
@@ -85,7 +87,7 @@ void trace_begin(const struct launch *launch)
     pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
     pending.is_command = launch->is_command;
     if (launch->is_command)
-        trace_note(TAG_PLAN, replan(env_get(&launch->env, PLAN_VARIABLE), without_value));
+        trace_note(TAG_PLAN, replan(plan, env_get(&launch->env, PLAN_VARIABLE), without_value));
     atexit(write_stop);
 }
 

@@ -6,11 +6,12 @@
 #include "common/memory.h"
 #include "common/template.h"
 #include "plan/ranks.h"
+#include "plan/secrets.h"
 
 struct source {
     const struct launch *launch;
     const struct edit *edit;
-    bool lacks_variable;
+    bool lacks_variable, has_read_secret;
 };
 
 static const char *variable_value(struct source *source, const char *name)
@@ -21,6 +22,8 @@ static const char *variable_value(struct source *source, const char *name)
                         : entry   ? entry_value(entry)
                                   : NULL;
     source->lacks_variable |= !value;
+    source->has_read_secret |=
+        value && is_secret(&source->launch->view.plan, format("%s=%s", name, value));
     return value;
 }
 
@@ -59,11 +62,15 @@ static const char *look_up(const char *name, void *context)
     return variable_value(source, text_after(name, "env."));
 }
 
-const char *values_fill(const struct launch *launch, const struct edit *edit,
-                        const struct rule *rule, const char *template)
+const char *values_fill(struct launch *launch, const struct edit *edit, struct rule *rule,
+                        const char *template)
 {
-    struct source source = {launch, edit, false};
+    struct source source = {launch, .edit = edit};
     struct filled filled = template_fill(template, look_up, &source);
+    if (source.has_read_secret && !(rule->flags & RULE_SECRET)) {
+        rule->flags |= RULE_SECRET;
+        log_add(&launch->log, LOG_SECRET, (uint32_t)(rule - launch->view.plan.rules), "");
+    }
     if (!filled.fault)
         return filled.text;
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&

@@ -6,9 +6,9 @@
 
 /* template, which belongs to rule, filled in; edit has the variables as the earlier rules left
  * them. NULL if a variable is missing that may yet appear in a rank, or if the rule is optional.
- * Else a fault stops the launch.
+ * Else a fault stops the launch. A rule that reads a secret becomes one.
  */
-const char *values_fill(const struct launch *launch, const struct edit *edit,
-                        const struct rule *rule, const char *template);
+const char *values_fill(struct launch *launch, const struct edit *edit, struct rule *rule,
+                        const char *template);
 
 #endif

@@ -47,27 +47,30 @@ static void print_rule(const char *rule, const char *origin)
     printf("%-56s # %s\n", printable(rule), printable(origin));
 }
 
-static const char *describe_directive(const struct directive *it)
+static const char *describe_directive(const struct plan *plan, const struct directive *it)
 {
     const char *text =
-        describe_item(&(struct rule){.kind = it->kind, .flags = it->flags, .text = it->text});
+        describe_item(plan, &(struct rule){.kind = it->kind, .flags = it->flags, .text = it->text});
     for (const struct directive *each = it->selector; text && each; each = each->selector)
         text = format("%s %s",
-                      describe_item(&(struct rule){.kind = each->kind, .text = each->text}), text);
+                      describe_item(plan, &(struct rule){.kind = each->kind, .text = each->text}),
+                      text);
     return text;
 }
 
-void print_rules(const struct request *request)
+void print_rules(const struct request *request, const char *compiled)
 {
+    struct plan whole;
+    plan_decode(shared_arena(), compiled, &whole);
     const struct plan *outer = request->outer;
     for (uint32_t i = 0; outer && i < outer->count; i++)
         if (kind_is_rule(outer->rules[i].kind) &&
             !text_equal(entry_value(outer->rules[i].text), outer->library))
-            print_rule(describe_rule(outer, &outer->rules[i]), "an outer envprop-run");
+            print_rule(describe_rule(&whole, &whole.rules[i]), "an outer envprop-run");
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
-        if (!it->is_hidden && !(it->flags & RULE_OBSERVED) && describe_directive(it))
-            print_rule(describe_directive(it),
+        if (!it->is_hidden && !(it->flags & RULE_OBSERVED) && describe_directive(&whole, it))
+            print_rule(describe_directive(&whole, it),
                        it->origin.where[0] == '-' ? "the command line" : it->origin.where);
     }
 }

@@ -6,6 +6,6 @@
 
 /* ENVPROP_PLAN's value. outer is its value in a nested call, else NULL. */
 const char *compile_plan(const struct request *request, const char *outer);
-void print_rules(const struct request *request);
+void print_rules(const struct request *request, const char *compiled);
 
 #endif

@@ -62,7 +62,7 @@ void add_env_text(struct request *request, const struct text_file *file)
         at += strspn(at, BLANKS);
         if (*at == '\n' || *at == '#')
             continue;
-        struct directive given = {.kind = ITEM_SET, .origin = lines_origin(&lines, at)};
+        struct directive given = {ITEM_SET, RULE_SECRET, .origin = lines_origin(&lines, at)};
         given.text = take_assignment(&at, &given.origin);
         add_assignment(request, given);
     }

@@ -12,6 +12,7 @@
 #include "run/installation.h"
 #include "run/options.h"
 #include "run/preloads.h"
+#include "run/secrets.h"
 #include "run/tracing.h"
 #include "run/why.h"
 
@@ -32,7 +33,7 @@ static void begin_chain(struct request *request)
     request_add_own(request, ITEM_HELPER, installation()->helper);
     request_add_own(request, ITEM_RUN_ID, unique_word());
     request_add(request,
-                (struct directive){ITEM_KEEP, .text = "PGDBG_MPI_*", .origin.where = BUILT_IN});
+                (struct directive){ITEM_KEEP, .text = ALWAYS_KEPT, .origin.where = BUILT_IN});
     unsetenv(STATE_VARIABLE);
 }
 
@@ -55,10 +56,11 @@ int main(int argc, char *argv[])
     const char *library = request.outer ? request.outer->library : installation()->library;
     const char *helper = request.outer ? request.outer->helper : installation()->helper;
     tracing_complete(&request);
+    note_copied_secrets(&request);
     add_own_library(&request, library);
     const char *plan = compile_plan(&request, getenv(PLAN_VARIABLE));
     if (request.dry_run) {
-        print_rules(&request);
+        print_rules(&request, plan);
         int status = fflush(stdout) ? STATUS_FAILED : 0;
         if (*command) /* MPI users type -n 4 by habit */
             notice("-n is --dry-run, so %s was not started", shell_quoted(*command));

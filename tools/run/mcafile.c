@@ -34,19 +34,43 @@ static void add_parameter(struct parameters *parameters, struct origin origin, c
     APPEND(parameters->at, parameters->count, given);
 }
 
+/* Takes a word, which may stand in quotes. */
+static const char *take_word(const char **rest)
+{
+    const char *start = *rest + strspn(*rest, BLANKS),
+               *end = text_has("'\"", *start) ? strchr(start + 1, *start) : NULL;
+    *rest = end ? end + 1 : start + strcspn(start, BLANKS);
+    return end ? copy_span((struct span){start + 1, (size_t)(end - start - 1)})
+               : copy_span((struct span){start, (size_t)(*rest - start)});
+}
+
+/* A line may hold several options, as a command line does. */
+static void read_options(struct request *request, struct parameters *parameters, const char *line,
+                         struct origin origin)
+{
+    for (const char *option; *(option = take_word(&line)) && *option != '#';) {
+        const char *name = take_word(&line);
+        if (IS_ANY(span_of(option), "-mca", "--mca")) {
+            add_parameter(parameters, origin, name, take_word(&line));
+        } else if (IS_ANY(span_of(option), "-x", "--x")) {
+            if (IS_ANY(span_of(name), "*=[\"']*")) { /* the quotes may hold blanks */
+                line -= strlen(entry_value(name));
+                name = format("%s=%s", name_of_entry(name), take_word(&line));
+            }
+            add_keep(request,
+                     (struct directive){.kind = ITEM_KEEP, .text = name, .origin = origin});
+        } else {
+            fail("%s: expected --mca NAME VALUE or -x NAME; put a value with blanks in quotes",
+                 origin.where);
+        }
+    }
+}
+
 static void read_line(struct request *request, struct parameters *parameters, const char *line,
                       struct origin origin)
 {
-    struct span first = {line, strcspn(line, BLANKS)};
-    const char *rest = trimmed(span_of(line + first.size));
-    if (IS_ANY(first, "-x", "--x")) {
-        add_keep(request, (struct directive){.kind = ITEM_KEEP, .text = rest, .origin = origin});
-    } else if (IS_ANY(first, "-mca", "--mca")) {
-        struct span name = {rest, strcspn(rest, BLANKS)};
-        const char *value = trimmed(span_of(rest + name.size));
-        if (IS_ANY(span_of(value), "\"*\"", "'*'"))
-            value = copy_span((struct span){value + 1, strlen(value) - 2});
-        add_parameter(parameters, origin, copy_span(name), value);
+    if (IS_ANY(((struct span){line, strcspn(line, BLANKS)}), "-x", "--x", "-mca", "--mca")) {
+        read_options(request, parameters, line, origin);
     } else if (text_has(line, '=')) {
         if (IS_ANY(span_of(trimmed(span_of(entry_value(line)))), "*[\"']", "*#*"))
             notice("warning: %s: quotes and \"# text\" are part of the value, as Open MPI reads it",

@@ -9,7 +9,9 @@
 #include "common/template.h"
 #include "common/wrapper.h"
 #include "launchers/launchers.h"
+#include "plan/secrets.h"
 #include "run/preloads.h"
+#include "run/secrets.h"
 
 static void check_name(const struct directive *given, struct span name, bool may_be_glob)
 {
@@ -28,12 +30,14 @@ static void check_name(const struct directive *given, struct span name, bool may
 }
 
 /* Adds the flags that its placeholders call for. */
-static struct filled check_template(struct directive *given, const char *text)
+static struct filled check_template(const struct request *request, struct directive *given,
+                                    const char *text)
 {
     struct filled checked = template_fill(text, NULL, NULL);
-    if (checked.fault && assigns_secret(text))
+    struct plan plan = checked.fault ? request_as_plan(request) : (struct plan){0};
+    if (checked.fault && (given->flags & RULE_SECRET || is_secret(&plan, text)))
         fail("%s: the value of %s has a bad placeholder; write %%%%{ for a literal %%{",
-             given->origin.where, name_of_entry(text));
+             given->origin.where, given->kind == ITEM_WRAP ? "a word" : name_of_entry(text));
     if (checked.fault)
         fail_at(&given->origin, text, checked.place, checked.fault);
     if (checked.has_placeholders)
@@ -53,7 +57,7 @@ static void lend_present_value(struct request *request, struct directive given, 
     if (!getenv(name))
         return;
     given.kind = ITEM_DEFAULT;
-    given.flags = RULE_IN_RANK;
+    given.flags = RULE_IN_RANK | (given.flags & RULE_SECRET);
     given.text = format("%s=%s", name, getenv(name));
     request_add(request, given);
 }
@@ -67,9 +71,11 @@ void add_assignment(struct request *request, struct directive given)
     if ((given.kind == ITEM_PREPEND || given.kind == ITEM_APPEND) && !*entry_value(given.text))
         fail("%s: the entry for %.*s is empty", given.origin.where, (int)name.size, name.at);
 
-    struct filled checked = check_template(&given, given.text);
-    if (!checked.has_placeholders)
+    struct filled checked = check_template(request, &given, given.text);
+    if (!checked.has_placeholders) {
         given.text = checked.text;
+        given.flags &= (uint8_t)~RULE_OPTIONAL;
+    }
     if (span_is(name, PRELOAD_VARIABLE)) {
         add_preload_assignment(request, given);
         return;
@@ -97,6 +103,10 @@ void add_wrap(struct request *request, struct directive given)
 {
     struct words words = {0}, plain = {0};
     const char *open_quote = wrapper_split(given.text, &words);
+    struct plan plan = request_as_plan(request);
+    for (size_t i = 0; open_quote && i < words.count; i++)
+        if (is_secret(&plan, words.at[i]))
+            fail("%s: a quote is not closed", given.origin.where);
     if (open_quote)
         fail_at(&given.origin, given.text, open_quote, "this quote is not closed");
     if (!words.count || !*words.at[0])
@@ -105,7 +115,7 @@ void add_wrap(struct request *request, struct directive given)
     if (text_has(words.at[0], '/') && !access(path_from(&given.origin, words.at[0]), F_OK))
         words.at[0] = path_from(&given.origin, words.at[0]);
     for (size_t i = 0; i < words.count; i++)
-        words_add(&plain, check_template(&given, words.at[i]).text);
+        words_add(&plain, check_template(request, &given, words.at[i]).text);
 
     if (!selects_program(request))
         given.flags |= RULE_IN_RANK;
@@ -153,7 +163,7 @@ void add_keep(struct request *request, struct directive given)
     request_add(request, given);
 }
 
-void add_unset(struct request *request, struct directive given)
+void add_name_glob(struct request *request, struct directive given)
 {
     check_name(&given, span_of(given.text), true);
     request_add(request, given);

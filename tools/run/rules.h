@@ -9,7 +9,8 @@ option_handler add_keep;
 /* NAME=VALUE for set, default, prepend and append. */
 option_handler add_assignment;
 option_handler add_optional_assignment;
-option_handler add_unset;
+/* NAME or GLOB for unset, secret and public. */
+option_handler add_name_glob;
 option_handler add_wrap;
 void check_variable_name(const struct directive *given);
 /* --rank-env and its kin. */

@@ -12,6 +12,8 @@
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "plan/secrets.h"
+#include "run/secrets.h"
 #include "trace/load.h"
 #include "trace/why.h"
 
@@ -38,14 +40,16 @@ static int remove_file(const char *path, const struct stat *status, int type, st
 static const char *rest_of_call(const struct request *request, char *const command[])
 {
     struct words words = {0};
+    struct plan plan = request_as_plan(request);
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
-        const char *setting = describe_item(&(struct rule){.kind = it->kind, .text = it->text});
-        if (setting && !kind_is_rule(it->kind))
+        const char *setting =
+            describe_item(&plan, &(struct rule){.kind = it->kind, .text = it->text});
+        if (setting && !kind_is_rule(it->kind) && !it->is_hidden)
             words_add(&words, setting);
     }
     for (; *command; command++) {
-        if (assigns_secret(*command))
+        if (is_secret(&plan, *command))
             return NULL;
         words_add(&words, shell_quoted(*command));
     }

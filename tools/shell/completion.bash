@@ -12,7 +12,7 @@ _envprop_add() {
 
 _envprop_value() {
     case $1 in
-    -x | -u | --keep | --set | --set-if-known | --default | --prepend | --append | --unset | --why | --*-env) _envprop_add -e ;;
+    -x | -u | --keep | --set | --set-if-known | --default | --prepend | --append | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
     -c | --config)
         _filedir
         _envprop_add -W 'gpu pgdbg torch'

@@ -9,6 +9,7 @@
 #include "bridges/condor/submit.h"
 #include "common/memory.h"
 #include "launch/trace.h"
+#include "plan/secrets.h"
 
 static struct submit submit;
 
@@ -106,7 +107,7 @@ static const char *extended_environment(const struct words *own)
 static enum fate fate(const char *entry)
 {
     struct span name = entry_name(entry);
-    if (name_looks_secret(name) || file_sets(copy_span(name)))
+    if (is_secret(&(struct plan){0}, entry) || file_sets(copy_span(name)))
         return FATE_LEFT;
     bool is_spoilt = strpbrk(entry, ";\n\r") || strstr(entry, "$$") || !*entry_value(entry) ||
                      !is_identifier(name) || name_is_local(name) || excludes(name) ||

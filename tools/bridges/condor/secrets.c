@@ -5,15 +5,17 @@
 #include "common/template.h"
 #include "common/wrapper.h"
 #include "launch/replan.h"
+#include "plan/secrets.h"
 
 static bool holds_secret(char kind, const char *rule_text)
 {
-    return kind_is_rule(kind) && kind != ITEM_WRAP && assigns_secret(rule_text);
+    return kind_is_rule(kind) && kind != ITEM_WRAP && is_secret(&(struct plan){0}, rule_text);
 }
 
 /* A keep takes each such rule's place, so that the log's indices stay right. */
-static const char *without_secret(char *kind, const char *text)
+static const char *without_secret(const struct rule *rule, char *kind, const char *text)
 {
+    (void)rule;
     if (!*text || !holds_secret(*kind, text + 1))
         return text;
     *kind = ITEM_KEEP;
@@ -25,7 +27,8 @@ void secrets_withhold(struct launch *launch)
     const struct view *view = &launch->view;
     struct words names = {0};
     FOR_EACH_VARIABLE(it, view) {
-        if (!it->remembered || !variable_is_kept(it, false) || !assigns_secret(it->remembered))
+        if (!it->remembered || !variable_is_kept(it, false) ||
+            !is_secret(&view->plan, it->remembered))
             continue;
         const char *name = name_of_entry(it->name), *aside = text_after(name, ASIDE_PREFIX);
         if (aside)
@@ -49,7 +52,7 @@ void secrets_withhold(struct launch *launch)
         return;
 
     env_set(&launch->env, PLAN_VARIABLE,
-            replan(env_get(&launch->env, PLAN_VARIABLE), without_secret));
+            replan(&view->plan, env_get(&launch->env, PLAN_VARIABLE), without_secret));
 
     notice("not passed on to HTCondor, where a job's environment is public: %s",
            words_join(&names, ", "));
@@ -61,8 +64,7 @@ void secrets_refuse_in_wrappers(const struct plan *plan)
         struct words words = it->kind == ITEM_WRAP ? wrapper_unpack(it->text) : (struct words){0};
         for (size_t i = 0; i < words.count; i++) {
             const char *value = entry_value(words.at[i]);
-            if (template_span(value) < span_of(value).size &&
-                name_looks_secret(entry_name(words.at[i])))
+            if (template_span(value) < span_of(value).size && is_secret(plan, words.at[i]))
                 fail("nothing was submitted: --wrap holds a value for %s, and an HTCondor job's "
                      "environment is public",
                      name_of_entry(words.at[i]));

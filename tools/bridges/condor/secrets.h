@@ -1,6 +1,6 @@
 /* A job's environment is public in its ad, and so is a plan that travels in it. */
-#ifndef ENVPROP_SECRETS_H
-#define ENVPROP_SECRETS_H
+#ifndef ENVPROP_CONDOR_SECRETS_H
+#define ENVPROP_CONDOR_SECRETS_H
 
 #include "launch/launch.h"
 

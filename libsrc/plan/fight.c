@@ -1,0 +1,149 @@
+#include "plan/fight.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/names.h"
+#include "base/say.h"
+#include "base/syscall.h"
+
+/* Recursive make needs the same repair at each level, and 8 proved too few for it. */
+enum {
+    MAX_SAME_REPAIRS = 100,
+    MAX_NAMES_TOLD = 8,
+};
+
+static uint32_t name_hash(struct span name)
+{
+    return span_hash(name) | 1;
+}
+
+static bool is_given_up(const struct state *state, struct span name)
+{
+    for (size_t i = 0; i < MAX_GIVEN_UP && state->given_up[i]; i++)
+        if (state->given_up[i] == name_hash(name) || i + 1 == MAX_GIVEN_UP)
+            return true;
+    return false;
+}
+
+static bool is_in_dispute(const struct edit *edit, uint32_t index)
+{
+    return variable_is_the_users(&edit->view->variables[index]) && edit_differs(edit, index);
+}
+
+void fight_spare(struct edit *edit, const struct state *state)
+{
+    if (!state->given_up[0])
+        return;
+    for (uint32_t i = 0; i < edit->view->count; i++)
+        if (is_in_dispute(edit, i) && is_given_up(state, variable_name(&edit->view->variables[i])))
+            edit->entries[i] = edit->given[i];
+    size_t count = 0;
+    for (size_t i = 0; i < edit->newcomer_count; i++)
+        if (!is_given_up(state, entry_name(edit->newcomers[i])))
+            edit->newcomers[count++] = edit->newcomers[i];
+    edit->newcomer_count = count;
+}
+
+/* The names in dispute are the view's variables, and then the newcomers. Empty for any other. */
+static struct span disputed_name(const struct edit *edit, size_t place)
+{
+    if (place >= edit->view->count)
+        return entry_name(edit->newcomers[place - edit->view->count]);
+    return is_in_dispute(edit, (uint32_t)place) ? variable_name(&edit->view->variables[place])
+                                                : span_of("");
+}
+
+static uint32_t hash_of_request(const struct edit *edit, const struct request_to_start *request)
+{
+    struct stat folder = {0};
+    SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, (long)".", (long)&folder);
+    uint32_t hash = (uint32_t)(folder.st_ino * 31 + folder.st_dev);
+    for (char *const *word = request->argv; word && *word; word++)
+        hash = hash * 31 + state_hash(*word);
+    for (char *const *entry = edit->envp; entry && *entry; entry++) /* in any order */
+        if (!text_after(*entry, "SHLVL=") && !text_after(*entry, "_=") &&
+            !text_after(*entry, "ENVPROP_"))
+            hash += state_hash(*entry);
+    return hash;
+}
+
+/* Returns whether it is a loop. */
+static bool count_repair(struct state *state, struct repair now)
+{
+    struct repair *last = state->repairs;
+    while (last + 1 < state->repairs + MAX_REPAIRS && last->kind != now.kind)
+        last++;
+    bool is_same = last->kind == now.kind;
+    now.count = is_same && now.argument_count >= last->argument_count ? last->count + 1 : 1;
+    bool is_loop = (is_same && last->request == now.request) || now.count >= MAX_SAME_REPAIRS;
+    /* The latest comes first, and the one that has not come for longest gives way. */
+    for (; last > state->repairs; last--)
+        last[0] = last[-1];
+    *last = now;
+    return is_loop;
+}
+
+static void give_up(struct state *state, struct span name)
+{
+    size_t place = 0;
+    while (place + 1 < MAX_GIVEN_UP && state->given_up[place])
+        place++;
+    state->given_up[place] = name_hash(name);
+}
+
+static const char *give_up_all(struct edit *edit, struct state *state)
+{
+    size_t start = edit->arena->used, count = 0;
+    for (size_t i = 0; i < edit->view->count + edit->newcomer_count; i++) {
+        struct span name = disputed_name(edit, i);
+        if (!name.size)
+            continue;
+        give_up(state, name);
+        if (++count <= MAX_NAMES_TOLD) {
+            arena_put_text(edit->arena, count > 1 ? ", " : "");
+            arena_put(edit->arena, count < MAX_NAMES_TOLD ? name : span_of("and more"));
+        }
+    }
+    return arena_end_text(edit->arena, start);
+}
+
+/* Loaded into the child, that constructor would start another. */
+static bool brings_back_a_preload(const struct edit *edit)
+{
+    const char *given = edit->given[VARIABLE_PRELOAD], *repaired = edit->entries[VARIABLE_PRELOAD];
+    given = given ? preload_without_library(edit->arena, given) : NULL;
+    repaired = repaired ? preload_without_library(edit->arena, repaired) : NULL;
+    return repaired && (!given || span_of(repaired).size > span_of(given).size);
+}
+
+const char *fight_judge(struct edit *edit, struct state *state,
+                        const struct request_to_start *request)
+{
+    fight_spare(edit, state);
+    uint32_t names = 0;
+    for (size_t i = 0; i < edit->view->count + edit->newcomer_count; i++)
+        names += disputed_name(edit, i).size ? name_hash(disputed_name(edit, i)) * 2 - 1 : 0;
+    if (!names)
+        return NULL;
+
+    const char *given_up = NULL;
+    struct repair now = {(names * 31 + state_hash(request->file)) | 1,
+                         hash_of_request(edit, request),
+                         .argument_count = (uint32_t)vector_count(request->argv)};
+    if (request->is_before_main && brings_back_a_preload(edit)) {
+        give_up(state, span_of(PRELOAD_VARIABLE));
+        given_up = PRELOAD_VARIABLE;
+    } else if (count_repair(state, now)) {
+        given_up = give_up_all(edit, state);
+    }
+    fight_spare(edit, state);
+    return given_up;
+}
+
+void fight_tell(const char *program, const char *names)
+{
+    if (names)
+        SAY(program, " and what it starts do not get ", names,
+            " back, since that would go round in a loop");
+}

@@ -1,0 +1,25 @@
+/*
+ * A program may undo a repair by executing itself again, without end. envprop gives way to such a
+ * loop, and only to that: the names in dispute are given up, for that line of descent.
+ */
+#ifndef ENVPROP_FIGHT_H
+#define ENVPROP_FIGHT_H
+
+#include "plan/edit.h"
+
+struct request_to_start {
+    const char *file;
+    char *const *argv;
+    bool is_before_main; /* a constructor asks */
+};
+
+/* Takes back what edit does to the names that state has given up. */
+void fight_spare(struct edit *edit, const struct state *state);
+/* Call once all repairs are made. Counts them in state, and takes them back if they go round in a
+ * loop. Returns those names for a message, or NULL. */
+const char *fight_judge(struct edit *edit, struct state *state,
+                        const struct request_to_start *request);
+/* Says that names, which may be NULL, were given up. */
+void fight_tell(const char *program, const char *names);
+
+#endif

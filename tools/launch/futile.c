@@ -1,0 +1,42 @@
+#include "launch/futile.h"
+
+#include "base/names.h"
+#include "common/memory.h"
+#include "launch/replan.h"
+
+#define BLANK "=-"
+
+static bool is_blank(const struct rule *rule)
+{
+    return text_equal(rule->text + entry_name(rule->text).size, BLANK);
+}
+
+static const char *as_decoded(const struct rule *rule, char *kind, const char *text)
+{
+    (void)kind;
+    return rule && is_blank(rule) ? format("%c%s", text[0], rule->text) : text;
+}
+
+/* A rule stays, since the log counts rules by their places. The paths of preloads are no values. */
+void forget_futile_values(struct launch *launch)
+{
+    const struct plan *plan = &launch->view.plan;
+    bool has_any = false;
+    FOR_EACH_RULE(rule, plan) {
+        if (text_after(rule->text, PRELOAD_VARIABLE "=") || !rule_is_futile(plan, rule))
+            continue;
+        const char *name = name_of_entry(rule->text);
+        uint32_t index = (uint32_t)(rule - plan->rules);
+        env_set(&launch->env, format(ASIDE_PREFIX "%s", name), NULL);
+        env_set(&launch->env, format(ASIDE_PREFIX "%u_%s", index, name), NULL);
+        if (rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET)
+            continue;
+        log_forget(&launch->log, index);
+        rule->text = format("%s" BLANK, name);
+        rule->applied = rule->scope == SCOPE_JOB ? rule->text : NULL;
+        has_any = true;
+    }
+    if (has_any)
+        env_set(&launch->env, PLAN_VARIABLE,
+                replan(plan, env_get(&launch->env, PLAN_VARIABLE), as_decoded));
+}

@@ -1,0 +1,12 @@
+/* What only envprop-run can know of secrets, as it alone sees all of the user's environment. */
+#ifndef ENVPROP_RUN_SECRETS_H
+#define ENVPROP_RUN_SECRETS_H
+
+#include "run/request.h"
+
+/* The request so far, as far as is_secret and describe_item need a plan. */
+struct plan request_as_plan(const struct request *request);
+/* Notes each value that holds a copy of a secret, as after -x "HEADER=Bearer $TOKEN". */
+void note_copied_secrets(struct request *request);
+
+#endif
