@@ -17,6 +17,9 @@ cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers
 foreach version : ['22.05', '24.11']
   cluster_tests += [['sbatch', version], ['srun', version]]
 endforeach
+foreach version : ['9.2', '10.0']
+  cluster_tests += [['ssh_logins', version]]
+endforeach
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]
 endforeach

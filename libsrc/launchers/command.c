@@ -9,8 +9,10 @@ struct command command_of(const char *name, char *const argv[])
     return (struct command){name, argv && *argv ? argv + 1 : none};
 }
 
-struct command command_in_python(struct command command)
+struct command command_in_interpreter(struct command command)
 {
+    if (text_equal(command.name, "perl") && *command.arguments && **command.arguments != '-')
+        return (struct command){text_base_name(*command.arguments), command.arguments + 1};
     if (!text_after(command.name, "python") && !text_after(command.name, "pypy"))
         return command;
     for (char *const *word = command.arguments; *word; word++) {

@@ -10,8 +10,8 @@ struct command {
 };
 
 struct command command_of(const char *name, char *const argv[]);
-/* The script or module that a Python runs. For any other, command itself. */
-struct command command_in_python(struct command command);
+/* The script or module that a Python or Perl runs. For any other, command itself. */
+struct command command_in_interpreter(struct command command);
 /* The text of "sh -c TEXT", or NULL. */
 const char *command_in_shell(struct command command);
 /* Whether glob matches one of its leading options, or its first operand. */

@@ -64,27 +64,27 @@ static void correct_condor(struct identity *identity, char *const envp[])
 const struct launcher launchers[] = {
     {PROGRAM_LAUNCHER,
      .programs = SET("torchrun", "torch.distributed.run", "torch.distributed.launch"),
-     .is_python = true, .blind_spots = torch_blind_spots,
+     .is_script = true, .blind_spots = torch_blind_spots,
      .ranks = {FAMILY_TORCH, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
                .repeats = true, .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
      .local_names = SET("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
                         "TORCHELASTIC_*")},
     {PROGRAM_LAUNCHER, .programs = SET("deepspeed", "deepspeed.launcher.runner"),
-     .daemons = SET("deepspeed.launcher.launch"), .is_python = true,
+     .daemons = SET("deepspeed.launcher.launch"), .is_script = true,
      .named_child = CHILD_TAKES_PLACE,
      .ranks = {FAMILY_DEEPSPEED, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE",
                .needs_launcher = true, .markers = SET("RANK", "LOCAL_RANK")}},
     {PROGRAM_LAUNCHER,
      .programs = SET("accelerate launch", "accelerate-launch", "accelerate.commands.launch",
                      "accelerate.commands.accelerate_cli launch"),
-     .is_python = true, .named_child = CHILD_TAKES_PLACE,
+     .is_script = true, .named_child = CHILD_TAKES_PLACE,
      .other_families = FAMILY_BIT(FAMILY_TORCH)},
     {PROGRAM_LAUNCHER, BRIDGE_SRUN, SET("srun"),
      /* Batch and interactive steps have ids below 0, or just below 2^32. */
      .ranks = {FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
                .has_numbers_as_markers = true, .correct = correct_slurm,
                .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID")},
-     .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST",
+     .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
      .local_names = SET("SLURM_*", "SLURMD_*")},
     {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = SET("sbatch")},
     {PROGRAM_TRANSPORT, .programs = SET("salloc")},
@@ -161,7 +161,8 @@ const struct launcher launchers[] = {
      .host_list = "PE_HOSTFILE"},
     {PROGRAM_TRANSPORT, BRIDGE_SSH, SET("ssh", "rsh"), .local_names = SET("SSH_*")},
     {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = SET("apptainer", "singularity")},
-    {PROGRAM_SSH_FAN_OUT, .programs = SET("pdsh", "pdsh.bin", "clush")},
+    {PROGRAM_SSH_FAN_OUT, .programs = SET("pdsh", "pdsh.bin", "clush", "parallel"),
+     .is_script = true},
     {PROGRAM_RUNNER, .programs = SET("envprop-run")},
     {PROGRAM_HELPER, .programs = SET(HELPER_FILE)},
     {PROGRAM_OTHER, /* a host, its devices, a login and a shell */
@@ -196,10 +197,10 @@ static bool has_command(const struct launcher *launcher, struct command command)
 
 const struct launcher *launcher_for(const char *name, char *const argv[], bool is_rank)
 {
-    struct command command = command_of(name, argv), script = command_in_python(command);
+    struct command command = command_of(name, argv), script = command_in_interpreter(command);
     const struct launcher *it = launchers;
     while (it->kind && ((is_rank && it->only_above_ranks) ||
-                        !has_command(it, it->is_python ? script : command)))
+                        !has_command(it, it->is_script ? script : command)))
         it++;
     return it;
 }

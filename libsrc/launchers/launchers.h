@@ -86,15 +86,15 @@ struct launcher {
     glob_set programs;
     glob_set daemons; /* which run only where ranks were asked for */
     struct rank_variables ranks;
-    bool is_python;        /* its programs may be the script or the module of a Python */
+    bool is_script;        /* its programs may be an interpreter's script or module */
     bool only_above_ranks; /* as a rank, a program of that name is the user's own */
     uint8_t named_child;
     const struct blind_spot *blind_spots; /* they end with an empty one */
     uint32_t other_families;              /* that it may give its ranks */
     const char *job_id;
-    const char *job_sign; /* without this variable, job_id is another program's */
-    const char *job_ad;   /* names a file that holds the id */
-    const char *host_list;
+    const char *job_sign;      /* without this variable, job_id is another program's */
+    const char *job_ad;        /* names a file that holds the id */
+    const char *host_list;     /* a glob for its variables */
     glob_set local_names;      /* variables that describe one host or one launch */
     glob_set limiting_options; /* with which it passes on less */
 };

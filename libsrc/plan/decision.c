@@ -46,7 +46,7 @@ static bool is_named_child(const struct state *state, struct command command)
     if (!state->named[0])
         return false;
     const char *text = command_in_shell(command);
-    uint32_t hash = state_hash(text ? text_base_name(text) : command_in_python(command).name);
+    uint32_t hash = state_hash(text ? text_base_name(text) : command_in_interpreter(command).name);
     for (size_t i = 0; i < MAX_NAMED_WORDS; i++)
         if (state->named[i] == hash)
             return true;
@@ -74,7 +74,7 @@ static void enter_launcher(struct decision *decision, const struct given *given,
     next->expected = launcher_families(launcher);
     drop_markers(decision, given);
     if (launcher->named_child)
-        note_named_words(next, command_in_python(given->command));
+        note_named_words(next, command_in_interpreter(given->command));
     if (launcher->named_child == CHILD_IS_JOB)
         next->flags |= STATE_CHILD_IS_JOB;
     if (launcher == &named_launcher)
@@ -132,8 +132,10 @@ static void choose_role(struct decision *decision, const struct given *given,
         start_named_child(decision);
 
     /* With sh -c, as in system(), it is still the launcher that starts the command. */
-    if (next->role == ROLE_LAUNCHER && is_ordinary && !command_in_shell(given->command))
-        next->flags |= STATE_BESIDE_RANKS;
+    if (!is_ordinary || command_in_shell(given->command))
+        return;
+    next->flags &= ~(uint32_t)STATE_FOLLOWS_SSH;
+    next->flags |= next->role == ROLE_LAUNCHER ? STATE_BESIDE_RANKS : 0;
 }
 
 struct decision decide(const struct plan *plan, const struct state *state, const char *name,

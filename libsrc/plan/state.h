@@ -12,7 +12,7 @@ enum role {
 };
 
 enum state_flag {
-    STATE_FOLLOWS_SSH = 1, /* below pdsh or its like */
+    STATE_FOLLOWS_SSH = 1, /* pdsh or its like starts the next program */
     STATE_CROSSED = 2,     /* a bridge has left work for the helper on this side */
     STATE_NOT_A_RANK = 4,  /* the next program is a batch script or an interactive shell */
     STATE_ROOT = 8,        /* root began the chain, so a process may become another user */

@@ -30,6 +30,7 @@ struct arrival {
     char *const *argv; /* as its parent gave them; NULL where the C library does not tell */
     char *const *envp;
     const char *name;
+    bool is_shell_script;
     enum decoded decoded;
     struct decision decision;
     bool must_restart;
@@ -140,6 +141,11 @@ static void join_chain(struct arrival *arrival, const char *executed)
         if (arrival->must_restart)
             with_scratch(restart_prepared, arrival);
     }
+    /* A site's script under a launcher's name is not that launcher, unless --launcher says so. */
+    struct state *next = &arrival->decision.next;
+    if (arrival->is_shell_script && next->role == ROLE_LAUNCHER &&
+        !(next->flags & STATE_NAMED_LAUNCHER))
+        next->flags |= STATE_BESIDE_RANKS;
     if (view->state.wrapped == state_hash(arrival->decision.name))
         arrival->decision.next.wrapped = 0;
 
@@ -189,6 +195,8 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && runs_on_glibc() && argc > 0)
         arrival.name = text_base_name(argv[0]);
     arrival.argv = runs_on_glibc() ? argv + self_script_place(argv, executed) : NULL;
+    arrival.is_shell_script =
+        arrival.argv && arrival.argv != argv && is_shell(span_of(text_base_name(argv[0])));
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);

@@ -167,10 +167,11 @@ an_unwritable_folder_does_no_harm() {
 a_full_disk_does_no_harm() {
     needs_root
     mkdir t
-    run unshare --mount sh -ec 'mount -t tmpfs -o size=16k none t
+    # A disk that fills up exactly at a record's end leaves no sign, so there are two sizes.
+    run unshare --mount sh -ec 'for size in 16k 20k; do mount -t tmpfs -o size=$size none t
         envprop-run --trace t -x FOO sh -c "for i in \$(seq 200); do env -i $0 FOO; done" | uniq -c
-        envprop-trace t' "$show"
-    has "$out" '200 one'
+        envprop-trace t; done' "$show"
+    is "$(grep -c '200 one' <<<"$out")" 2
     has "$out" 'Gap in the trace'
 }
 

@@ -6,7 +6,7 @@ shell=$1
 on_cluster --shell "/usr/bin/$shell" --no-library n2
 export FOO=$nasty
 
-# in_startup_file NAME VALUE: the shell's start-up file sets that, and counts its runs.
+# in_startup_file NAME VALUE [LINE]: the shell's start-up file sets that, and counts its runs.
 in_startup_file() {
     local file line="export $1=$2"
     case $shell in
@@ -16,7 +16,7 @@ in_startup_file() {
     fish) file=~/.config/fish/config.fish ;;
     esac
     mkdir -p "${file%/*}"
-    printf '%s\n' "$line" "echo run >>$PWD/runs" >"$file"
+    printf '%s\n' "$line" "${3:-}" "echo run >>$PWD/runs" >"$file"
     # shellcheck disable=SC2064
     trap "rm $file" EXIT
 }
@@ -56,6 +56,21 @@ beats_start_up_files_which_run_once() {
     is "$(cat runs)" run
 }
 
+a_start_up_files_tracing_shows_no_value() {
+    local -A tracing=([bash]='set -xv' [zsh]='set -xv' [tcsh]='set echo verbose' [fish]='set -g fish_trace 1')
+    in_startup_file A login "${tracing[$shell]}"
+    FOO=hush run envprop-run -x FOO ssh n1 $'\nshow %FOO'
+    is "$out" "$(hex hush)"
+    lacks "$err" hush
+    has "$(tail -n 1 <<<"$err")" show
+}
+
+a_slow_login_runs_the_command_once() {
+    in_startup_file A login 'echo welcome; sleep 4'
+    patience=100 run envprop-run -x FOO ssh n1 'show %FOO; cat' <<<input
+    is "$out$err" "welcome"$'\n'"$(hex "$FOO")"$'\n'input
+}
+
 joins_the_other_hosts_list() {
     in_startup_file L there
     L=here prints 'a b:there:z' envprop-run --prepend 'L=a b' --append L=z ssh n1 show L
@@ -74,7 +89,8 @@ delivers_to_a_terminal() {
     has "$out" /dev/pts/
     has "$out" "$(hex "$FOO")"
     is "$(wc -l <<<"$out")" 2
-    is "$(find /tmp -name 'envprop.*')" ''
+    FOO=$'a\n~.b' run envprop-run -x FOO ssh -tt n1 'show %FOO; head -n 1' <<<typed
+    is "$(tr -d '\r' <<<"$out" | sort | paste -sd ' ')" '610a7e2e62 typed typed'
 }
 
 names_a_host_without_the_library() {
@@ -102,6 +118,8 @@ check keeps_input_output_and_status
 if [[ $shell != dash ]]; then # which reads no file for a command
     check beats_start_up_files_which_run_once
     check joins_the_other_hosts_list
+    check a_start_up_files_tracing_shows_no_value
+    check a_slow_login_runs_the_command_once
 fi
 check adds_to_a_list_that_is_missing_there
 check delivers_to_a_terminal

@@ -56,14 +56,16 @@ a_preload_added_by_the_job_travels() {
 }
 
 leaves_logins_and_transfers_alone() {
-    prints - bash -c 'echo /srv/bin/show FOO | envprop-run -x FOO ssh -T n1 | tail -n 1'
+    run /usr/bin/script -qec 'envprop-run -x FOO ssh n1' /dev/null <<<'echo is$FOO.; exit'
+    has "$out" is.
+    lacks "$out" envprop:
     echo data >file
     git init -q repository
     run envprop-run -x FOO strace -f -s 200 -e trace=execve -o calls sh -ec "
         scp file n1:$PWD/by-scp; scp -O file n1:$PWD/by-old-scp; rsync file n1:$PWD/by-rsync
         echo put file $PWD/by-sftp | sftp -b - n1; git clone -q n1:$PWD/repository by-git"
     is "$(echo by-*)" 'by-git by-old-scp by-rsync by-scp by-sftp'
-    lacks "$(cat calls)" ENVPROP1
+    lacks "$(cat calls)" envprop_flags
     lacks "$err" envprop
 }
 
@@ -91,12 +93,45 @@ follows_a_scripts_ssh_only_to_the_jobs_hosts() {
     not_followed env ssh n2.elsewhere.test
 }
 
-says_so_when_a_start_up_file_eats_the_values() {
-    echo 'cat >/dev/null' >~/.bashrc
-    trap 'rm ~/.bashrc' EXIT
-    run envprop-run -x FOO ssh n1 show FOO
+says_so_without_a_command() {
+    run envprop-run -x FOO ssh "$@" n1 <<<'/srv/bin/show FOO'
+    is "${out##*$'\n'}" -
+    is "$(grep -c '^envprop: .*nothing was passed on to n1' <<<"$err")" 1
+}
+
+a_command_that_begins_with_scp_is_no_transfer() {
+    touch a
+    prints 1 envprop-run -x FOO ssh n1 "scp $PWD/a $PWD/b; rm -f $PWD/b; show FOO"
+}
+
+a_tunnel_or_a_proxy_leads_to_no_host_of_the_job() {
+    ssh -N -L 2222:n1:22 n2 &
+    trap 'kill %1' EXIT
+    eventually ssh -p 2222 localhost true
+    local call
+    for call in '-p 2222 localhost' '-J n2 n1' "-oProxyCommand='ssh -W n1:22 n2' alias"; do
+        run envprop-run -x FOO sh -c "ssh $call show FOO"
+        is "$out" -
+        has "$err" --hosts
+    done
+}
+
+the_jobs_hosts_may_be_listed() {
+    printf '%s\n' n1.elsewhere.test n2.elsewhere.test >nodes
+    prints 1 env "${@/NODES/$PWD/nodes}" envprop-run -x FOO env ssh n2 show FOO
+}
+
+a_script_under_a_launchers_name_is_judged_like_a_rank() {
+    script mpirun 'ssh n1.elsewhere.test show FOO'
+    run envprop-run -x FOO ./mpirun
     is "$out" -
-    is "$err" 'envprop: n1: no values arrived'
+    has "$err" --hosts
+    prints 1 envprop-run -x FOO --launcher vendor "$(mv mpirun vendor && echo ./vendor)"
+}
+
+with_nothing_to_carry_it_runs_as_typed() {
+    script ssh 'echo "$@"'
+    prints '-x n1 app' envprop-run -u OTHER ./ssh -x n1 app
 }
 
 runs_an_unknown_call_unchanged() {
@@ -118,6 +153,13 @@ check crosses_two_hops
 check a_preload_added_by_the_job_travels
 check leaves_logins_and_transfers_alone
 check follows_a_scripts_ssh_only_to_the_jobs_hosts
-check says_so_when_a_start_up_file_eats_the_values
+check says_so_without_a_command -T
+check says_so_without_a_command -oRemoteCommand=sh
+check a_command_that_begins_with_scp_is_no_transfer
+check a_tunnel_or_a_proxy_leads_to_no_host_of_the_job
+check the_jobs_hosts_may_be_listed PBS_NODEFILE=NODES
+check the_jobs_hosts_may_be_listed SLURM_JOB_NODELIST=n1 SLURM_JOB_NODELIST_HET_GROUP_{0=n1,1=n2}
+check a_script_under_a_launchers_name_is_judged_like_a_rank
+check with_nothing_to_carry_it_runs_as_typed
 check runs_an_unknown_call_unchanged
 finish

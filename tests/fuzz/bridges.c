@@ -12,7 +12,7 @@ void fuzz_ssh(const char *text)
 {
     struct words argv = words_split(text, "\n"), spelled = {0};
     struct ssh_call call;
-    if (ssh_call_parse(&argv, &call) && ssh_call_runs_command(&call))
+    if (ssh_call_parse(&argv, &call) && ssh_call_opens_shell(&call))
         ssh_call_spell(&call, "nf", &spelled);
 }
 

@@ -8,7 +8,7 @@ static const char *reading(const char *line)
     struct ssh_call call;
     if (!ssh_call_parse(&argv, &call))
         return "unknown";
-    if (!ssh_call_runs_command(&call))
+    if (!ssh_call_opens_shell(&call))
         return "alone";
     ssh_call_spell(&call, "n", &spelled);
     return format("%s|%s", words_join(&spelled, " "), call.command);
@@ -24,11 +24,10 @@ Test(ssh_call, reads_options_as_openssh_does)
     cr_assert_str_eq(reading("ssh --long h cmd"), "unknown");
 }
 
-Test(ssh_call, leaves_logins_tunnels_and_transfers_alone)
+Test(ssh_call, leaves_tunnels_and_transfers_alone)
 {
     static const char *const lines[] = {
         "ssh",
-        "ssh h",
         "ssh -N h x",
         "ssh -W a:1 h x",
         "ssh -s -- h sftp",
@@ -40,4 +39,5 @@ Test(ssh_call, leaves_logins_tunnels_and_transfers_alone)
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
         cr_assert_str_eq(reading(lines[i]), "alone", "%s", lines[i]);
     cr_assert_str_eq(reading("ssh h git status"), "h|git status");
+    cr_assert_str_eq(reading("ssh h scp a b; rm -f b"), "h|scp a b; rm -f b");
 }

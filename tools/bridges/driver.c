@@ -11,6 +11,24 @@ enum {
     MAX_RULES_NAMED = 20
 };
 
+static bool is_idle(const struct launch *launch)
+{
+    const struct view *view = &launch->view;
+    const char *preload = view->variables[VARIABLE_PRELOAD].remembered;
+    bool has_work = view->plan.trace_folder || view->plan.verbose ||
+                    (preload && preload_without_library(shared_arena(), preload));
+    FOR_EACH_VARIABLE(it, view)
+        has_work |= it->remembered && variable_is_kept(it, false);
+    FOR_EACH_RULE(it, &view->plan) {
+        bool is_own = text_equal(it->text, ALWAYS_KEPT) ||
+                      text_equal(entry_value(it->text), view->plan.library);
+        bool is_over =
+            it->scope == SCOPE_JOB && (it->kind == ITEM_UNSET || it->is_overridden || !it->applied);
+        has_work |= kind_is_rule(it->kind) && !is_own && !is_over;
+    }
+    return !has_work;
+}
+
 static void leave(struct launch *launch, enum far_side far_side)
 {
     struct decision *decision = &launch->decision;
@@ -79,13 +97,15 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
 
 void cross(struct launch *launch, const struct bridge *bridge)
 {
-    struct crossing crossing = {.launch = launch};
+    struct crossing crossing = {launch, .is_idle = is_idle(launch)};
     bool is_followed = bridge->read(&crossing);
     if (!is_followed && !env_get(&launch->env, PLAN_VARIABLE))
         return;
     if (is_followed || crossing.far_side)
         leave(launch, crossing.far_side);
     if (!is_followed) {
+        /* Only the helper could tell the far side whether it is root there too. */
+        launch->decision.next.flags &= ~(uint32_t)STATE_ROOT;
         env_put(&launch->env, launch_encode(launch));
         return;
     }

@@ -21,7 +21,8 @@ enum fate {
 
 struct crossing {
     struct launch *launch;
-    /* What read finds. */
+    bool is_idle; /* there is nothing to carry, and no trace */
+                  /* What read finds. */
     enum far_side far_side;
     struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
     struct words extra;    /* more entries to pack; a bare NAME removes its variable */

@@ -85,5 +85,7 @@ void launch_start(struct launch *launch)
     else
         env_put(&launch->env, launch_encode(launch));
     trace_finish(launch);
+    if (launch->run)
+        launch->run(launch);
     execute(launch->path, &launch->argv, &launch->env);
 }

@@ -18,6 +18,8 @@ struct launch {
     struct view view;
     struct decision decision;
     struct log log;
+    /* In place of an exec, for a bridge that has to stay. It does not return. */
+    void (*run)(const struct launch *launch);
 };
 
 void launch_decode(struct launch *launch);

@@ -80,7 +80,7 @@ void report_wrapped_launcher(const struct launch *launch)
 static bool has_blind_spot(const struct launch *launch, const struct blind_spot *spot)
 {
     char *const *word =
-        command_in_python(command_of(launch->name, words_vector(&launch->argv))).arguments;
+        command_in_interpreter(command_of(launch->name, words_vector(&launch->argv))).arguments;
     while (*word && !IS_ANY(span_of(*word), spot->option, "*.py"))
         word++;
     return (*word && **word == '-') || text_to_index(env_get(&launch->env, spot->variable)) > 0;

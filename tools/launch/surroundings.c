@@ -71,6 +71,16 @@ static const char *job_id_of(const struct launcher *scheduler, const struct word
                : NULL;
 }
 
+/* Each component of a job may have its own list, under a longer name. */
+static const char *hosts_of(const struct launcher *scheduler, const struct words *env)
+{
+    struct words lists = {0};
+    for (size_t i = 0; scheduler->host_list && i < env->count; i++)
+        if (glob_match(span_of(scheduler->host_list), entry_name(env->at[i])))
+            words_add(&lists, entry_value(env->at[i]));
+    return words_join(&lists, ",");
+}
+
 void surroundings_note_job(struct launch *launch)
 {
     const struct state *state = &launch->decision.next;
@@ -78,7 +88,7 @@ void surroundings_note_job(struct launch *launch)
     for (const struct launcher *it = launchers; it->kind; it++) {
         const char *id = job_id_of(it, &launch->env);
         job = id && (!job || it->job_ad) ? id : job; /* HTCondor also runs inside others' jobs */
-        hosts = hosts && *hosts ? hosts : env_get(&launch->env, it->host_list);
+        hosts = hosts && *hosts ? hosts : hosts_of(it, &launch->env);
     }
     /* Where each rank begins its own chain, the launcher's id is the one that they share. */
     if (!job && launch->begins_chain && state->role == ROLE_RANK)

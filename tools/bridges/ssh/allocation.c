@@ -30,9 +30,11 @@ static bool in_ranges(const char *ranges, struct span digits)
     }
 }
 
+/* A short name matches its full one, unless that is an address. */
 static bool matches(const char *pattern, const char *host)
 {
-    while (*pattern && !text_has(", \t\n", *pattern)) {
+    bool is_short = !text_has(host, '.') && !isdigit((unsigned char)*host);
+    while (*pattern && !text_has(is_short ? "., \t\r\n" : ", \t\r\n", *pattern)) {
         if (*pattern != '[') {
             if (tolower((unsigned char)*pattern++) != tolower((unsigned char)*host++))
                 return false;

@@ -1,48 +1,25 @@
-/* The ssh bridge: decides whether a call is followed, and by which way the values go. */
+/* The ssh bridge: decides whether a call is followed, and sets up the relay for it. */
 #include <string.h>
 #include <unistd.h>
 
 #include "bridges/bridges.h"
-#include "bridges/ssh/feed.h"
 #include "bridges/ssh/hosts.h"
-#include "bridges/ssh/options.h"
+#include "bridges/ssh/relay.h"
 #include "bridges/ssh/script.h"
-#include "common/io.h"
+#include "bridges/ssh/settings.h"
 #include "common/memory.h"
 #include "launch/trace.h"
 
-static struct {
-    struct launch *launch;
-    struct ssh_call call;
-    struct words env;      /* for ssh itself, which needs no library */
-    struct words settings; /* the lines of ssh -G */
-    const char *host;
-    bool has_input, has_terminal;
-} session;
+/* A daemon's input is not waited for, and nobody can type a password for a second call. */
+enum {
+    SECONDS_FOR_PREFIX = 3,
+    SECONDS_FOR_DAEMON = 60,
+};
 
-static struct words ask_settings(struct words *argv)
-{
-    words_insert(argv, 0, "-G");
-    words_insert(argv, 0, session.launch->argv.at[0]);
-    return words_split(output_of(session.launch->path, argv, &session.env), "\n");
-}
-
-/* Empty if ssh did not name it. */
-static const char *setting(const struct words *settings, const char *name)
-{
-    for (size_t i = 0; i < settings->count; i++) {
-        const char *rest = text_after(settings->at[i], name);
-        if (rest && *rest == ' ')
-            return rest + 1;
-    }
-    return "";
-}
-
-static bool is_on(const char *name)
-{
-    const char *value = setting(&session.settings, name);
-    return text_equal(value, "yes") || text_equal(value, "true");
-}
+static struct ssh_call call;
+static struct words settings;
+static struct words env; /* for ssh itself, which needs no library */
+static struct relay relay;
 
 static const char *host_of(const char *destination)
 {
@@ -52,18 +29,9 @@ static const char *host_of(const char *destination)
     return after_scheme ? copy_span((struct span){host, strcspn(host, ":/")}) : host;
 }
 
-static bool is_own_user(void)
-{
-    /* Without a configuration, ssh names the local user. */
-    struct words argv = {0};
-    WORDS_ADD(&argv, "-F", "/dev/null", "localhost");
-    struct words plain = ask_settings(&argv);
-    return text_equal(setting(&session.settings, "user"), setting(&plain, "user"));
-}
-
 static bool starts_daemon(void)
 {
-    struct words words = words_split(session.call.command, " \t\n;&|()'\"");
+    struct words words = words_split(call.command, " \t\n;&|()'\"");
     for (size_t i = 0; i < words.count; i++)
         if (is_daemon(text_base_name(words.at[i])))
             return true;
@@ -71,122 +39,143 @@ static bool starts_daemon(void)
 }
 
 /* What a launcher's helper does with ssh is no part of the launch. */
-static bool is_launchers_call(void)
+static bool is_launchers_call(const struct state *state)
 {
-    const struct state *state = &session.launch->decision.next;
-    return state->role == ROLE_LAUNCHER &&
-           (!(state->flags & STATE_BESIDE_RANKS) || starts_daemon());
+    return (state->role == ROLE_LAUNCHER && !(state->flags & STATE_BESIDE_RANKS)) ||
+           starts_daemon();
 }
 
-static bool is_followed(void)
+static bool is_own_user(const struct launch *launch)
 {
-    const struct launch *launch = session.launch;
-    const char *resolved = setting(&session.settings, "hostname");
-    if (launch->is_command || is_launchers_call() ||
-        launch->decision.next.flags & STATE_FOLLOWS_SSH ||
-        plan_lists(&launch->view.plan, ITEM_HOSTS, session.host))
+    /* Without a configuration, ssh names the local user. */
+    struct ssh_call bare = {.destination = "localhost"};
+    words_add(&bare.options.found, "F=/dev/null");
+    struct words plain = ssh_settings(launch, &bare, NULL);
+    return text_equal(setting(&settings, "user"), setting(&plain, "user"));
+}
+
+static bool is_followed(const struct launch *launch)
+{
+    const struct state *state = &launch->decision.next;
+    if (launch->is_command || is_launchers_call(state) || state->flags & STATE_FOLLOWS_SSH ||
+        plan_lists(&launch->view.plan, ITEM_HOSTS, relay.host))
         return true;
-    return *resolved && (plan_lists(&launch->view.plan, ITEM_HOSTS, resolved) ||
-                         (host_belongs_to_job(launch, session.host, resolved) && is_own_user()));
+    return settings.count &&
+           (plan_lists(&launch->view.plan, ITEM_HOSTS, setting(&settings, "hostname")) ||
+            (host_belongs_to_job(launch, relay.host, &settings) && is_own_user(launch)));
 }
 
-static void pass_through_file(const char *header)
+static bool refuse(const char *cause)
 {
-    struct launch *launch = session.launch;
-    struct words first = {0}, argv = {0};
-    WORDS_ADD(&first, launch->argv.at[0], "-T", "-oClearAllForwardings=yes", "-oControlMaster=no",
-              "-oPermitLocalCommand=no", "-oIgnoreUnknown=*", "-oStdinNull=no",
-              "-oForkAfterAuthentication=no");
-    ssh_call_spell(&session.call, "tnfM", &first);
-
-    const char *file = feed_through_file(header, launch->path, &first, &session.env);
-    if (!file) {
-        notice("nothing was passed on to %s: the connection for the values failed", session.host);
-        return;
-    }
-    words_add(&argv, launch->argv.at[0]);
-    ssh_call_spell(&session.call, "", &argv);
-    words_add(&argv, script_command(session.call.command, session.host, file));
-    launch->argv = argv;
+    if (!relay.crossing.is_idle)
+        notice("nothing was passed on to %s: %s", relay.host, cause);
+    return false;
 }
 
-static void pass_before_input(const char *header)
+/* An interactive login is no part of a job. */
+static bool tell_of_login(const struct launch *launch)
 {
-    struct launch *launch = session.launch;
-    struct words argv = {0};
-    words_add(&argv, launch->argv.at[0]);
-    if (!session.settings.count && !ssh_call_has(&session.call, "t") &&
-        !text_equal(launch->name, "rsh"))
-        words_add(&argv, "-T");
-    if (is_on("stdinnull"))
-        words_add(&argv, "-oStdinNull=no");
-    if (ssh_call_has(&session.call, "f")) /* which would also mean -n */
-        words_add(&argv, "-oForkAfterAuthentication=yes");
-    ssh_call_spell(&session.call, "nf", &argv);
-    words_add(&argv, script_command(session.call.command, session.host, NULL));
-    launch->argv = argv;
-
-    if (session.has_input)
-        feed_before_input(header);
-    else
-        feed_alone(header);
+    settings = ssh_settings(launch, &call, NULL);
+    if (!text_equal(setting(&settings, "sessiontype"), "default") &&
+        *setting(&settings, "sessiontype"))
+        return false;
+    if (*setting(&settings, "remotecommand"))
+        return refuse("its command comes from RemoteCommand; give it on ssh's command line");
+    return !isatty(STDIN_FILENO) &&
+           refuse("ssh has no command; for a script on its input, give it sh -s");
 }
 
-static bool read_settings(void)
+static void spell_prefixed(const struct launch *launch, const char *command)
 {
-    const struct ssh_call *call = &session.call;
-    /* A launcher's plain call is on the path of every job, and needs no questions asked. */
-    if (!is_launchers_call() || !ssh_call_has_only(call, "qx")) {
-        struct words argv = {0};
-        ssh_call_spell(call, "", &argv);
-        words_add(&argv, ":");
-        session.settings = ask_settings(&argv);
-    }
-    const char *type = setting(&session.settings, "sessiontype");
+    struct words *argv = &relay.prefixed;
+    words_add(argv, launch->argv.at[0]);
+    if (setting_is_on(&settings, "stdinnull"))
+        words_add(argv, "-oStdinNull=no");
+    if (ssh_call_has(&call, "f")) /* which would also mean -n */
+        words_add(argv, "-oForkAfterAuthentication=yes");
+    ssh_call_spell(&call, "nf", argv);
+    words_add(argv, command);
+}
+
+/* Only a program that has shown itself to be OpenSSH sees the command with -G: another might run
+ * it. "Match command" came after this setting did. */
+static bool may_match_command(void)
+{
+    return *setting(&settings, "obscurekeystroketiming");
+}
+
+static bool read_settings(const struct launch *launch)
+{
+    settings = ssh_settings(launch, &call, ":");
+    if (may_match_command())
+        settings = ssh_settings(launch, &call, call.command);
+    const char *type = setting(&settings, "sessiontype");
     if (*type && !text_equal(type, "default"))
         return false;
-    trace_note(TAG_HOST, session.host);
-    if (!is_followed()) {
+    trace_note(TAG_HOST, relay.host);
+    if (!is_followed(launch)) {
         trace_end(END_FOREIGN_HOST);
-        notice("nothing was passed on to %s, which is not one of the job's hosts or is another "
-               "user's login; --hosts %s allows it",
-               call->destination, shell_quoted(session.host));
+        return refuse(format(
+            "it is not one of the job's hosts, or is another user's login; --hosts %s allows it",
+            shell_quoted(relay.host)));
+    }
+    if (ssh_call_has(&call, "f") && !*setting(&settings, "forkafterauthentication"))
+        return refuse("ssh -f needs OpenSSH 8.7");
+
+    relay.prefix = prefix_make();
+    const char *command = prefix_before(&relay.prefix, call.command);
+    struct words then = may_match_command() ? ssh_settings(launch, &call, command) : settings;
+    if (!text_equal(words_join(&then, "\n"), words_join(&settings, "\n")))
+        return refuse("ssh's configuration depends on the exact command");
+    spell_prefixed(launch, command);
+
+    bool forks = ssh_call_has(&call, "f") || setting_is_on(&settings, "forkafterauthentication");
+    relay.has_input = !forks && !ssh_call_has(&call, "n") && !setting_is_on(&settings, "stdinnull");
+    relay.has_terminal =
+        relay.has_input && isatty(STDIN_FILENO) &&
+        (setting_is_on(&settings, "requesttty") || (!settings.count && ssh_call_has(&call, "t")));
+    relay.seconds = forks || starts_daemon() ? SECONDS_FOR_DAEMON : SECONDS_FOR_PREFIX;
+    return true;
+}
+
+static bool reads_a_command(const struct launch *launch)
+{
+    bool is_idle = relay.crossing.is_idle;
+    if (!ssh_call_parse(&launch->argv, &call)) {
+        if (!is_idle)
+            notice("nothing was passed on by %s: an option of it is unknown or lacks its value",
+                   launch->name);
         return false;
     }
-
-    session.has_input =
-        !ssh_call_has(call, "nf") && !is_on("stdinnull") && !is_on("forkafterauthentication");
-    session.has_terminal = text_equal(setting(&session.settings, "requesttty"), "force") ||
-                           (is_on("requesttty") && session.has_input && isatty(STDIN_FILENO));
-    if (session.has_terminal || !ssh_call_has(call, "f") ||
-        *setting(&session.settings, "forkafterauthentication"))
-        return true;
-    notice("nothing was passed on to %s: ssh -f needs OpenSSH 8.7", session.host);
-    return false;
+    if (!ssh_call_opens_shell(&call) || (is_idle && !is_launchers_call(&launch->decision.next)))
+        return false;
+    relay.host = host_of(call.destination);
+    return *call.command ? read_settings(launch) : tell_of_login(launch);
 }
 
 static bool read_call(struct crossing *crossing)
 {
-    struct launch *launch = session.launch = crossing->launch;
-    session.env = env_without_chain(&launch->env);
+    struct launch *launch = crossing->launch;
+    relay.crossing = *crossing;
+    env = env_without_chain(&launch->env);
     launch->decision.next.prepared_path = launch->decision.next.prepared_pid = 0;
-    if (!ssh_call_parse(&launch->argv, &session.call)) {
-        notice("nothing was passed on by %s: an option of it is unknown or lacks its value",
-               launch->name);
-    } else if (ssh_call_runs_command(&session.call)) {
-        session.host = host_of(session.call.destination);
-        if (read_settings())
-            return true;
-    }
-    launch->env = session.env;
+    if (reads_a_command(launch))
+        return true;
+    launch->env = env;
     return false;
+}
+
+static void run(const struct launch *launch)
+{
+    relay.typed = launch->argv;
+    relay_run(&relay);
 }
 
 static void rewrite(struct crossing *crossing)
 {
-    (session.has_terminal ? pass_through_file
-                          : pass_before_input)(script_header(crossing, session.host));
-    crossing->launch->env = session.env;
+    relay.crossing = *crossing;
+    crossing->launch->env = env;
+    crossing->launch->run = run;
 }
 
 const struct bridge ssh_bridge = {read_call, script_fate, .rewrite = rewrite};

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "bridges/ssh/allocation.h"
+#include "bridges/ssh/settings.h"
 #include "common/io.h"
 #include "common/memory.h"
 
@@ -22,22 +23,31 @@ static const char *own_domain(const struct launch *launch)
     return domain.count ? format(".%s", domain.at[0]) : NULL;
 }
 
-static bool is_on_site(const struct launch *launch, const char *host)
+static bool is_on_site(const struct launch *launch, const char *host, bool is_behind_proxy)
 {
     const char *domain = strchr(host, '.');
     if (!domain) /* but neither an IPv6 address nor an IPv4 address as one number */
-        return !strchr(host, ':') && host[strspn(host, "0123456789")] && !text_after(host, "0x");
+        return !is_behind_proxy && !strchr(host, ':') && host[strspn(host, "0123456789")] &&
+               !text_after(host, "0x");
     const char *own = own_domain(launch);
     return own && !strcasecmp(domain, own);
 }
 
-bool host_belongs_to_job(const struct launch *launch, const char *typed, const char *resolved)
+bool host_belongs_to_job(const struct launch *launch, const char *typed,
+                         const struct words *settings)
 {
+    const char *resolved = setting(settings, "hostname");
+    bool is_behind_proxy = *setting(settings, "proxycommand") || *setting(settings, "proxyjump");
+    bool is_loopback = IS_ANY(span_of(resolved), "localhost*", "*.localhost", "ip6-lo*", "loopback",
+                              "127.*", "::1");
+    if (is_loopback && (is_behind_proxy || !text_equal(setting(settings, "port"), "22")))
+        return false; /* a tunnel, whose other end may be anywhere */
     const char *allocation = log_fact(&launch->log, LOG_ALLOCATION);
     if (!allocation)
-        return is_on_site(launch, resolved);
+        return is_on_site(launch, resolved, is_behind_proxy);
 
     const char *short_name = copy_span((struct span){resolved, strcspn(resolved, ".")});
     return allocation_has(allocation, resolved) || allocation_has(allocation, typed) ||
-           (allocation_has(allocation, short_name) && is_on_site(launch, resolved));
+           (allocation_has(allocation, short_name) &&
+            is_on_site(launch, resolved, is_behind_proxy));
 }

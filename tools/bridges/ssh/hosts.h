@@ -4,7 +4,8 @@
 
 #include "launch/launch.h"
 
-/* typed is the name in the call, resolved the one that ssh's configuration makes of it. */
-bool host_belongs_to_job(const struct launch *launch, const char *typed, const char *resolved);
+/* typed is the name in the call, and settings are those of ssh -G. */
+bool host_belongs_to_job(const struct launch *launch, const char *typed,
+                         const struct words *settings);
 
 #endif

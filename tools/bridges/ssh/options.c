@@ -29,22 +29,12 @@ bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
     return !call->options.unknown;
 }
 
-static size_t count_options(const struct ssh_call *call, const char *letters)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < call->options.found.count; i++)
-        count += text_has(letters, *call->options.found.at[i]);
-    return count;
-}
-
 bool ssh_call_has(const struct ssh_call *call, const char *letters)
 {
-    return count_options(call, letters) > 0;
-}
-
-bool ssh_call_has_only(const struct ssh_call *call, const char *letters)
-{
-    return count_options(call, letters) == call->options.found.count;
+    for (size_t i = 0; i < call->options.found.count; i++)
+        if (text_has(letters, *call->options.found.at[i]))
+            return true;
+    return false;
 }
 
 /* Restricted servers match these commands by their exact text. */
@@ -58,14 +48,15 @@ static bool is_file_transfer(const char *command)
     if (IS_ANY(span_of(is_git ? format("git-%s", words.at[1]) : program), "git-upload-*",
                "git-receive-pack", "git-lfs-*", "sftp-server"))
         return true;
-    if (text_equal(program, "scp"))
-        return words_have(&words, "-t") || words_have(&words, "-f");
+    for (size_t i = 1; text_equal(program, "scp") && i < words.count && words.at[i][0] == '-'; i++)
+        if (IS_ANY(span_of(words.at[i]), "-t", "-f"))
+            return true;
     return glob_match(span_of("*rsync* --server *"), span_of(command));
 }
 
-bool ssh_call_runs_command(const struct ssh_call *call)
+bool ssh_call_opens_shell(const struct ssh_call *call)
 {
-    return *call->command && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
+    return call->destination && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
            !is_file_transfer(call->command);
 }
 

@@ -13,9 +13,9 @@ struct ssh_call {
 /* Returns false for an unknown option or a missing value. */
 bool ssh_call_parse(const struct words *argv, struct ssh_call *call);
 bool ssh_call_has(const struct ssh_call *call, const char *letters);
-bool ssh_call_has_only(const struct ssh_call *call, const char *letters);
-/* Whether it runs a command of the job, and is no login, tunnel or file transfer. */
-bool ssh_call_runs_command(const struct ssh_call *call);
+
+/* Whether it runs a command of the job or a login, and is no tunnel or file transfer. */
+bool ssh_call_opens_shell(const struct ssh_call *call);
 /* Adds its options, except those letters, and its destination. */
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);
 

@@ -4,11 +4,6 @@
 #include "base/names.h"
 #include "common/memory.h"
 
-#define FIRST_LINE "ENVPROP1"
-
-/* Open MPI puts this before its daemon for sh and ksh. It is a start-up file like the others. */
-#define OPEN_MPI_PROFILE "( test ! -r ./.profile || . ./.profile;"
-
 /* In these, \1 stands for a name and \2 for a quoted text. */
 struct dialect {
     void (*quote)(FILE *out, const char *text);
@@ -17,6 +12,7 @@ struct dialect {
     const char *append;
     const char *if_readable;
     const char *otherwise_say;
+    const char *hush, *unhush; /* a start-up file may have turned tracing on */
 };
 
 struct script {
@@ -51,7 +47,7 @@ static void quote_for_fish(FILE *out, const char *text)
     }
 }
 
-static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
+static const struct dialect dialects[] = {
     {
         quote_for_sh,
         "export \1=\2\n",
@@ -59,6 +55,9 @@ static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
         "\1=${\1:+$\1:}\2; export \1\n",
         "if test -r \2; then\n",
         "else printf '%s\\n' \2 >&2; fi\n",
+        "", /* the prefix has to do that, for eval itself is traced */
+        "case $" SAVED_FLAGS " in *v*) set -v;; esac; case $" SAVED_FLAGS
+        " in *x*) unset " SAVED_FLAGS "; set -x;; *) unset " SAVED_FLAGS ";; esac\n",
     },
     {
         quote_for_csh,
@@ -67,6 +66,9 @@ static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
         "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
         "if ( -r \2 ) then\n",
         "else\n/bin/sh -c 'printf \"%s\\n\" \"$0\" >&2' \2\nendif\n",
+        "set " SAVED_FLAGS "=$?echo$?verbose; unset echo verbose\n",
+        "if ( $" SAVED_FLAGS " =~ ?1 ) set verbose\nif ( $" SAVED_FLAGS
+        " =~ 1? ) set echo\nunset " SAVED_FLAGS "\n",
     },
     {
         quote_for_fish,
@@ -75,6 +77,8 @@ static const struct dialect dialects[SCRIPT_HEADER_LINES - 1] = {
         "if test -n \"$\1\"; set -gx \1 \"$\1\":\2; else; set -gx \1 \2; end\n",
         "if test -r \2\n",
         "else; printf '%s\\n' \2 >&2; end\n",
+        "set -l fish_trace\n",
+        "",
     },
 };
 
@@ -139,7 +143,8 @@ static void add_preloads(struct script *script, const char *preload)
                       format(PRELOAD_VARIABLE "=%s", entries.at[i]));
 }
 
-const char *script_header(const struct crossing *crossing, const char *host)
+const char *script_for(const struct crossing *crossing, const char *host, char letter,
+                       const char *last)
 {
     const char *library = crossing->launch->view.plan.library;
     struct script script = {
@@ -154,39 +159,9 @@ const char *script_header(const struct crossing *crossing, const char *host)
         words_add(IS_ANY(entry_name(*it), "LANG", "LC_*") ? &locales : &script.values, *it);
     words_add_all(&script.values, words_vector(&locales));
     add_preloads(&script, crossing->preload);
-
-    struct writer writer;
-    FILE *out = writer_open(&writer);
-    fputs(FIRST_LINE "\n", out);
-    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        /* For printf %b, and free of the blanks that read would trim. */
-        for (const char *at = write_script(&script, &dialects[i]); *at; at++)
-            fprintf(out, *at < '!' || *at > '~' || *at == '\\' ? "\\0%03o" : "%c",
-                    (unsigned char)*at);
-        fputc('\n', out);
-    }
-    return writer_close(&writer);
-}
-
-/* It reads exactly the header's lines. The first shows if a start-up file has eaten them. */
-static const char *reader_of(char line, const char *host, const char *file)
-{
-    bool is_plain = !glob_match(span_of("*[!A-Za-z0-9._-]*"), span_of(host));
-    return format("/bin/sh -c '%sread -r m&&case $m in " FIRST_LINE
-                  ")read -r p&&read -r c&&read -r f;;*)false;;esac&&printf %%b \"$%c\""
-                  "||echo envprop: %s: no values arrived >&2'",
-                  file ? format("exec <%s;rm -f %s;", file, file) : "", line,
-                  is_plain ? host : "ssh");
-}
-
-const char *script_command(const char *command, const char *host, const char *file)
-{
-    const char *rest = text_after(command, OPEN_MPI_PROFILE);
-    /* Each line is valid in all the shells, and its test is false in just one family. */
-    return format("%stest \"\\\\\" = '\\\\' || eval \"`%s`\"\n"
-                  "test 'x\\!' != x\\! || %s | source /dev/stdin\n"
-                  "test \\x41 != A || %s | source\n"
-                  "true\n%s",
-                  rest ? OPEN_MPI_PROFILE "\n" : "", reader_of('p', host, file),
-                  reader_of('c', host, file), reader_of('f', host, file), rest ? rest : command);
+    const struct dialect *dialect = &dialects[letter == DIALECT_SH    ? 0
+                                              : letter == DIALECT_CSH ? 1
+                                                                      : 2];
+    return format("%s%s%s\n%s", dialect->hush, write_script(&script, dialect), last,
+                  dialect->unhush);
 }

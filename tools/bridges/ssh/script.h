@@ -1,21 +1,21 @@
-/*
- * The shell code that delivers the payload. It is sent ahead of the remote command's standard
- * input, never in a command line, which every user of a host can read.
- */
+/* The shell code that sets the payload in the login shell, after its start-up files. */
 #ifndef ENVPROP_SCRIPT_H
 #define ENVPROP_SCRIPT_H
 
 #include "bridges/driver.h"
 
-enum {
-    SCRIPT_HEADER_LINES = 4
+#define SAVED_FLAGS "envprop_flags"
+
+/* As the prefix names them. */
+enum dialect_letter {
+    DIALECT_SH = 'p',
+    DIALECT_CSH = 'c',
+    DIALECT_FISH = 'f',
 };
 
 enum fate script_fate(const char *entry);
-/* A fixed line, then one line each for sh, csh and fish. */
-const char *script_header(const struct crossing *crossing, const char *host);
-/* command, after a prefix that reads the header: from file, which it removes, or else from
- * standard input. It sets the variables in the login shell itself, after the start-up files. */
-const char *script_command(const char *command, const char *host, const char *file);
+/* It ends by running last, a command that is valid in every shell. */
+const char *script_for(const struct crossing *crossing, const char *host, char letter,
+                       const char *last);
 
 #endif

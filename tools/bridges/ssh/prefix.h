@@ -1,0 +1,35 @@
+/*
+ * The code before the remote command, which asks for the values and reads them from its input.
+ *
+ * It speaks on standard output, in notes: a one-off word, a letter, a text and a full stop.
+ * 1. It names its shell, and adds the terminal's modes if it has one, which it has made raw.
+ * 2. If its next input is the key, it notes that it is ready. Otherwise it exits with
+ *    STATUS_NOT_RUN, and so the command has run only if that note came.
+ * 3. It reads the script, and the login shell runs that.
+ */
+#ifndef ENVPROP_PREFIX_H
+#define ENVPROP_PREFIX_H
+
+#include "base/text.h"
+
+enum {
+    NOTE_RESTRICTED = 'r', /* in place of step 1: it reads nothing, and the command runs */
+    NOTE_READY = 'k',
+    NOTE_DONE = 'd', /* the terminal has its modes back */
+    NOTE_END = '.',
+    MAX_NOTE_SIZE = 256,
+    STATUS_NOT_RUN = 197,
+};
+
+struct prefix {
+    const char *word, *key;
+};
+
+struct prefix prefix_make(void);
+const char *prefix_before(const struct prefix *prefix, const char *command);
+/* The script's last command, for a terminal with these modes. */
+const char *prefix_restore(const struct prefix *prefix, const char *modes);
+/* The script as the prefix reads it. */
+const char *prefix_frame(const char *script);
+
+#endif
