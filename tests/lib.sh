@@ -147,6 +147,15 @@ hex() {
     printf %s "$1" | od -An -v -tx1 | tr -d ' \n'
 }
 
+# Copies its input, and adds what each run of envprop's base64 and octal spellings in it holds.
+decoded() {
+    python3 -c 'import base64, re, sys
+text = sys.stdin.buffer.read()
+parts = [base64.urlsafe_b64decode(it[:len(it) // 4 * 4]) for it in re.findall(rb"(?<=\.)[\w-]{8,}", text)]
+parts.append(re.sub(rb"\\0([0-3][0-7]{2})", lambda it: bytes([int(it[1], 8)]), text))
+sys.stdout.buffer.write(b"\n".join([text] + parts).replace(b"\0", b" "))'
+}
+
 # script NAME LINE...: an executable shell script.
 script() {
     printf '%s\n' '#!/bin/sh' "${@:2}" >"$1"

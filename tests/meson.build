@@ -12,18 +12,26 @@ foreach name : ['arrival', 'entry_points', 'fights', 'files', 'layers', 'neighbo
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'],
+cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'], ['leaks'],
   ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why']]
 foreach version : ['22.05', '24.11']
-  cluster_tests += [['sbatch', version], ['srun', version]]
+  cluster_tests += [['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
+    ['differential', 'srun', version]]
 endforeach
 foreach version : ['9.2', '10.0']
   cluster_tests += [['ssh_logins', version]]
+endforeach
+foreach bridge : ['apptainer', 'condor', 'ssh']
+  cluster_tests += [['differential', bridge]]
 endforeach
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]
 endforeach
 foreach words : cluster_tests
-  test(' '.join(words), find_program('cluster' / words[0] + '.sh'), args: words.length() > 1 ? words[1] : [],
-    suite: 'cluster', protocol: 'tap', env: in_build, depends: needed, timeout: 1800)
+  arguments = []
+  foreach word : words
+    arguments += word == words[0] ? [] : [word]
+  endforeach
+  test(' '.join(words), find_program('cluster' / words[0] + '.sh'), args: arguments, suite: 'cluster',
+    protocol: 'tap', env: in_build, depends: needed, timeout: 1800)
 endforeach

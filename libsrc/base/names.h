@@ -8,6 +8,7 @@
 #define PLAN_VARIABLE "ENVPROP_PLAN"
 #define STATE_VARIABLE "ENVPROP_STATE"
 #define PARENT_VARIABLE "ENVPROP_LINK"
+#define PRIVATE_VARIABLE "ENVPROP_PRIVATE"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
@@ -25,6 +26,7 @@
 #define HELPER_SEARCH "--search"
 #define HELPER_TASK "--task"
 #define HELPER_RESUME "--resume"
+#define HELPER_PROLOG "--prolog"
 
 /* The items in the file that HELPER_RESUME reads. */
 enum resume_kind {
@@ -37,6 +39,9 @@ enum resume_kind {
 #define SHIM_SHELL "/bin/sh"
 #define SHIM_NAME "envprop-task"
 #define SHIM_NAME_PLACE 3
+
+/* Where this is set, a task's prologs start as the helper (see tools/bridges/slurm/prolog.h). */
+#define PROLOG_VARIABLE "ENVPROP_PROLOG"
 
 /* The kernel's limit on one NAME=VALUE or one argument, without its NUL. */
 #define MAX_STRING_SIZE 131071

@@ -91,9 +91,11 @@ struct launcher {
     uint8_t named_child;
     const struct blind_spot *blind_spots; /* they end with an empty one */
     uint32_t other_families;              /* that it may give its ranks */
+    const char *advice;                   /* where no bridge is possible */
     const char *job_id;
     const char *job_sign;      /* without this variable, job_id is another program's */
     const char *job_ad;        /* names a file that holds the id */
+    const char *input_folder;  /* where a job finds the files that were sent with it */
     const char *host_list;     /* a glob for its variables */
     glob_set local_names;      /* variables that describe one host or one launch */
     glob_set limiting_options; /* with which it passes on less */

@@ -200,7 +200,9 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);
-        if (!is_slurm_script(envp))
+        if (is_slurm_script(envp))
+            hand_over_slurm_script(arrival.name, envp);
+        else
             join_chain(&arrival, executed);
         if (process.in_chain && process.view.plan.trace_folder)
             trace_arrival(&arrival.decision, envp);

@@ -4,8 +4,10 @@
 
 #include "base/names.h"
 #include "base/syscall.h"
+#include "preload/depart.h"
 #include "preload/next.h"
-#include "preload/process.h"
+#include "preload/scratch.h"
+#include "preload/self.h"
 
 static bool is_slurmstepd(int32_t pid)
 {
@@ -33,6 +35,31 @@ bool is_slurm_script(char *const envp[])
     /* The task inherits that value. During the prolog, its process is still slurmstepd. */
     int32_t task = text_to_index(envp_value(envp, "SLURM_TASK_PID"));
     return task > 0 && task != SYSTEM_CALL(SYS_getpid, 0) && is_slurmstepd(task);
+}
+
+struct script {
+    const char *name;
+    char *const *envp;
+};
+
+static bool become_helper(struct arena *arena, void *context)
+{
+    const struct script *script = context;
+    struct start start = {0};
+    const char **argv = self_describe(arena, &start)
+                            ? (const char **)helper_argv(arena, script->name, &start)
+                            : NULL;
+    if (argv && !arena->full) {
+        argv[1] = HELPER_PROLOG;
+        SYSTEM_CALL(SYS_execve, (long)argv[0], (long)argv, (long)script->envp);
+    }
+    return !arena->full;
+}
+
+void hand_over_slurm_script(const char *name, char *const envp[])
+{
+    if (envp_value(envp, PROLOG_VARIABLE))
+        with_scratch(become_helper, &(struct script){name, envp});
 }
 
 void hand_over_slurm_task(int argc, char **argv, char *const envp[])

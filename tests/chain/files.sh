@@ -130,6 +130,12 @@ names_each_mistake_in_an_env_or_mca_file() {
     refuses 'a:1: this comment is not closed' --mca-file a
 }
 
+a_line_of_a_parameter_file_may_hold_several_options() {
+    echo '--mca pml ob1 --mca btl self,tcp -x A="b c" -mca d "e f" # g' >parameters
+    prints 'ob1 self,tcp b c e f' envprop-run --mca-file parameters show OMPI_MCA_{pml,btl} A OMPI_MCA_d
+}
+
+check a_line_of_a_parameter_file_may_hold_several_options
 check names_each_mistake_in_a_file
 check reads_files_in_their_order
 check a_nested_call_does_not_read_a_file_again

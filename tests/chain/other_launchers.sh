@@ -29,6 +29,11 @@ says_that_nothing_crosses() {
     is "$(wc -l <<<"$err")" 1
 }
 
+singularitys_oci_mode_gets_nothing_to_evaluate() {
+    script singularity 'show SINGULARITYENV_LD_PRELOAD'
+    prints "$build/libenvprop.so" envprop-run -x FOO ./singularity run --oci image
+}
+
 is_a_launcher() {
     use_mark
     local call
@@ -39,6 +44,7 @@ is_a_launcher() {
 
 check rsh_gets_the_ssh_bridge
 check qrsh_gets_the_names_and_its_filter_is_told_of
+check singularitys_oci_mode_gets_nothing_to_evaluate
 check says_that_nothing_crosses pbs_tmrsh n1 app
 check says_that_nothing_crosses qsub job
 check says_that_nothing_crosses bsub -env none app

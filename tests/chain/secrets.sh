@@ -51,10 +51,7 @@ a_message_about_a_secret_lacks_it() {
 a_value_that_nothing_can_receive_is_gone() {
     echo A=hush >.env
     A=hush run envprop-run --trace t "$@" env PMI_RANK=0 env
-    lacks "$out$(cat t/*/*)" hush
-    lacks "$(grep ^ENVPROP_ <<<"$out" | tr . '\n' | while read -r part; do
-        basenc --base64url -d <<<"$part==" 2>/dev/null || true
-    done | tr -d '\0')" hush
+    lacks "$(cat t/*/* - <<<"$out" | decoded)" hush
 }
 
 a_value_that_a_placeholder_reads_stays() {

@@ -62,6 +62,33 @@ runs_an_images_script() {
     prints "$(hex "$FOO")" envprop-run -x FOO "${exec[@]}" -e "$box" %FOO
 }
 
+the_hosts_drivers_stay_on_the_library_path() {
+    make_usual_box
+    use_mark
+    exec+=(--containlibs "$PWD/libmark.so")
+    run "${exec[@]}" --env LD_LIBRARY_PATH=/x "$box" show LD_LIBRARY_PATH
+    is "$out" /x:/.singularity.d/libs
+    prints "$out" envprop-run -x LD_LIBRARY_PATH=/x "${exec[@]}" "$box" env -i /bin/show LD_LIBRARY_PATH
+}
+
+an_images_preload_stays_without_evaluation() {
+    make_usual_box "$programs/libmark.so"
+    echo 'export LD_PRELOAD=/bin/libmark.so' >box/.singularity.d/env/90-environment.sh
+    script box/.singularity.d/runscript 'exec env -i "$@"'
+    run envprop-run -x OTHER "${exec[@]}" --no-eval "$box" show @mark
+    is "$out$err" marked
+    exec[2]=run
+    prints other envprop-run -x OTHER "${exec[@]}" --runscript-timeout 5m --no-eval "$box" /bin/show OTHER
+}
+
+# the_calls_own_value_wins ENTRY [OPTION]...
+the_calls_own_value_wins() {
+    make_usual_box
+    echo FOO=file >a
+    echo B=1 >b
+    prints 'file other' env ${1:+"$1"} envprop-run -x FOO -x OTHER "${exec[@]}" "${@:2}" "$box" env -i /bin/show FOO OTHER
+}
+
 serves_an_image_with() {
     if [[ $1 == musl ]]; then
         needs musl-gcc
@@ -122,6 +149,10 @@ check evaluates_no_value
 check beats_the_image_but_not_an_option
 check mounts_the_preload
 check runs_an_images_script
+check the_hosts_drivers_stay_on_the_library_path
+check an_images_preload_stays_without_evaluation
+check the_calls_own_value_wins APPTAINER_ENV_FILE=a
+check the_calls_own_value_wins APPTAINER_WRITABLE=0 --env-file b,a
 check serves_an_image_with glibc-2.17
 check serves_an_image_with musl
 check says_what_a_writable_container_does_not_get

@@ -52,27 +52,91 @@ reads_a_file_from_a_pipe_and_the_command_line() {
     is "$out" '1 other'
 }
 
-refuses_secrets() {
-    describe n1 'FOO HF_TOKEN MY_KEY ENVPROP_PLAN' "$@"
-    submit envprop-run -x FOO -x 'MY_KEY=hush-hush' condor_submit job.sub
-    is "${out% *}" '1 - -'
-    has "$err" 'public: MY_KEY'
-    lacks "$(tr _- /+ <<<"${out##*.}" | base64 -d 2>/dev/null | tr -d '\0')" hush
-    describe n1 HF_TOKEN
-    HF_TOKEN=hush submit envprop-run -x 'HF_*' condor_submit job.sub
-    is "$out" -
-    has "$err" 'public: HF_TOKEN'
-    try envprop-run --wrap 'env MY_KEY=hush' condor_submit job.sub
-    is "$status $out" '125 '
-    has "$err" 'a value for MY_KEY'
-    lacks "$err" hush
+# The ads of all jobs, with envprop's own variables decoded.
+all_ads() {
+    condor_history -l | tee ads
+    decoded <ads
 }
 
-a_file_in_doubt_runs_unchanged() {
-    describe n1 'FOO OTHER' 'names = OTHER' 'getenv = $(names)'
+secrets_travel_in_a_private_file() {
+    describe n1 'FOO HF_TOKEN MY_KEY DATABASE_URL COLOUR WRAPPED_KEY TOKENIZERS_PARALLELISM' "$@"
+    echo COLOUR=hush4 >.env
+    HF_TOKEN=hush1 TOKENIZERS_PARALLELISM=no submit envprop-run -x FOO -x 'HF_*' -x MY_KEY=hush2 -x TOKENIZERS_PARALLELISM \
+        -x DATABASE_URL=pg://u:hush3@db --env-file .env --wrap '/usr/bin/env WRAPPED_KEY=hush5' condor_submit job.sub
+    is "$out$err" '1 hush1 hush2 pg://u:hush3@db hush4 hush5 no'
+    eventually sh -c 'condor_history -af Args Arguments | grep WRAPPED_KEY'
+    lacks "$(all_ads | grep -av '^Arg')" hush
+    is "$(stat -c %a ~/.envprop/*/*.private | sort -u)" 600
+}
+
+the_private_file_goes_with_the_input_files() {
+    echo data >input
+    describe n1 HF_TOKEN 'should_transfer_files = YES' 'transfer_input_files = input'
+    HF_TOKEN=hush run envprop-run -x HF_TOKEN condor_submit -spool job.sub
+    rm ~/.envprop/*/*.private
+    eventually sh -c ' condor_q -af JobStatus | grep 4'
+    run condor_transfer_data -all
+    run condor_rm -all
+    is "$(cat out.0 err.0)" hush
+}
+
+a_later_submission_removes_the_files_of_ended_jobs() {
+    export HF_TOKEN=hush
+    describe n1 HF_TOKEN 'hold = true'
+    run envprop-run -x HF_TOKEN condor_submit job.sub
+    run envprop-run -x HF_TOKEN condor_submit job.sub
+    is "$(find ~/.envprop -type f | wc -l)" 2
+    run condor_rm -all
+    eventually sh -c 'test -z "$(condor_q -af ClusterId)"'
+    describe n1 FOO
     submit envprop-run -x FOO condor_submit job.sub
-    is "$out" '- other'
-    has "$err" 'runs unchanged'
+    is "$(find ~/.envprop -type f | wc -l)" 0
+}
+
+without_a_private_file_secrets_are_withheld() {
+    describe n1 'FOO HF_TOKEN' 'getenv = true'
+    HF_TOKEN=hush submit env HOME=/nowhere envprop-run -x FOO -x HF_TOKEN condor_submit job.sub
+    is "$out" '1 -'
+    has "$err" 'no private file can be made'
+    has "$err" HF_TOKEN
+}
+
+a_secret_that_the_file_uses_is_told_of() {
+    describe n1 'MINE HF_TOKEN' 'getenv = true' 'environment = "MINE=a$ENV(HF_TOKEN)"'
+    HF_TOKEN=open submit envprop-run -x HF_TOKEN condor_submit job.sub
+    is "$out" 'aopen open'
+    has "$err" 'every user can read HF_TOKEN'
+}
+
+a_removed_value_is_nowhere() {
+    describe n1 'FOO DATABASE_URL' 'getenv = true'
+    printf '%s\n' FOO=1 DATABASE_URL=gone-for-good >.env
+    run envprop-run --env-file .env -u DATABASE_URL condor_submit -append hold=true job.sub
+    lacks "$({ condor_q -l && cat ~/.envprop/*/*.private; } | decoded)" gone-for-good
+    run condor_rm -all
+}
+
+# delivers_with ARGUMENTS
+delivers_with() {
+    use_mark
+    describe n1 'FOO OTHER @mark' 'library = '"$PWD/libmark.so" 'environment = "LD_PRELOAD=$(library)"' \
+        'names = OTHER' 'getenv = $(names)'
+    sed '$d' job.sub >unqueued.sub
+    submit envprop-run -x FOO bash -c "condor_submit $1"
+    is "$out$err" '1 other marked'
+}
+
+says_that_nothing_is_passed_on() {
+    describe n1 FOO
+    echo 'JOB a job.sub' >job.dag
+    try envprop-run -x FOO "$@"
+    is "$(grep -c '^envprop: ' <<<"$err")" 1
+}
+
+with_nothing_to_carry_it_runs_as_typed() {
+    describe n1 'LD_PRELOAD ENVPROP_PLAN' 'getenv = true'
+    submit envprop-run condor_submit job.sub
+    is "$out$err" '- -'
 }
 
 each_slot_gets_its_gpu_from_the_job_wrapper() {
@@ -81,8 +145,8 @@ each_slot_gets_its_gpu_from_the_job_wrapper() {
     sed -i '$s/$/ 2/' job.sub
     submit condor_submit job.sub
     is "$out$err" $'slot1 0 -\nslot2 1 -'
-    submit envprop-run -x FOO condor_submit job.sub
-    is "$out$err" $'slot1 0 1\nslot2 1 1'
+    FOO=hush submit envprop-run -x FOO --secret FOO condor_submit job.sub
+    is "$out$err" $'slot1 0 hush\nslot2 1 hush'
 }
 
 check is_lost_without_envprop
@@ -94,7 +158,18 @@ check delivers_whatever_the_file_says 'other -' 'getenv = !LD_*, !FOO'
 check keeps_the_files_own_preload 'environment = "FOO=file LD_PRELOAD='"'MARK'"'"' file
 check keeps_the_files_own_preload 'env = X=1;LD_PRELOAD=MARK' 1
 check reads_a_file_from_a_pipe_and_the_command_line
-check refuses_secrets 'getenv = true'
-check a_file_in_doubt_runs_unchanged
+check secrets_travel_in_a_private_file
+check secrets_travel_in_a_private_file 'getenv = true'
+check the_private_file_goes_with_the_input_files
+check a_later_submission_removes_the_files_of_ended_jobs
+check without_a_private_file_secrets_are_withheld
+check a_secret_that_the_file_uses_is_told_of
+check a_removed_value_is_nowhere
+for call in '-v job.sub' 'unqueued.sub -queue 1 -batch-name x' '<(cat job.sub)' '- <job.sub'; do
+    check delivers_with "$call"
+done
+check says_that_nothing_is_passed_on condor_submit -interactive -maxjobs 0 missing.sub
+check says_that_nothing_is_passed_on condor_submit_dag -no_submit job.dag
+check with_nothing_to_carry_it_runs_as_typed
 check each_slot_gets_its_gpu_from_the_job_wrapper
 finish

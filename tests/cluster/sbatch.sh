@@ -64,6 +64,36 @@ mpi_ranks_are_not_slurms_tasks() {
     is "$(marked_programs)" 'sh show sleep'
 }
 
+# a_list_stays_off_every_command_line DIRECTIVE [RULE]...
+a_list_stays_off_every_command_line() {
+    script job "$1" "/usr/bin/srun /bin/sh -c 'echo \$DB_PASSWORD; /bin/cat /proc/[0-9]*/cmdline | /usr/bin/tr -d \"\\0\"'"
+    script sbatch 'echo "$@" >arguments' 'exec /usr/bin/sbatch "$@"'
+    submit envprop-run "${@:2}" ./sbatch job
+    is "$(grep -c 'hus[h]' <<<"$out") ${out%%$'\n'*}" '1 hush'
+    lacks "$(<arguments)" hush
+}
+
+a_script_on_the_path_need_not_be_executable() {
+    mkdir bin
+    printf '%s\n' '#!/bin/sh' '#SBATCH --export=NONE' "$show A" >bin/job
+    PATH=$PWD/bin:$PATH submit envprop-run -x A=1 sbatch job
+    is "$out" 1
+}
+
+a_script_in_a_fifo_is_told_of() {
+    mkfifo job
+    printf '%s\n' '#!/bin/sh' '#SBATCH --export=NONE' "$show A" >job &
+    run envprop-run -x A=1 sbatch job
+    has "$err" 'can be read only once'
+}
+
+a_file_of_variables_serves_each_component() {
+    printf 'FILE=1\0' >variables
+    script job '#SBATCH -w n1' '#SBATCH hetjob' '#SBATCH -w n2' "$show A FILE" "/usr/bin/ssh n2 $show A"
+    submit envprop-run -x A=1 sbatch --export-file=variables job
+    is "$out" $'1 1\n1'
+}
+
 a_queued_job_outlives_its_configuration() {
     echo 'set = "A=%{host}";' >a.conf
     run envprop-run -c a.conf sbatch --hold -w n2 --wrap "$show A"
@@ -81,6 +111,14 @@ check delivers_and_changes_nothing_else 'sbatch job' '#SBATCH -N 1 --export "OTH
 check delivers_and_changes_nothing_else 'cat job | sbatch' '#SBATCH --export=NONE'
 check delivers_and_changes_nothing_else 'sbatch job' '#PBS -v OTHER'
 check delivers_and_changes_nothing_else 'sbatch job' $'true\n#SBATCH --export=NONE'
+check delivers_and_changes_nothing_else 'SBATCH_IGNORE_PBS=1 sbatch job' '#PBS -v A=1'
+check delivers_and_changes_nothing_else 'sbatch job' $'#BSUB -J x\n#PBS -v A=1'
+check delivers_and_changes_nothing_else 'sbatch --job x job' '#SBATCH --export=NONE'
+check a_list_stays_off_every_command_line '#SBATCH --export=DB_PASSWORD=hush'
+check a_list_stays_off_every_command_line '#SBATCH --export=DB_PASSWORD=hush' -x FOO
+check a_script_on_the_path_need_not_be_executable
+check a_script_in_a_fifo_is_told_of
+check a_file_of_variables_serves_each_component
 check a_value_set_in_the_script_reaches_its_steps
 check the_script_is_the_job_and_no_rank
 check the_script_is_the_job_and_no_rank srun

@@ -44,7 +44,7 @@ a_profiler_goes_into_the_application_alone() {
 
 the_users_own_preload_still_loads() {
     use_mark
-    prints marked envprop-run srun "--export=$1LD_PRELOAD=$PWD/libmark.so" "$show" @mark
+    prints marked envprop-run -x FOO srun "--export=$1LD_PRELOAD=$PWD/libmark.so" "$show" @mark
     is "$(marked_programs)" show
 }
 
@@ -60,10 +60,10 @@ the_step_and_the_task_keep_their_names() {
     run "$@" ./app
     local plain=$out
     has "$plain" app
-    run envprop-run "$@" ./app
+    run envprop-run -x FOO "$@" ./app
     is "$out" "$plain"
     run "$@" show @name @argv0
-    prints "$out" envprop-run "$@" show @name @argv0
+    prints "$out" envprop-run -x FOO "$@" show @name @argv0
 }
 
 runs_multi_prog() {
@@ -132,7 +132,7 @@ a_stopped_rank_names_the_remedy() {
 a_missing_program_fails_as_without_envprop() {
     try srun no-such-program
     local plain=$status
-    try envprop-run srun no-such-program
+    try envprop-run -x FOO srun no-such-program
     is "$status" "$plain"
 }
 
@@ -140,8 +140,57 @@ envprop_run_can_be_the_task() {
     prints '0|1' "${srun[@]}" --mpi=pmi2 envprop-run -x 'R=%{rank}' show R
 }
 
+# ends_as_plain SHELL_LINE: with the same output and status.
+ends_as_plain() {
+    script name 'squeue -hs -o %j | sort | paste -s'
+    script prolog 'echo print $SLURM_JOB_NAME'
+    echo "0 /bin/echo" >programs
+    try bash -c "$1"
+    local plain="$status $out"
+    try envprop-run -x FOO bash -c "$1"
+    is "$status $out" "$plain"
+    lacks "$err" envprop
+}
+
+a_list_from_a_variable_stays_off_the_command_line() {
+    export "$1=DB_PASSWORD=hush"
+    run envprop-run -x FOO srun /bin/sh -c 'echo $DB_PASSWORD; cat /proc/[0-9]*/cmdline | tr -d "\0"'
+    is "$(grep -c 'hus[h]' <<<"$out") ${out%%$'\n'*}" '1 hush'
+}
+
+with_nothing_to_carry_it_runs_as_typed() {
+    prints 'srun --export=NONE /usr/bin/pgrep -ax srun' bash -c \
+        'envprop-run srun --export=NONE /usr/bin/pgrep -ax srun | cut -d " " -f 2- | uniq'
+}
+
+# The debugger takes the table from srun, as MPIR's interface has it, and looks at the stopped task.
+a_debugger_finds_the_users_program() {
+    use_mark
+    script prolog 'echo export MINE=1'
+    needs gdb
+    cat >commands <<'GDB'
+set breakpoint pending on
+break main
+run
+set var *(int *)&MPIR_being_debugged = 1
+break MPIR_Breakpoint
+continue
+printf "table: %s\n", ((char ***)&MPIR_proctable)[0][1]
+eval "shell task=%d; echo stopped: $(readlink /proc/$task/exe); echo its environment: $(grep -z ^R= /proc/$task/environ | tr -d '\\0'); kill -CONT $task", ((int **)&MPIR_proctable)[0][4]
+delete
+continue
+GDB
+    run envprop-run -x FOO=1 -x 'R=%{rank}' --ranks all --preload libmark.so \
+        gdb -q -batch -x commands --args srun -w n1 --export=NONE "${@/.\//$PWD/}" "$show" FOO R @mark MINE
+    has "$out" "table: $show"
+    has "$out" "stopped: $show"
+    has "$out" 'its environment: R=0'
+    has "$out" "1 0 marked $([[ ${1:-} ]] && echo 1 || echo -)"
+    lacks "$err" envprop
+}
+
 a_call_in_doubt_runs_unchanged() {
-    try envprop-run srun --site-option value --export=NONE true
+    try envprop-run -x FOO srun --site-option value --export=NONE true
     has "$err" 'srun runs unchanged'
     has "$err" unrecognized
     prints "$(srun --version)" envprop-run srun --version
@@ -177,4 +226,15 @@ check a_stopped_rank_names_the_remedy
 check a_missing_program_fails_as_without_envprop
 check envprop_run_can_be_the_task
 check a_call_in_doubt_runs_unchanged
+check ends_as_plain 'srun -w n1 -J a sleep 2 : -w n2 ./name'
+check ends_as_plain 'salloc -Q -N2 srun -n1 -J a ./name : -n1 sleep 2'
+check ends_as_plain 'salloc -Q -J outer srun --task-prolog=$PWD/prolog true'
+check ends_as_plain 'srun --multi-prog programs $(seq 125)'
+check ends_as_plain 'SLURM_SRUN_MULTI=1 srun programs a'
+check ends_as_plain 'SRUN_CONTAINER=/nowhere srun echo a'
+check ends_as_plain 'SLURM_TEST_EXEC=1 srun no-such-program'
+for name in SLURM_EXPORT_ENV SRUN_EXPORT_ENV; do check a_list_from_a_variable_stays_off_the_command_line $name; done
+check with_nothing_to_carry_it_runs_as_typed
+check a_debugger_finds_the_users_program
+check a_debugger_finds_the_users_program --task-prolog=./prolog
 finish

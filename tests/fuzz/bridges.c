@@ -1,7 +1,6 @@
 /* Other programs' arguments and files, as the bridges read them. Nothing is started. */
-#include <string.h>
 
-#include "bridges/condor/submit.h"
+#include "bridges/condor/ads.h"
 #include "bridges/slurm/directives.h"
 #include "bridges/slurm/export.h"
 #include "bridges/ssh/allocation.h"
@@ -23,8 +22,7 @@ void fuzz_slurm(const char *text)
         enum slurm_command command = argv.count % 2 ? SLURM_SRUN : SLURM_SBATCH;
         struct slurm_section section = slurm_read_section(command, &argv, &next);
         struct export_list list = export_parse(slurm_option(&section, "export"), next % 2);
-        export_option(&list, &section.command);
-        slurm_export_is_in_doubt(&section);
+        export_extended(&list, &section.command);
         slurm_spell_section(&section, &spelled);
     }
     directives_read(text, false);
@@ -32,8 +30,8 @@ void fuzz_slurm(const char *text)
 
 void fuzz_condor(const char *text)
 {
-    if (!strcasestr(text, "include") && !strchr(text, '\\')) /* either could open a file */
-        submit_read_text(&(struct submit){0}, text, &(struct words){0});
+    struct ads ads = ads_parse(text);
+    ads_attribute(&ads, "Cmd");
 }
 
 void fuzz_hosts(const char *text)

@@ -1,20 +1,19 @@
-#include "bridges/condor/submit.h"
+#include "bridges/condor/ads.h"
 #include "support.h"
 
-static const char *getenv_values(const char *text, const char *overrides)
+Test(condor, reads_both_spellings_of_an_environment)
 {
-    struct submit submit = {0};
-    struct words words = split(overrides);
-    submit_read_text(&submit, text, &words);
-    return submit.doubt ? "doubt" : words_join(&submit.getenv.queued, "|");
+    struct ads ads = ads_parse("Cmd=\"/a b\"\nProcId=0\nEnvironment=\"B=x' 'y D=\\\"q\\\" "
+                               "Q=it''''s\"\nProcId=1\nEnv=\"A=1;B=\\303\\244\"\n");
+    cr_assert_eq(ads.job_count, 2);
+    cr_assert_str_eq(ads_attribute(&ads, "Cmd"), "/a b");
+    cr_assert_str_eq(words_join(&ads.environments[0], "|"), "B=x y|D=\"q\"|Q=it's");
+    cr_assert_str_eq(words_join(&ads.environments[1], "|"), "A=1|B=\303\244");
 }
 
-Test(condor, sees_each_value_that_a_job_may_get)
+Test(condor, sees_a_first_job_without_an_environment)
 {
-    cr_assert_str_eq(getenv_values("# getenv = x\nqueue\n", ""), "");
-    cr_assert_str_eq(getenv_values("getenv=x\nGet_Env = A \\\n B\r\nqueue", ""), "A B");
-    cr_assert_str_eq(getenv_values("getenv=A\nqueue\ngetenv=true\nqueue 2", ""), "A|true");
-    cr_assert_str_eq(getenv_values("if $(x)\ngetenv=true\nendif\nqueue", ""), "|true");
-    cr_assert_str_eq(getenv_values("getenv=true\nqueue", "getenv=B"), "B");
-    cr_assert_str_eq(getenv_values("include command : date\nqueue", ""), "doubt");
+    struct ads ads = ads_parse("ProcId=0\nProcId=1\nEnvironment=\"A=1\"\n");
+    cr_assert_eq(ads.environment_count, 2);
+    cr_assert_eq(ads.environments[0].count, 0);
 }

@@ -19,7 +19,7 @@ Test(slurm, finds_the_command)
 {
     cr_assert_str_eq(command_of("-n 4 -N2 -ulJ name app -n 1"), "app -n 1");
     cr_assert_str_eq(command_of("-K1 -I --exclusive --time 5 --tim=5 --qo x app : -n1 b"), "app");
-    cr_assert_str_eq(command_of("--site=1 --site-switch --pty -- -app"), "-app");
+    cr_assert_str_eq(command_of("--site=1 --pty -- -app"), "-app");
     cr_assert_str_eq(command_of("--site value app"), "unknown");
 }
 
@@ -37,7 +37,7 @@ Test(slurm, puts_names_before_the_users_list)
     struct export_list list = export_parse("\"A=x,all\",LD_PRELOAD=x.so,B,none,C", true);
     cr_assert_not(list.has_all);
     cr_assert_str_eq(list.preload, "x.so");
-    cr_assert_str_eq(export_option(&list, &entries), "--export=P,\"A=x,all\",B");
+    cr_assert_str_eq(export_extended(&list, &entries), "P,\"A=x,all\",B");
     cr_assert(export_parse(NULL, true).has_all && export_parse("A=1,all", true).has_all);
 }
 

@@ -1,11 +1,13 @@
 #include "bridges/driver.h"
 
 #include "base/names.h"
-#include "bridges/packed.h"
+#include "bridges/private.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "common/packed.h"
 #include "launch/trace.h"
 #include "launch/undo.h"
+#include "plan/secrets.h"
 
 enum {
     MAX_RULES_NAMED = 20
@@ -54,7 +56,11 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
         if (variable_is_the_users(it))
             trace_note(TAG_CARRIED, name_of_entry(it->remembered));
         enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
-        if (fate != FATE_LEFT && !env_get(&crossing->assigned, name_of_entry(it->remembered)))
+        if (fate == FATE_LEFT || env_get(&crossing->assigned, name_of_entry(it->remembered)))
+            continue;
+        if (bridge->is_public && is_secret(&view->plan, it->remembered))
+            env_put(&crossing->hidden, it->remembered);
+        else
             words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
     }
 }
@@ -91,6 +97,8 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
     state->flags |= has_work ? STATE_CROSSED : 0;
     WORDS_ADD(&crossing->own, launch->view.variables[VARIABLE_PLAN].remembered,
               launch_encode(launch), trace_parent_entry());
+    if (bridge->is_public)
+        hide_secrets(launch, &crossing->hidden, &crossing->own, &crossing->private_file);
     for (size_t i = 0; i < crossing->own.count; i++)
         env_put(&launch->env, crossing->own.at[i]);
 }
@@ -128,6 +136,8 @@ const char *without_library(const struct crossing *crossing)
     struct words lost = {0};
     for (size_t i = 0; i < crossing->packed.count; i++)
         words_add(&lost, name_of_entry(crossing->packed.at[i]));
+    for (size_t i = 0; i < crossing->hidden.count; i++)
+        words_add(&lost, name_of_entry(crossing->hidden.at[i]));
     FOR_EACH_RULE(rule, plan) {
         bool waits = rule->scope != SCOPE_JOB && !rule->applied;
         if (!waits && !rule_verdict(plan, rule, &crossing->launch->decision).is_withheld)

@@ -27,10 +27,12 @@ struct crossing {
     struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
     struct words extra;    /* more entries to pack; a bare NAME removes its variable */
     /* The payload, for rewrite. */
-    struct words plain, packed;       /* the kept variables, as NAME=VALUE */
+    struct words plain, packed; /* the kept variables, as NAME=VALUE */
+    struct words hidden;        /* secrets, where the bridge is public; read may add to them */
     struct words prepended, appended; /* NAME=ENTRY, for lists that are not kept */
     struct words own;                 /* envprop's variables; the launch's env has them too */
-    const char *preload;              /* LD_PRELOAD's value on the far side */
+    const char *private_file; /* for a public bridge: where to hide values; else NULL afterwards */
+    const char *preload;      /* LD_PRELOAD's value on the far side */
 };
 
 /* The helper crosses once, so a bridge keeps what it has read in a static variable. */
@@ -39,6 +41,7 @@ struct bridge {
     enum fate (*fate)(const char *entry);    /* NULL if the hop mangles nothing */
     void (*rewrite)(struct crossing *crossing);
     bool needs_helper; /* the far side has work to do even if nothing is packed */
+    bool is_public;    /* other users can read what it carries */
 };
 
 void cross(struct launch *launch, const struct bridge *bridge);

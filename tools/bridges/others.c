@@ -17,7 +17,7 @@ static bool site_lets_preload_through(const struct launch *launch)
 
 static bool read_qrsh(struct crossing *crossing)
 {
-    return crossing->launch->argv.count;
+    return !crossing->is_idle;
 }
 
 static void rewrite_qrsh(struct crossing *crossing)
@@ -42,7 +42,7 @@ static void rewrite_qrsh(struct crossing *crossing)
 static bool read_other_batch(struct crossing *crossing)
 {
     crossing->far_side = FAR_SCRIPT;
-    return true;
+    return !crossing->is_idle;
 }
 
 /* bsub passes everything unless -env is given, qsub nothing unless -V is. */
@@ -58,8 +58,11 @@ static void tell_of_other_batch(struct crossing *crossing)
 /* Its only way in is the command line, where values must not go. */
 static bool tell_of_no_way(struct crossing *crossing)
 {
-    notice("nothing was passed on by %s, which takes no environment; submit the job with qsub -V",
-           crossing->launch->name);
+    struct launch *launch = crossing->launch;
+    if (!crossing->is_idle)
+        notice("nothing was passed on by %s, which takes no environment; %s", launch->name,
+               launch->decision.launcher->advice);
+    launch->env = env_without_chain(&launch->env);
     return false;
 }
 

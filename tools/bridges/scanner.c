@@ -25,9 +25,13 @@ static size_t scan_long(const struct syntax *syntax, const char *const words[],
 {
     const char *typed = words[0] + strlen("--"), *name = full_name(syntax, entry_name(typed));
     bool may_take_next = *typed && !text_has(typed, '=') && words[1];
-    if (!name && may_take_next && words[1][0] != '-')
+    enum option_form form =
+        name && set_has(syntax->with_value, span_of(name)) ? FORM_WITH_VALUE : FORM_SWITCH;
+    if (!name && may_take_next)
+        form = options->ask ? options->ask(words[0]) : FORM_UNKNOWN;
+    if (form == FORM_UNKNOWN)
         options->unknown = words[0];
-    bool takes_next = name && may_take_next && set_has(syntax->with_value, span_of(name));
+    bool takes_next = may_take_next && form == FORM_WITH_VALUE;
     if (name)
         words_add(&options->found,
                   format("%s=%s", name, takes_next ? words[1] : entry_value(typed)));

@@ -5,6 +5,15 @@
 #include "base/glob.h"
 #include "common/words.h"
 
+enum option_form {
+    FORM_UNKNOWN,
+    FORM_SWITCH,
+    FORM_WITH_VALUE,
+};
+
+/* Asks the real program about a long option. */
+typedef enum option_form option_asker(const char *option);
+
 struct syntax {
     glob_set with_value, without_value; /* long options; the latter take one only after "=" */
     const char *letters_with_value, *letters_with_attached_value;
@@ -14,6 +23,7 @@ struct syntax {
 
 struct options {
     struct words found;  /* NAME=VALUE, or NAME for a switch, by full name or letter, in order */
+    option_asker *ask;   /* about those that the syntax lacks; may be NULL */
     const char *unknown; /* an option that may or may not take the next word */
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 #include "base/limit.h"
 #include "common/memory.h"
 
-#define MAX_OUTPUT_SIZE ((size_t)16 << 20)
+#define MAX_OUTPUT_SIZE ((size_t)256 << 20)
 
 struct span read_all(int fd, size_t limit)
 {
@@ -114,26 +115,40 @@ void execute(const char *path, const struct words *argv, const struct words *env
     fail_to_start(path, errno);
 }
 
-const char *output_of(const char *program, const struct words *argv, const struct words *env)
+const char *answer_to(struct question *question)
 {
     int ends[2];
+    question->status = -1;
     if (pipe2(ends, O_CLOEXEC))
         return "";
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (question->input)
+        posix_spawn_file_actions_adddup2(&actions, question->input, STDIN_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (question->with_errors)
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    else if (!question->shows_errors)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL); /* if it is ignored, there is no status */
     pid_t child;
-    int error =
-        posix_spawnp(&child, program, &actions, NULL, words_vector(argv), words_vector(env));
+    int error = posix_spawnp(&child, question->program, &actions, NULL,
+                             words_vector(&question->argv), words_vector(&question->env));
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     struct span output = read_all(ends[0], MAX_OUTPUT_SIZE);
     close(ends[0]);
     if (!error)
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(child, &question->status, 0));
+    signal(SIGCHLD, on_child);
     return output.at ? output.at : "";
+}
+
+const char *output_of(const char *program, const struct words *argv, const struct words *env)
+{
+    return answer_to(&(struct question){program, *argv, .env = *env});
 }
 
 const char *unique_word(void)

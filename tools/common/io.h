@@ -19,7 +19,17 @@ int memory_file(struct span bytes);
 
 /* Like execvp, it gives a file without "#!" to the shell. */
 _Noreturn void execute(const char *path, const struct words *argv, const struct words *env);
+struct question {
+    const char *program;
+    struct words argv, env;
+    int input;         /* a descriptor, or 0 for none */
+    bool with_errors;  /* standard error is part of the answer */
+    bool shows_errors; /* it goes where this program's does */
+    int status;        /* afterwards; -1 if it cannot be run */
+};
+
 /* What a program writes to standard output; empty if it cannot be run. */
+const char *answer_to(struct question *question);
 const char *output_of(const char *program, const struct words *argv, const struct words *env);
 
 /* 16 random hexadecimal digits. */

@@ -10,6 +10,7 @@
 #include "base/glob.h"
 #include "base/names.h"
 #include "base/say.h"
+#include "bridges/slurm/prolog.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "hop/start.h"
@@ -41,6 +42,7 @@ int main(int argc, char *argv[])
     if (argc >= 3 && IS_ANY(span_of(argv[1]), HELPER_COMMAND, HELPER_SEARCH, HELPER_TASK)) {
         launch.is_command = text_equal(argv[1], HELPER_COMMAND);
         launch.is_slurm_task = text_equal(argv[1], HELPER_TASK);
+        launch.is_in_container = text_equal(argv[1], HELPER_SEARCH);
         launch.name = text_base_name(argv[2]);
         launch.argv = words_from(argv + 2);
         launch_start(&launch);
@@ -49,6 +51,10 @@ int main(int argc, char *argv[])
         launch.name = argv[2];
         launch.path = argv[3];
         launch.argv = words_from(argv + 4);
+        launch_start(&launch);
+    }
+    if (argc >= 5 && text_equal(argv[1], HELPER_PROLOG)) {
+        prolog_run(&launch, argv[2], argv[3], argv + 4);
         launch_start(&launch);
     }
     if (argc == 3 && text_equal(argv[1], HELPER_RESUME))

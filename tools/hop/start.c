@@ -1,20 +1,27 @@
 #include "hop/start.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/names.h"
 #include "base/search.h"
 #include "bridges/bridges.h"
-#include "bridges/packed.h"
 #include "bridges/slurm/shim.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/packed.h"
 #include "launch/futile.h"
 #include "launch/report.h"
 #include "launch/surroundings.h"
 #include "launch/trace.h"
 #include "launch/wrap.h"
+
+/* With which it ends when it cannot start a program. */
+enum {
+    STATUS_OF_APPTAINER = 255
+};
 
 static void find_command(struct launch *launch)
 {
@@ -25,7 +32,10 @@ static void find_command(struct launch *launch)
     /* execvp knows best what is wrong with it. */
     environ = (char **)words_vector(&launch->env);
     execvp(file, words_vector(&launch->argv));
-    fail_to_start(file, errno);
+    if (!launch->is_in_container)
+        fail_to_start(file, errno);
+    notice("%s: %s", file, strerror(errno));
+    exit(STATUS_OF_APPTAINER);
 }
 
 static struct outcome prepare_program(struct launch *launch)
@@ -62,6 +72,7 @@ void launch_start(struct launch *launch)
         find_command(launch);
         execute(launch->path, &launch->argv, &launch->env);
     }
+    unpack_private_file(&launch->env);
     launch->begins_chain = launch->is_command && !env_get(&launch->env, STATE_VARIABLE);
     launch_decode(launch);
     if (launch->view.state.flags & STATE_CROSSED)
@@ -76,10 +87,15 @@ void launch_start(struct launch *launch)
         wrap_program(launch, &outcome);
     report_obstacle(launch);
 
-    state_set_prepared(&launch->decision.next, launch->path, (uint32_t)getpid());
-    if (!text_equal(text_base_name(launch->path), launch->name))
-        launch->decision.next.process_name = launch->name;
     const struct bridge *bridge = bridges[launch->decision.launcher->bridge];
+    if (launch->task_pid) { /* the task itself starts later, and a transport is bridged then */
+        launch->decision.next.wrapped = state_hash(launch->name);
+        bridge = NULL;
+    } else {
+        state_set_prepared(&launch->decision.next, launch->path, (uint32_t)getpid());
+        if (!text_equal(text_base_name(launch->path), launch->name))
+            launch->decision.next.process_name = launch->name;
+    }
     if (bridge && launch->argv.count)
         cross(launch, bridge);
     else

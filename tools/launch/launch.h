@@ -14,6 +14,8 @@ struct launch {
     struct words env;
     bool is_command; /* envprop-run's COMMAND */
     bool is_slurm_task;
+    bool is_in_container;
+    int32_t task_pid;  /* in a prolog, the task that it prepares; else 0 */
     bool begins_chain; /* and that envprop-run is not nested */
     struct view view;
     struct decision decision;

@@ -83,6 +83,7 @@ void trace_begin(const struct launch *launch)
         return;
     pending.head =
         trace_head_on_arrival(plan, RECORD_AMEND, launch->name, words_vector(&launch->env));
+    pending.head.pid = launch->task_pid ? (uint32_t)launch->task_pid : pending.head.pid;
     pending.launch = launch;
     pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
     pending.is_command = launch->is_command;

@@ -51,7 +51,7 @@ static const char *look_up(const char *name, void *context)
                    ? rank_value(plan, source->launch->decision.next.identity, name)
                    : NULL;
     if (text_equal(name, "pid"))
-        return format("%d", getpid());
+        return format("%d", source->launch->task_pid ? source->launch->task_pid : getpid());
     if (text_equal(name, "job"))
         return job ? job : plan->run_id;
     if (text_equal(name, "host")) {

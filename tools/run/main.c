@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/packed.h"
 #include "plan/decision.h"
 #include "run/compile.h"
 #include "run/installation.h"
@@ -46,6 +47,9 @@ static void require(const char *path, int access_mode)
 int main(int argc, char *argv[])
 {
     message_source = "envprop-run";
+    struct words env = words_from(environ);
+    unpack_private_file(&env); /* as a job's wrapper, it comes before the helper */
+    environ = (char **)words_vector(&env);
     struct view outer = {0};
     struct request request = {.outer = load_outer(&outer)};
     if (!request.outer)

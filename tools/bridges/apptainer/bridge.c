@@ -12,6 +12,10 @@
 #include "launch/trace.h"
 #include "record/tracefile.h"
 
+#define SCRIPT_FILE "envprop-container.sh"
+#define SCRIPT_PLACE "/.singularity.d/env/99-zz-envprop.sh"
+#define DRIVERS_ENTRY "LD_LIBRARY_PATH=/.singularity.d/libs"
+
 static struct container_call call;
 
 static void pass(struct launch *launch, const char *entry)
@@ -42,10 +46,25 @@ static enum fate fate(const char *entry)
     return is_plain ? FATE_PLAIN : FATE_PACKED;
 }
 
+/* Apptainer adds the folder of the host's GPU drivers to any value, and no rule may take it away.
+ */
+static void keep_drivers(struct launch *launch)
+{
+    int32_t index = view_find(&launch->view, entry_name(DRIVERS_ENTRY));
+    if (index < 0 || launch->view.plan.observes ||
+        !(launch->view.variables[index].is_named || launch->view.variables[index].keep))
+        return;
+    size_t start = shared_arena()->used;
+    items_put(shared_arena(), ITEM_GROUP, "");
+    items_put(shared_arena(), ITEM_APPEND, "@" DRIVERS_ENTRY);
+    env_set(&launch->env, PLAN_VARIABLE,
+            items_spell(shared_arena(), start, env_get(&launch->env, PLAN_VARIABLE)));
+}
+
 static bool read_call(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
-    call = container_call_read(&launch->argv, &launch->env);
+    call = container_call_read(launch);
     if (call.cleans)
         trace_note(TAG_OPTION, "--cleanenv");
     if (!call.action) {
@@ -54,6 +73,7 @@ static bool read_call(struct crossing *crossing)
         launch->env = env_without_chain(&launch->env);
         return false;
     }
+    keep_drivers(launch);
     /* The user's value for the container wins. One that a rule names arrives exactly. */
     crossing->assigned = words_from(words_vector(&call.assigned));
     FOR_EACH_VARIABLE(it, &launch->view) {
@@ -74,11 +94,21 @@ static void add_mount(struct words *mounts, const char *path)
         words_add(mounts, path);
 }
 
+/* NULL if it cannot be used. */
+static const char *script_of(const struct plan *plan)
+{
+    const char *path = format("%.*s" SCRIPT_FILE,
+                              (int)(text_base_name(plan->helper) - plan->helper), plan->helper);
+    return call.is_oci || strpbrk(path, ",:") || access(path, R_OK) ? NULL : path;
+}
+
 /* Single files, since a whole folder could hide one of the image's. */
 static const char *mount_option(const struct plan *plan, const char *preload)
 {
     struct words mounts = {0}, preloads = words_split(preload, ": ");
     add_mount(&mounts, plan->helper);
+    if (script_of(plan))
+        words_add(&mounts, format("%s:" SCRIPT_PLACE, script_of(plan)));
     if (plan->trace_folder) {
         trace_write(plan, span_of("")); /* makes the folder on this host */
         add_mount(&mounts, plan->trace_folder);
@@ -96,14 +126,15 @@ static void pass_preload(struct launch *launch, const char *preload)
     /* The loader's own $LIB would be evaluated away; arrival puts such entries back. */
     struct words entries = {0}, wanted = words_split(preload, ": ");
     const char *given = users_value(launch, PRELOAD_VARIABLE);
-    if (given && *given)
+    bool has_script = script_of(&launch->view.plan);
+    if (given && *given && !has_script)
         words_add(&entries, given);
     for (size_t i = 0; i < wanted.count; i++)
         if (!text_has(wanted.at[i], '$'))
             words_add(&entries, wanted.at[i]);
-    /* The image may have preloads of its own. */
-    const char *images = call.evaluates && !given ? "${LD_PRELOAD:+$LD_PRELOAD:}" : "";
-    pass(launch, format(PRELOAD_VARIABLE "=%s%s", images, words_join(&entries, ":")));
+    /* The script joins them to the image's own. */
+    pass(launch, format(has_script ? "ENVPROP_PRELOAD=%s:" : PRELOAD_VARIABLE "=%s",
+                        words_join(&entries, ":")));
 }
 
 static void pass_chain(struct crossing *crossing)
@@ -119,7 +150,7 @@ static void pass_chain(struct crossing *crossing)
         call.image + 1 < launch->argv.count) {
         words_insert(&launch->argv, call.image + 1, HELPER_SEARCH);
         words_insert(&launch->argv, call.image + 1, launch->view.plan.helper);
-    } else if (env_get(&call.assigned, PRELOAD_VARIABLE)) {
+    } else if (env_get(&call.assigned, PRELOAD_VARIABLE) && !script_of(&launch->view.plan)) {
         notice("%s's own --env sets " PRELOAD_VARIABLE ": %s", launch->name,
                without_library(crossing));
     }

@@ -1,26 +1,34 @@
 #include "bridges/apptainer/options.h"
 
+#include <string.h>
+
+#include "base/names.h"
+#include "bridges/driver.h"
 #include "bridges/scanner.h"
 #include "common/io.h"
 #include "common/memory.h"
 
 #define MAX_ENV_FILE_SIZE ((size_t)1 << 20)
 
-/* Apptainer 1.4, and from documentation SingularityCE 4. */
+/* Those that matter here, and the commonest. The program is asked about the others. */
 static const struct syntax syntax = {
-    SET("add-caps", "app", "apply-cgroups", "authfile", "bind", "blkio-weight",
-        "blkio-weight-device", "cdi-dirs", "cpu-shares", "cpus", "cpuset-cpus", "cpuset-mems",
-        "cwd", "device", "dns", "docker-host", "docker-password", "docker-username", "drop-caps",
-        "env", "env-file", "fusemount", "home", "hostname", "memory", "memory-reservation",
-        "memory-swap", "mount", "netns-path", "network", "network-args", "no-mount", "overlay",
-        "pem-path", "pids-limit", "pwd", "scratch", "security", "shell", "tmpdir", "workdir"),
-    SET("allow-setuid", "cleanenv", "compat", "contain", "containall", "disable-cache",
-        "docker-login", "fakeroot", "help", "ignore-fakeroot-command", "ignore-subuid",
-        "ignore-userns", "intel-hpu", "ipc", "keep-privs", "net", "no-eval", "no-home", "no-https",
-        "no-init", "no-pid", "no-privs", "no-umask", "nv", "nvccli", "oom-kill-disable",
-        "passphrase", "pid", "rocm", "sharens", "unsquash", "userns", "uts", "writable",
-        "writable-tmpfs"),
+    SET("bind", "cwd", "env", "env-file", "home", "no-mount", "overlay", "pwd", "workdir"),
+    SET("cleanenv", "compat", "contain", "containall", "no-eval", "no-home", "nv", "oci", "rocm",
+        "writable"),
     "BHoSWs", .letters_with_attached_value = ""};
+
+static struct question question;
+
+/* With no image it starts nothing, and says what is missing. */
+static enum option_form ask(const char *option)
+{
+    question.argv.count = 2;
+    words_add(&question.argv, option);
+    const char *answer = answer_to(&question);
+    return strstr(answer, "needs an argument: ") ? FORM_WITH_VALUE
+           : strstr(answer, "unknown flag: ")    ? FORM_UNKNOWN
+                                                 : FORM_SWITCH;
+}
 
 static void note_assignments(struct container_call *call, const char *text, const char *separators)
 {
@@ -36,25 +44,34 @@ static void note_option(struct container_call *call, const char *option)
     struct span name = entry_name(option);
     if (span_is(name, "env"))
         note_assignments(call, entry_value(option), ",");
-    if (span_is(name, "env-file"))
-        note_assignments(call, peek_file(entry_value(option), MAX_ENV_FILE_SIZE).at, "\n");
-    call->cleans |= IS_ANY(name, "cleanenv", "e", "containall", "C", "compat");
-    call->evaluates &= !IS_ANY(name, "no-eval", "compat");
-    call->can_bind &= !IS_ANY(name, "writable", "w"); /* there a missing mount point is fatal */
+    struct words files = words_split(span_is(name, "env-file") ? entry_value(option) : NULL, ",");
+    for (size_t i = 0; i < files.count; i++)
+        note_assignments(call, peek_file(files.at[i], MAX_ENV_FILE_SIZE).at, "\n");
+    bool is_on = !IS_ANY(span_of(entry_value(option)), "0", "[fF]", "false", "False", "FALSE");
+    call->cleans |= is_on && IS_ANY(name, "cleanenv", "e", "containall", "C", "compat");
+    call->is_oci |= is_on && span_is(name, "oci");
+    if (IS_ANY(name, "writable", "w")) /* there a missing mount point is fatal */
+        call->can_bind = !is_on;
 }
 
-static bool is_switched_on(const struct words *env, const char *option)
+/* An option may come from a variable too. */
+static void note_variables(struct container_call *call, const struct words *env)
 {
-    return env_get(env, format("APPTAINER_%s", option)) ||
-           env_get(env, format("SINGULARITY_%s", option));
+    static const char *const names[][2] = {
+        {"ENV_FILE", "env-file"}, {"WRITABLE", "writable"},     {"OCI", "oci"},
+        {"CLEANENV", "cleanenv"}, {"CONTAINALL", "containall"}, {"COMPAT", "compat"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = env_get(env, format("APPTAINER_%s", names[i][0]));
+        value = value ? value : env_get(env, format("SINGULARITY_%s", names[i][0]));
+        if (value && *value)
+            note_option(call, format("%s=%s", names[i][1], value));
+    }
 }
 
-struct container_call container_call_read(const struct words *argv, const struct words *env)
+struct container_call container_call_read(const struct launch *launch)
 {
-    struct container_call call = {
-        .evaluates = !is_switched_on(env, "NO_EVAL") && !is_switched_on(env, "COMPAT"),
-        .can_bind = !is_switched_on(env, "WRITABLE"),
-    };
+    const struct words *argv = &launch->argv;
+    struct container_call call = {.can_bind = true};
     size_t next = 1;
     while (next < argv->count && argv->at[next][0] == '-')
         next += 1 + (size_t)IS_ANY(span_of(argv->at[next]), "-c", "--config");
@@ -62,9 +79,13 @@ struct container_call container_call_read(const struct words *argv, const struct
         return call;
 
     call.action = next++;
-    struct options options = {0};
+    question = (struct question){launch->path, .env = env_without_chain(&launch->env),
+                                 .with_errors = true};
+    WORDS_ADD(&question.argv, argv->at[0], argv->at[call.action]);
+    struct options options = {.ask = ask};
     while (next < argv->count && argv->at[next][0] == '-' && !options.unknown)
         next += scan_option(&syntax, argv->at + next, &options);
+    note_variables(&call, &launch->env);
     for (size_t i = 0; i < options.found.count; i++)
         note_option(&call, options.found.at[i]);
     call.image = next < argv->count && !options.unknown ? next : 0;

@@ -2,17 +2,17 @@
 #ifndef ENVPROP_APPTAINER_OPTIONS_H
 #define ENVPROP_APPTAINER_OPTIONS_H
 
-#include "common/words.h"
+#include "launch/launch.h"
 
 struct container_call {
     size_t action;         /* the place in argv of exec, run, shell or test; 0 for any other call */
     size_t image;          /* 0 if an unknown option hides it */
     struct words assigned; /* NAME=VALUE of --env and --env-file */
-    bool evaluates;        /* values go through a shell */
+    bool is_oci;           /* it runs no environment scripts of the image */
     bool cleans;
     bool can_bind;
 };
 
-struct container_call container_call_read(const struct words *argv, const struct words *env);
+struct container_call container_call_read(const struct launch *launch);
 
 #endif

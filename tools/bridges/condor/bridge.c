@@ -1,169 +1,171 @@
-/* The HTCondor bridge: extends getenv with -append, after reading what the submit file does. */
-#include <ctype.h>
+/* The HTCondor bridge: brings the payload into the jobs with -append, and secrets in a private
+ * file. */
 #include <string.h>
-#include <strings.h>
+#include <unistd.h>
 
+#include "base/inspect.h"
 #include "base/names.h"
 #include "bridges/bridges.h"
-#include "bridges/condor/secrets.h"
-#include "bridges/condor/submit.h"
+#include "bridges/condor/append.h"
+#include "bridges/condor/probe.h"
+#include "bridges/private.h"
 #include "common/memory.h"
 #include "launch/trace.h"
 #include "plan/secrets.h"
 
-static struct submit submit;
+static struct words typed_env; /* with the rules applied, but nothing of envprop's own */
+static struct ads plain;
+static struct words ignored; /* the secrets that getenv would have put into the ad */
 
-static const char *upper_case(const char *text)
+static const char *value_in_jobs(const char *name)
 {
-    char *copy = format("%s", text);
-    for (char *at = copy; *at; at++)
-        *at = (char)toupper((unsigned char)*at);
-    return copy;
-}
-
-/* Names added to such a value would narrow it to those names. */
-static bool imports_everything(const char *getenv)
-{
-    struct words items = words_split(getenv, ", \t");
-    bool only_excludes = items.count > 0;
-    for (size_t i = 0; i < items.count; i++)
-        only_excludes &= items.at[i][0] == '!';
-    return only_excludes || IS_ANY(span_of(upper_case(getenv)), "TRUE", "YES", "T", "1");
-}
-
-static bool excludes(struct span name)
-{
-    struct words items = words_split(words_join(&submit.getenv.queued, " "), ", \t");
-    for (size_t i = 0; i < items.count; i++)
-        if (items.at[i][0] == '!' &&
-            glob_match(span_of(upper_case(items.at[i] + 1)), span_of(upper_case(copy_span(name)))))
-            return true;
-    return false;
-}
-
-/* Where the value of name begins in an environment command, or NULL. */
-static const char *value_in(const char *environment, const char *name)
-{
-    const char *found = NULL, *wanted = format("%s=", name);
-    for (const char *at = environment; (at = strstr(at, wanted)); at++)
-        if (at == environment || text_has(environment[0] == '"' ? "\"' \t" : "; \t", at[-1]))
-            found = at + strlen(wanted);
-    return found;
-}
-
-static bool file_sets(const char *name)
-{
-    for (size_t i = 0; i < submit.environment.queued.count; i++)
-        if (value_in(submit.environment.queued.at[i], name))
-            return true;
-    return false;
-}
-
-static const char *find_doubt(void)
-{
-    const struct words *values = &submit.getenv.queued;
-    for (size_t i = 0; !submit.doubt && i < values->count; i++) {
-        if (strstr(values->at[i], "$(") || strstr(values->at[i], "$ENV("))
-            return "getenv comes from a macro";
-        if (imports_everything(values->at[i]) != imports_everything(values->at[0]))
-            return "getenv takes everything for some jobs only";
-    }
-    bool needs_environment = file_sets(PRELOAD_VARIABLE) || excludes(span_of(PRELOAD_VARIABLE)) ||
-                             excludes(span_of(PLAN_VARIABLE));
-    if (!submit.doubt && needs_environment && submit.environment.queued.count > 1)
-        return "the file keeps " PRELOAD_VARIABLE " from envprop, and differently for its jobs";
-    return submit.doubt;
-}
-
-/* The environment command beats getenv, so what getenv cannot bring is written into it. */
-static const char *extended_environment(const struct words *own)
-{
-    const char *text = submit.environment.queued.at[0];
-    bool is_old_syntax = *text && *text != '"';
-    struct words parts = {0};
-    const char *body =
-        is_old_syntax || !*text
-            ? text
-            : copy_span((struct span){text + 1, strlen(text) - 1 - (text[1] != '\0')});
-    const char *given = value_in(is_old_syntax ? body : format("\"%s", body), PRELOAD_VARIABLE);
-    for (size_t i = 0; i < own->count; i++) {
-        if (given && text_after(own->at[i], PRELOAD_VARIABLE "=")) {
-            int before = (int)(strlen(body) - strlen(given));
-            body = format("%.*s%s:%s", before, body, entry_value(own->at[i]), given);
-        } else if (excludes(entry_name(own->at[i]))) {
-            words_add(&parts, own->at[i]);
-        }
-    }
-    if (!given && !parts.count)
-        return NULL;
-    if (*body)
-        words_insert(&parts, 0, body);
-    return format(is_old_syntax ? "%s=%s" : "%s=\"%s\"",
-                  submit.environment.spelling ? submit.environment.spelling : "environment",
-                  words_join(&parts, is_old_syntax ? ";" : " "));
+    for (size_t i = 0; i < plain.environment_count; i++)
+        if (env_get(&plain.environments[i], name))
+            return env_get(&plain.environments[i], name);
+    return NULL;
 }
 
 /* getenv skips some values, ignores case, and yields to what the starter sets. */
 static enum fate fate(const char *entry)
 {
     struct span name = entry_name(entry);
-    if (is_secret(&(struct plan){0}, entry) || file_sets(copy_span(name)))
-        return FATE_LEFT;
-    bool is_spoilt = strpbrk(entry, ";\n\r") || strstr(entry, "$$") || !*entry_value(entry) ||
-                     !is_identifier(name) || name_is_local(name) || excludes(name) ||
-                     !text_equal(upper_case(copy_span(name)), copy_span(name));
+    bool is_spoilt = strpbrk(entry, ";\n\r\t$'\"") || !*entry_value(entry) ||
+                     !is_identifier(name) || name_is_local(name) ||
+                     glob_match(span_of("*[a-z]*"), name);
     return is_spoilt ? FATE_PACKED : FATE_PLAIN;
 }
 
-static void append(struct launch *launch, const char *statement)
+/* Whether the jobs would differ without it in more than that variable. */
+static bool is_used_by_file(const char *entry)
 {
-    words_insert(&launch->argv, submit.append_place, statement);
-    words_insert(&launch->argv, submit.append_place, "-append");
+    struct words env = words_from(words_vector(&typed_env));
+    env_set(&env, name_of_entry(entry), NULL);
+    struct ads without = probe(&env, &(struct words){0});
+    for (char *const *it = words_vector(&plain.lines); *it; it++)
+        if (strstr(entry_value(*it), entry_value(entry)) &&
+            !IS_ANY(entry_name(*it), "QDate", "EnteredCurrentStatus") &&
+            !words_have(&without.lines, *it))
+            return true;
+    for (char *const *it = words_vector(&plain.environments[0]); *it; it++)
+        if (!text_equal(*it, entry) && strstr(entry_value(*it), entry_value(entry)) &&
+            !words_have(&without.environments[0], *it))
+            return true;
+    return without.job_count != plain.job_count;
 }
 
-static void extend_getenv(struct launch *launch, const struct words *entries)
+static bool may_be_used(const char *entry)
 {
-    if (imports_everything(submit.getenv.queued.at[0]))
-        return;
-    struct words names = {0};
-    for (size_t i = 0; i < entries->count; i++)
-        words_add(&names, name_of_entry(entries->at[i]));
-    const char *key = submit.getenv.spelling ? submit.getenv.spelling : "getenv";
-    append(launch, format("%s=$(%s) %s", key, key, words_join(&names, " ")));
+    const char *all =
+        format("%s %s", words_join(&plain.lines, "\n"), words_join(&plain.environments[0], "\n"));
+    const char *first = strstr(all, entry_value(entry));
+    return *entry_value(entry) && first && strstr(first + 1, entry_value(entry));
+}
+
+/* The submit file's own value wins. One that it only imports is kept out of the ad if secret. */
+static void sort_variables(struct crossing *crossing)
+{
+    const struct view *view = &crossing->launch->view;
+    FOR_EACH_VARIABLE(it, view) {
+        const char *name = name_of_entry(it->name), *value = value_in_jobs(name);
+        if (!value || !variable_is_the_users(it))
+            continue;
+        if (!it->remembered || !text_equal(value, entry_value(it->remembered))) {
+            env_set(&crossing->assigned, name, value);
+        } else if (is_secret(&view->plan, it->remembered) && may_be_used(it->remembered) &&
+                   is_used_by_file(it->remembered)) {
+            notice("warning: every user can read %s in the job's ad, since the submit file uses it",
+                   name);
+            env_put(&crossing->assigned, it->remembered);
+        } else if (is_secret(&view->plan, it->remembered)) {
+            env_put(&ignored, it->remembered);
+            env_put(&crossing->hidden, it->remembered);
+        }
+    }
+}
+
+static bool leave_alone(struct launch *launch, const char *cause)
+{
+    if (*cause)
+        notice("condor_submit runs unchanged, and envprop passes nothing on: %s", cause);
+    trace_end(END_LEFT_ALONE);
+    launch->env = typed_env;
+    /* A value that only a rule has put here must not reach the ad through getenv. */
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        if ((rule->applied || rule->flags & RULE_SECRET) && rule->kind != ITEM_KEEP &&
+            rule_names_variable(rule) && !text_after(rule->text, PRELOAD_VARIABLE) &&
+            is_secret(&launch->view.plan, rule->text))
+            env_set(&launch->env, name_of_entry(rule->text), NULL);
+    return false;
 }
 
 static bool read_call(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
-    submit = submit_read(&launch->argv);
-    const char *doubt = submit.submits_nothing ? NULL : find_doubt();
+    typed_env = env_without_chain(&launch->env);
+    const char *obstacle = crossing->is_idle ? "" : probe_begin(launch);
+    if (obstacle)
+        return leave_alone(launch, obstacle);
+    plain = probe(&typed_env, &(struct words){0});
+    if (!plain.job_count)
+        return leave_alone(launch, "its -dry-run shows no job");
     crossing->far_side = FAR_NEW_RANK;
-    secrets_withhold(launch);
-    if (doubt)
-        notice("condor_submit runs unchanged, and envprop passes nothing on: %s", doubt);
-    if (doubt || submit.submits_nothing) {
-        trace_end(END_LEFT_ALONE);
-        launch->env = env_without_chain(&launch->env);
-        return false;
-    }
-    secrets_refuse_in_wrappers(&launch->view.plan);
+    sort_variables(crossing);
+    words_add(&crossing->extra, WANTED_PRELOAD_VARIABLE);
+    crossing->private_file = private_path(launch, probe_queue_name());
+    if (crossing->private_file)
+        private_clean_up(crossing->private_file, probe_queue);
     return true;
+}
+
+/* What the submit file gives comes first. NULL if that is not the same for all jobs. */
+static const char *wanted_preload(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    const char *given = value_in_jobs(PRELOAD_VARIABLE),
+               *own = env_get(&typed_env, PRELOAD_VARIABLE);
+    for (size_t i = 0; given && i < plain.environment_count; i++)
+        if (!words_have(&plain.environments[i], format(PRELOAD_VARIABLE "=%s", given)))
+            return NULL;
+    if (!given && launch->view.plan.observes) /* the user's entries would not have crossed */
+        env_set(&launch->env, PRELOAD_VARIABLE, launch->view.plan.library);
+    if (!given || (own && text_equal(given, own)))
+        return env_get(&launch->env, PRELOAD_VARIABLE);
+    return format("%s:%s", given, launch->view.plan.library);
 }
 
 static void rewrite(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
-    const char *imported = submit.getenv.queued.at[0];
-    if (launch->view.plan.observes && !imports_everything(imported) &&
-        !strstr(upper_case(imported), PRELOAD_VARIABLE))
-        env_set(&launch->env, PRELOAD_VARIABLE, crossing->preload);
-    words_add(&crossing->own,
-              format(PRELOAD_VARIABLE "=%s", env_get(&launch->env, PRELOAD_VARIABLE)));
-    words_add_all(&crossing->plain, words_vector(&crossing->own));
-    extend_getenv(launch, &crossing->plain);
-    const char *environment = extended_environment(&crossing->own);
-    if (environment)
-        append(launch, environment);
+    const char *preload = wanted_preload(crossing);
+    for (size_t i = 0; i < crossing->hidden.count; i++)
+        if (text_after(crossing->hidden.at[i], ASIDE_PREFIX) ||
+            env_get(&ignored, name_of_entry(crossing->hidden.at[i])))
+            env_set(&launch->env, name_of_entry(crossing->hidden.at[i]), NULL);
+    env_set(&launch->env, WANTED_PRELOAD_VARIABLE, preload);
+    struct words entries = crossing->plain, options = {0};
+    words_add_all(&entries, words_vector(&crossing->own));
+    env_set(&entries, PRELOAD_VARIABLE, preload);
+
+    /* A rule for each host has been undone since the first dry run. */
+    struct words unsure = words_from(words_vector(&ignored));
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        if (rule_names_variable(rule) && rule->scope != SCOPE_JOB)
+            env_set(&unsure, name_of_entry(rule->text), "");
+
+    if (!preload || !append_for_entries(&plain, &launch->env, &entries, &unsure, &options)) {
+        if (crossing->private_file)
+            unlink(crossing->private_file);
+        leave_alone(launch,
+                    "no -append brings its variables in and leaves the jobs' others as they are");
+        return;
+    }
+    if (crossing->private_file && !text_equal(ads_attribute(&plain, "ShouldTransferFiles"), "NO"))
+        append_for_file(&plain, &launch->env, crossing->private_file, &options);
+    words_add_all(&launch->argv, words_vector(&options));
+    if ((crossing->packed.count || crossing->private_file) &&
+        inspect_binary(ads_attribute(&plain, "Cmd")) == BINARY_STATIC)
+        notice("the job's program is static: %s", without_library(crossing));
 }
 
-const struct bridge condor_bridge = {read_call, fate, rewrite, .needs_helper = true};
+const struct bridge condor_bridge = {read_call, fate, rewrite, .needs_helper = true,
+                                     .is_public = true};

@@ -7,6 +7,11 @@
 
 #define BLANKS " \t\r"
 
+/* sbatch looks for other schedulers' lines among the commands too. */
+enum {
+    MAX_COMMANDS_READ = 100
+};
+
 /* Quotes group, a backslash escapes, and "#" ends the line. NULL at the end. */
 static const char *take_word(const char **rest)
 {
@@ -45,15 +50,30 @@ static bool add_words(const char *line, struct words *words)
     return true;
 }
 
+/* sbatch translates the lines of only one other scheduler, and LSF's come first. */
+static bool has_bsub_line(const char *script)
+{
+    size_t commands = 0;
+    for (struct span line; commands < MAX_COMMANDS_READ && text_next_word(&script, "\n", &line);
+         commands += *line.at != '#')
+        if (text_after(line.at, "#BSUB"))
+            return true;
+    return false;
+}
+
 struct slurm_section directives_read(const char *script, bool ignores_pbs)
 {
     struct words words = {0}, variables = {0};
-    for (struct span span; text_next_word(&script, "\n", &span);) {
+    ignores_pbs |= has_bsub_line(script);
+    bool is_at_top = true;
+    size_t commands = 0;
+    for (struct span span; commands < MAX_COMMANDS_READ && text_next_word(&script, "\n", &span);
+         commands += *span.at != '#') {
         const char *line = copy_span(span), *text = line + strspn(line, BLANKS);
         const char *options = text_after(line, "#SBATCH");
         options = options ? options : text_after(line, "#SLURM");
-        if ((*text && *text != '#') || (options && !add_words(options, &words)))
-            break;
+        is_at_top =
+            is_at_top && (!*text || *text == '#') && (!options || add_words(options, &words));
         if (text_after(line, "#PBS"))
             add_pbs_variables(line + strlen("#PBS"), &variables);
     }

@@ -59,13 +59,13 @@ void export_note(const char *source, const char *value)
         trace_note(TAG_OPTION, format("%s=%s", source, is_keyword(value) ? value : "..."));
 }
 
-const char *export_option(const struct export_list *list, const struct words *entries)
+const char *export_extended(const struct export_list *list, const struct words *entries)
 {
     struct words items = {0};
     for (size_t i = 0; i < entries->count; i++)
         words_add(&items, name_of_entry(entries->at[i]));
     words_add_all(&items, words_vector(&list->items));
-    return format("--export=%s", words_join(&items, ","));
+    return words_join(&items, ",");
 }
 
 void export_read(struct crossing *crossing, const struct export_list *list)
@@ -75,6 +75,12 @@ void export_read(struct crossing *crossing, const struct export_list *list)
         words_add(&crossing->extra, format(PRELOAD_VARIABLE "=%s", list->preload));
     else if (crossing->launch->view.plan.observes && !list->has_all && !list->names_preload)
         words_add(&crossing->extra, PRELOAD_VARIABLE); /* the user's would not have crossed */
+}
+
+void export_restore(struct crossing *crossing, const char *name)
+{
+    const char *value = env_get(&crossing->launch->env, name);
+    words_add(&crossing->extra, value ? format("%s=%s", name, value) : name);
 }
 
 enum fate export_fate(const char *entry)

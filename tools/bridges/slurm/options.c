@@ -1,6 +1,10 @@
 #include "bridges/slurm/options.h"
 
-/* Slurm 22.05 to 26.05. SPANK plugins add more. */
+#include <string.h>
+
+#include "common/io.h"
+
+/* Slurm 22.05 to 26.05, so that the usual call needs no question. SPANK plugins add more. */
 #define WITH_VALUE                                                                                 \
     "accel-bind", "account", "acctg-freq", "autocomplete", "bb", "bbf", "bcast-exclude", "begin",  \
         "chdir", "cluster", "cluster-constraint", "clusters", "comment", "constraint",             \
@@ -8,16 +12,16 @@
         "cpu-freq", "cpu_bind", "cpus-per-gpu", "cpus-per-task", "deadline", "delay-boot",         \
         "dependency", "distribution", "epilog", "error", "exclude", "export", "extra",             \
         "extra-node-info", "gid", "gpu-bind", "gpu-freq", "gpus", "gpus-per-node",                 \
-        "gpus-per-socket", "gpus-per-task", "gres", "gres-flags", "het-group", "hint",             \
-        "ignore-signals", "input", "job-name", "jobid", "licenses", "mail-type", "mail-user",      \
-        "mcs-label", "mem", "mem-bind", "mem-per-cpu", "mem-per-gpu", "mem-update", "mincpus",     \
-        "mpi", "msg-timeout", "network", "nodefile", "nodelist", "nodes", "ntasks",                \
-        "ntasks-per-core", "ntasks-per-gpu", "ntasks-per-node", "ntasks-per-socket",               \
-        "ntasks-per-tres", "open-mode", "output", "pack-group", "partition", "power", "prefer",    \
-        "priority", "profile", "prolog", "qos", "relative", "reservation", "resources", "runtime", \
-        "segment", "signal", "slurmd-debug", "sockets-per-node", "switches", "task-epilog",        \
-        "task-prolog", "tasks-per-node", "thread-spec", "threads", "threads-per-core", "time",     \
-        "time-min", "tmp", "treewidth", "tres-bind", "tres-per-task", "uid", "wckey"
+        "gpus-per-socket", "gpus-per-task", "gres", "gres-flags", "het-group", "hint", "input",    \
+        "job-name", "licenses", "mail-type", "mail-user", "mcs-label", "mem", "mem-bind",          \
+        "mem-per-cpu", "mem-per-gpu", "mem-update", "mincpus", "mpi", "msg-timeout", "network",    \
+        "nodefile", "nodelist", "nodes", "ntasks", "ntasks-per-core", "ntasks-per-gpu",            \
+        "ntasks-per-node", "ntasks-per-socket", "ntasks-per-tres", "open-mode", "output",          \
+        "pack-group", "partition", "power", "prefer", "priority", "profile", "prolog", "qos",      \
+        "relative", "reservation", "resources", "runtime", "segment", "signal", "slurmd-debug",    \
+        "sockets-per-node", "switches", "task-epilog", "task-prolog", "tasks-per-node",            \
+        "thread-spec", "threads", "threads-per-core", "time", "time-min", "tmp", "treewidth",      \
+        "tres-bind", "tres-per-task", "uid", "wckey"
 #define WITHOUT_VALUE                                                                              \
     "consolidate-segments", "contiguous", "exclusive", "help", "hold", "nice", "no-kill",          \
         "oom-kill-step", "overcommit", "oversubscribe", "parsable", "propagate", "quiet",          \
@@ -25,7 +29,7 @@
         "use-min-nodes", "verbose", "version"
 
 static const struct syntax syntaxes[] = {
-    [SLURM_SRUN] = {SET(WITH_VALUE, "wait"),
+    [SLURM_SRUN] = {SET(WITH_VALUE, "ignore-signals", "jobid", "wait"),
                     SET(WITHOUT_VALUE, "async", "bcast", "compress", "debugger-test",
                         "disable-status", "exact", "external-launcher", "immediate", "interactive",
                         "kill-on-bad-exit", "label", "multi-prog", "no-allocate", "overlap",
@@ -39,10 +43,29 @@ static const struct syntax syntaxes[] = {
                       "ABCDFGJLMNSabcdeimnopqtwx", "k", .abbreviates = true},
 };
 
+static struct question question;
+
+void slurm_ask_of(const char *path, const struct words *env)
+{
+    question = (struct question){path, .env = *env, .with_errors = true};
+    env_set(&question.env, "LC_ALL", "C");
+}
+
+/* It starts nothing either way: a switch leaves --usage to act, and any other --version. */
+static enum option_form ask(const char *option)
+{
+    question.argv = (struct words){0};
+    WORDS_ADD(&question.argv, question.program, option, "--usage", "--version");
+    const char *answer = question.program ? answer_to(&question) : "";
+    if (!*answer || strstr(answer, "unrecognized option") || strstr(answer, "is ambiguous"))
+        return FORM_UNKNOWN;
+    return strstr(answer, "Usage: ") ? FORM_SWITCH : FORM_WITH_VALUE;
+}
+
 struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
                                         size_t *next)
 {
-    struct slurm_section section = {0};
+    struct slurm_section section = {.scanned.ask = ask};
     while (*next < argv->count && argv->at[*next][0] == '-' && argv->at[*next][1] &&
            !section.ends_with_dashes) {
         const char *const *words = argv->at + *next;
@@ -71,14 +94,6 @@ bool slurm_starts_nothing(const struct slurm_section *section)
            slurm_option(section, "help") || slurm_option(section, "usage") ||
            slurm_option(section, "version") || slurm_option(section, "test-only") ||
            (mpi && text_equal(mpi, "list"));
-}
-
-bool slurm_export_is_in_doubt(const struct slurm_section *section)
-{
-    for (size_t i = 0; section->scanned.unknown && i < section->command.count; i++)
-        if (text_after(section->command.at[i], "--exp"))
-            return true;
-    return false;
 }
 
 void slurm_spell_section(const struct slurm_section *section, struct words *argv)

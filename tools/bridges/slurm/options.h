@@ -14,9 +14,11 @@ struct slurm_section {
     struct words options; /* as typed */
     struct words command;
     bool ends_with_dashes;  /* "--" stood between them */
-    struct options scanned; /* with an unknown one, command is a guess */
+    struct options scanned; /* with an unknown one, the call runs as typed */
 };
 
+/* The program that is asked about the options that envprop does not know. */
+void slurm_ask_of(const char *path, const struct words *env);
 /* Reads from argv->at[*next] and moves *next past the section and its ":". */
 struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
                                         size_t *next);
@@ -24,8 +26,7 @@ struct slurm_section slurm_read_section(enum slurm_command command, const struct
 const char *slurm_option(const struct slurm_section *section, const char *name);
 /* Whether the call only asks for text. */
 bool slurm_starts_nothing(const struct slurm_section *section);
-/* Whether a word that was taken for the command's may in truth be an export option. */
-bool slurm_export_is_in_doubt(const struct slurm_section *section);
+
 void slurm_spell_section(const struct slurm_section *section, struct words *argv);
 
 #endif

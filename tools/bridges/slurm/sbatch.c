@@ -20,17 +20,48 @@ static struct {
     struct words rest; /* the arguments after line */
     const char *export;
     struct export_list list;
-    bool is_nil, has_file;
+    bool is_nil, has_file, is_typed;
 } job;
 
+/* sbatch asks only that it be readable. */
+static const char *find_script(const char *file)
+{
+    struct words folders =
+        words_split(text_has(file, '/') ? NULL : env_get(&job.launch->env, "PATH"), ":");
+    const char *path = file;
+    for (size_t i = 0; access(path, R_OK) && i < folders.count; i++)
+        path = format("%s/%s", folders.at[i], file);
+    return path;
+}
+
+/* NULL if it can be read only once. Of one that is missing, sbatch will tell. */
 static const char *read_script(const struct slurm_section *section)
 {
-    const char *file = section->command.count ? section->command.at[0] : "/dev/stdin";
-    if (slurm_option(section, "wrap"))
-        return "";
-    if (access(file, R_OK))
-        file = search_program(shared_arena(), file, env_get(&job.launch->env, "PATH"));
-    return file ? peek_file(file, MAX_INPUT_SIZE).at : NULL;
+    const char *file = section->command.count ? find_script(section->command.at[0]) : "/dev/stdin";
+    return slurm_option(section, "wrap") || access(file, R_OK) ? ""
+                                                               : peek_file(file, MAX_INPUT_SIZE).at;
+}
+
+static bool ignores_pbs(void)
+{
+    const char *value = env_get(&job.launch->env, "SBATCH_IGNORE_PBS");
+    return slurm_option(&job.line, "ignore-pbs") ||
+           (value && (!*value || !strcasecmp(value, "yes") || text_to_index(value) > 0));
+}
+
+/* A list may hold values, so it goes on the command line only if it was there. */
+static void set_export(const char *list)
+{
+    if (job.is_typed)
+        words_add(&job.line.options, format("--export=%s", list));
+    else
+        env_set(&job.launch->env, "SBATCH_EXPORT", list);
+}
+
+static bool run_unchanged(const char *cause)
+{
+    notice("sbatch runs unchanged, and passes on only what its --export does: %s", cause);
+    return false;
 }
 
 static bool export_is(const char *keyword)
@@ -54,6 +85,7 @@ static void read_export(const struct slurm_section *script)
                                       {"#SBATCH --export", slurm_option(script, "export")}};
     for (size_t i = 0; !job.export && i < COUNT_OF(sources); i++)
         export_note(sources[i][0], job.export = sources[i][1]);
+    job.is_typed = sources[0][1];
     job.list = export_parse(job.export, false);
     job.is_nil = export_is("NIL") && knows_nil();
 }
@@ -88,6 +120,12 @@ static bool read_call(struct crossing *crossing)
 {
     struct launch *launch = job.launch = crossing->launch;
     size_t next = 1;
+    if (crossing->is_idle) {
+        crossing->far_side = FAR_SCRIPT;
+        return false;
+    }
+    struct words env = env_without_chain(&launch->env);
+    slurm_ask_of(launch->path, &env);
     job.line = slurm_read_section(SLURM_SBATCH, &launch->argv, &next);
     job.rest = words_from(words_vector(&launch->argv) + (next - 1));
     if (slurm_starts_nothing(&job.line)) {
@@ -98,17 +136,19 @@ static bool read_call(struct crossing *crossing)
     struct slurm_section last = job.line;
     while (!last.command.count && next < launch->argv.count)
         last = slurm_read_section(SLURM_SBATCH, &launch->argv, &next);
-    const char *text = last.scanned.unknown ? NULL : read_script(&last);
-    struct slurm_section script =
-        directives_read(text ? text : "", slurm_option(&job.line, "ignore-pbs"));
     crossing->far_side = FAR_SCRIPT;
-    if (last.scanned.unknown || script.scanned.unknown) {
-        notice("sbatch runs unchanged, and passes on only what its --export does: write %s=VALUE",
-               last.scanned.unknown ? last.scanned.unknown : script.scanned.unknown);
-        return false;
-    }
+    const char *unknown =
+        job.line.scanned.unknown ? job.line.scanned.unknown : last.scanned.unknown;
+    const char *text = unknown ? "" : read_script(&last);
+    if (!text && !slurm_option(&job.line, "export"))
+        return run_unchanged("its script can be read only once; give --export on the command line");
+    struct slurm_section script = directives_read(text ? text : "", ignores_pbs());
+    if (unknown || script.scanned.unknown)
+        return run_unchanged(format("%s is unknown", unknown ? unknown : script.scanned.unknown));
 
     read_export(&script);
+    if (!job.is_typed && job.list.has_all && !export_is("ALL") && job.list.preload)
+        export_restore(crossing, "SBATCH_EXPORT");
     const char *file =
         slurm_option(slurm_option(&job.line, "export-file") ? &job.line : &script, "export-file");
     if (file && !read_export_file(file))
@@ -121,6 +161,7 @@ static bool read_call(struct crossing *crossing)
 }
 
 /* sbatch clears its own environment when there is a file, so the payload goes into a copy of that.
+ * It is named by a path, since each component of a job reads it again.
  */
 static void extend_file(struct words *entries)
 {
@@ -130,14 +171,14 @@ static void extend_file(struct words *entries)
     for (size_t i = 0; i < entries->count; i++)
         fwrite(entries->at[i], 1, strlen(entries->at[i]) + 1, out);
     const char *bytes = writer_close(&writer);
-    words_add(&job.line.options,
-              format("--export-file=%d", memory_file((struct span){bytes, writer.size})));
+    words_add(&job.line.options, format("--export-file=/proc/self/fd/%d",
+                                        memory_file((struct span){bytes, writer.size})));
 
     struct words some_name = words_split(PLAN_VARIABLE, " ");
     if (!job.export || job.is_nil)
         words_add(&job.line.options, "--export=ALL");
     else if (!export_is("ALL"))
-        words_add(&job.line.options, export_option(&job.list, &some_name));
+        set_export(export_extended(&job.list, &some_name));
 }
 
 static void extend_list(struct words *entries)
@@ -157,7 +198,7 @@ static void extend_list(struct words *entries)
         *env = *entries;
         words_add(&job.line.options, "--export=ALL");
     } else if (!job.list.has_all || job.list.preload) {
-        words_add(&job.line.options, export_option(&job.list, entries));
+        set_export(export_extended(&job.list, entries));
     }
 }
 

@@ -15,7 +15,8 @@
 #define SCRIPT "eval \"$" SCRIPT_VARIABLE "\";exec \"$@\""
 
 enum {
-    MAX_MULTI_PROG_SIZE = 60000 /* Slurm's */
+    MAX_MULTI_PROG_SIZE = 60000, /* Slurm's limits */
+    MAX_MULTI_PROG_WORDS = 127,
 };
 
 const char *shim_entry(const struct crossing *crossing)
@@ -52,20 +53,25 @@ void shim_insert(struct words *command)
     *command = whole;
 }
 
-const char *shim_multi_prog(const char *path)
+const char *shim_multi_prog(const struct words *command)
 {
-    const char *text = read_file(path, MAX_MULTI_PROG_SIZE).at;
+    const char *path = command->at[0], *text = read_file(path, MAX_MULTI_PROG_SIZE).at;
     if (!text || strstr(text, SHIM_NAME))
         return text ? path : NULL;
 
     struct writer writer;
     FILE *out = writer_open(&writer);
     bool continues = false;
+    size_t word_count = 0;
     for (struct span line; text_next_word(&text, "\n", &line);) {
         size_t indent = strspn(line.at, " \t\r"),
                ranks = indent + strcspn(line.at + indent, " \t\r\n");
         bool has_program =
             !continues && line.at[indent] != '#' && ranks > indent && ranks < line.size;
+        word_count = (continues ? word_count : command->count + SHIM_NAME_PLACE) +
+                     words_split(copy_span(line), " \t\r").count;
+        if (word_count > MAX_MULTI_PROG_WORDS)
+            return NULL;
         size_t cut = has_program ? ranks : 0;
         fprintf(out, "%.*s%s%.*s\n", (int)cut, line.at,
                 has_program ? " " SHIM_SHELL " -c '" SCRIPT "' " SHIM_NAME : "",

@@ -18,7 +18,7 @@ bool shim_is_in(const struct words *command);
 void shim_insert(struct words *command);
 /* A copy of a --multi-prog file with the task shim on each line, by a path that srun can open.
  * NULL if there can be none. */
-const char *shim_multi_prog(const char *path);
+const char *shim_multi_prog(const struct words *command);
 
 /* On the node: the file that slurmstepd would have run. Ends as it does if there is none. */
 const char *shim_find_program(struct launch *launch);

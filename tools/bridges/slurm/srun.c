@@ -1,49 +1,74 @@
 /* The srun bridge: extends each section's export list, and puts the task shim before its command.
  */
+#include <string.h>
+
 #include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
 #include "bridges/bridges.h"
 #include "bridges/slurm/export.h"
 #include "bridges/slurm/options.h"
+#include "bridges/slurm/prolog.h"
 #include "bridges/slurm/shim.h"
+#include "common/io.h"
 #include "common/memory.h"
 #include "launch/trace.h"
 
+#define MAX_STATUS_SIZE ((size_t)1 << 20)
+
+struct part {
+    struct slurm_section section;
+    struct export_list list;
+    const char *variable; /* that is to hold its list; NULL for the command line */
+    const char *obstacle; /* to its shim */
+};
+
 static struct {
     struct launch *launch;
-    struct slurm_section *sections;
+    struct part *parts;
     size_t count;
-    struct export_list *exports; /* of each section */
-    const char **obstacles;      /* to each section's shim */
     bool has_shim;
+    const char *prolog_entry;
 } step;
 
-/* NULL for the default, which in a later section is the one before. */
-static const char *read_export(size_t index)
+static const char *variable(const char *name)
 {
+    return env_get(&step.launch->env, name);
+}
+
+/* A list may hold values, so one that is not on the command line stays off it. */
+static void read_export(struct crossing *crossing, size_t index)
+{
+    struct part *part = &step.parts[index];
     const char *names[] = {format("SLURM_EXPORT_ENV_HET_GROUP_%zu", index), "SRUN_EXPORT_ENV",
                            "SLURM_EXPORT_ENV"};
-    const char *source = "--export", *value = slurm_option(&step.sections[index], "export");
+    const char *source = "--export", *value = slurm_option(&part->section, "export");
     for (size_t i = step.count == 1; !value && i < COUNT_OF(names); i++) {
-        source = names[i];
-        value = env_get(&step.launch->env, source);
+        value = variable(source = names[i]);
+        part->variable = names[i > 0]; /* srun passes the last one on to the tasks */
     }
     export_note(source, value);
-    return value;
+    part->list = export_parse(value, true);
+    if (value && part->variable == names[0] && !part->list.has_all)
+        export_restore(crossing, part->variable);
 }
 
-static bool any_section_has(const char *option)
+static const char *any_section_has(const char *option)
 {
     for (size_t i = 0; i < step.count; i++)
-        if (slurm_option(&step.sections[i], option))
-            return true;
-    return false;
+        if (slurm_option(&step.parts[i].section, option))
+            return slurm_option(&step.parts[i].section, option);
+    return NULL;
 }
 
-static bool has_job_name(void)
+static bool has_job_name(const struct slurm_section *section)
 {
-    return any_section_has("job-name") || any_section_has("J");
+    return slurm_option(section, "job-name") || slurm_option(section, "J");
+}
+
+static bool is_multi_prog(const struct slurm_section *section)
+{
+    return slurm_option(section, "multi-prog") || variable("SLURM_SRUN_MULTI");
 }
 
 /* With a script or a command it is a task like any other. */
@@ -60,51 +85,66 @@ static bool reads_commands(const struct words *shell)
 static bool is_interactive_shell(void)
 {
     return any_section_has("interactive") ||
-           (any_section_has("pty") && reads_commands(&step.sections[0].command));
+           (any_section_has("pty") && reads_commands(&step.parts[0].section.command));
 }
 
-static bool is_in_job(void)
+/* A parallel debugger reads the tasks' program from srun. */
+static bool is_being_debugged(void)
 {
-    return env_get(&step.launch->env, "SLURM_JOB_ID") || any_section_has("jobid");
+    const char *status = read_file("/proc/self/status", MAX_STATUS_SIZE).at;
+    return status && strstr(status, "\nTracerPid:") && !strstr(status, "\nTracerPid:\t0\n");
+}
+
+static const char *local_program(const struct slurm_section *section)
+{
+    return search_program(shared_arena(), section->command.at[0], variable("PATH"));
+}
+
+/* Whether arrival in the task itself could be too late. */
+static bool needs_shim(const struct slurm_section *section)
+{
+    const char *path = local_program(section);
+    return !path || inspect_binary(path) == BINARY_STATIC ||
+           view_find(&step.launch->view, span_of("LD_LIBRARY_PATH")) >= 0;
 }
 
 /* What forbids a task shim for that section, or NULL. */
 static const char *obstacle_to_shim(const struct slurm_section *section)
 {
-    const struct words *env = &step.launch->env;
-    if (any_section_has("bcast") || env_get(env, "SLURM_BCAST"))
+    if (any_section_has("bcast") || variable("SLURM_BCAST"))
         return "--bcast"; /* which would copy the task shim */
-    if (any_section_has("container"))
+    if (any_section_has("container") || any_section_has("container-id") ||
+        variable("SRUN_CONTAINER") || variable("SRUN_CONTAINER_ID"))
         return "--container";
     /* The option that names the step would rename the job. */
-    if (!is_in_job() && env_get(env, "SLURM_JOB_NAME") && !has_job_name())
+    if (!variable("SLURM_JOB_ID") && !any_section_has("jobid") && variable("SLURM_JOB_NAME") &&
+        !has_job_name(section))
         return "SLURM_JOB_NAME";
-    return section->scanned.unknown;
-}
-
-static const char *local_program(const struct slurm_section *section)
-{
-    return search_program(shared_arena(), section->command.at[0],
-                          env_get(&step.launch->env, "PATH"));
+    if (variable("SLURM_TEST_EXEC") && !local_program(section))
+        return "SLURM_TEST_EXEC"; /* srun is to say that the program is missing */
+    if (step.count > 1 && !needs_shim(section))
+        return "a second section"; /* Slurm names the parts of such a job in ways that no option can
+                                    */
+    return is_being_debugged() ? "the debugger" : NULL;
 }
 
 /* Returns what forbids it, or NULL. */
 static const char *add_shim(struct slurm_section *section, struct words *extra)
 {
     const char *typed = section->command.at[0], *cause = obstacle_to_shim(section);
-    bool is_multi_prog = slurm_option(section, "multi-prog");
-    const char *copy = is_multi_prog && !cause ? shim_multi_prog(typed) : NULL;
-    if (cause || (is_multi_prog && !copy))
+    const char *copy = is_multi_prog(section) && !cause ? shim_multi_prog(&section->command) : NULL;
+    if (cause || (is_multi_prog(section) && !copy))
         return cause ? cause : "--multi-prog";
     step.has_shim = true;
     if (shim_is_in(&section->command)) /* a site's script named srun has been bridged already */
         return NULL;
-    if (!has_job_name()) {
+    if (!has_job_name(section)) {
         words_add(&section->options, format("--job-name=%s", text_base_name(typed)));
         /* Inside a job, that option would change this too. */
-        env_set(extra, "SLURM_JOB_NAME", env_get(&step.launch->env, "SLURM_JOB_NAME"));
+        env_set(extra, "SLURM_JOB_NAME", variable("SLURM_JOB_NAME"));
+        step.prolog_entry = variable("SLURM_JOB_NAME") ? prolog_entry_for_name() : NULL;
     }
-    if (is_multi_prog) {
+    if (copy) {
         section->command.at[0] = copy;
         return NULL;
     }
@@ -114,57 +154,99 @@ static const char *add_shim(struct slurm_section *section, struct words *extra)
     return NULL;
 }
 
-static bool read_call(struct crossing *crossing)
+/* A prolog knows of one program only, and cannot put a wrapper before it. */
+static void use_prolog(struct crossing *crossing)
 {
-    step.launch = crossing->launch;
+    struct part *part = step.parts;
+    FOR_EACH_RULE(rule, &step.launch->view.plan)
+        if (rule->kind == ITEM_WRAP)
+            return;
+    if (step.count > 1 || !part->section.command.count || is_multi_prog(&part->section))
+        return;
+    const char *users = any_section_has("task-prolog") ? any_section_has("task-prolog")
+                                                       : variable("SLURM_TASK_PROLOG");
+    if (users && inspect_binary(users) == BINARY_STATIC)
+        return;
+    step.prolog_entry = prolog_entry_for_rules(crossing, part->section.command.at[0], users);
+    part->obstacle = NULL;
+}
+
+static bool read_sections(bool is_idle)
+{
+    struct words env = env_without_chain(&step.launch->env);
+    slurm_ask_of(is_idle ? NULL : step.launch->path, &env);
     for (size_t next = 1; next <= step.launch->argv.count;) {
-        struct slurm_section section = slurm_read_section(SLURM_SRUN, &step.launch->argv, &next);
-        if (slurm_starts_nothing(&section)) {
+        struct part part = {.section = slurm_read_section(SLURM_SRUN, &step.launch->argv, &next)};
+        if (slurm_starts_nothing(&part.section)) {
             trace_as_plain_program();
             return false;
         }
-        if (slurm_export_is_in_doubt(&section)) {
-            notice("srun runs unchanged, and passes on only what its --export does: write %s=VALUE",
-                   section.scanned.unknown);
+        if (part.section.scanned.unknown && !is_idle) {
+            notice("srun runs unchanged, and passes on only what its --export does: %s is unknown",
+                   part.section.scanned.unknown);
             return false;
         }
-        APPEND(step.sections, step.count, section);
+        APPEND(step.parts, step.count, part);
     }
+    return step.count;
+}
+
+static bool read_call(struct crossing *crossing)
+{
+    step.launch = crossing->launch;
+    if (!read_sections(crossing->is_idle))
+        return false;
     crossing->far_side = is_interactive_shell() ? FAR_SCRIPT : FAR_SAME_ROLE;
-    step.exports = allocate(step.count * sizeof *step.exports);
-    step.obstacles = allocate(step.count * sizeof *step.obstacles);
+    if (crossing->is_idle)
+        return false;
     for (size_t i = 0; i < step.count; i++) {
-        step.exports[i] = export_parse(read_export(i), true);
-        if (step.sections[i].command.count)
-            step.obstacles[i] = add_shim(&step.sections[i], &crossing->extra);
+        read_export(crossing, i);
+        if (step.parts[i].section.command.count)
+            step.parts[i].obstacle = add_shim(&step.parts[i].section, &crossing->extra);
     }
-    export_read(crossing, &step.exports[0]);
+    if (is_being_debugged())
+        use_prolog(crossing);
+    if (step.prolog_entry)
+        words_add(&crossing->extra, PROLOG_VARIABLE);
+    export_read(crossing, &step.parts[0].list);
     if (step.count > 1) /* the other sections need what only the first assigns */
         crossing->assigned = (struct words){0};
     return true;
 }
 
+static void rewrite_part(struct crossing *crossing, struct part *part, const struct words *entries)
+{
+    const char *preload = part->list.preload, *first = step.parts[0].list.preload;
+    if (preload && (!first || !text_equal(preload, first)))
+        notice("srun: only the first section's --export can set " PRELOAD_VARIABLE);
+    /* Without a shim, arrival serves each task, unless that is static. */
+    const char *path = part->obstacle ? local_program(&part->section) : NULL;
+    if (path && inspect_binary(path) == BINARY_STATIC)
+        notice("because of %s, the static %s gets less: %s", part->obstacle,
+               part->section.command.at[0], without_library(crossing));
+    if (part->list.has_all)
+        return;
+    if (part->variable)
+        env_set(&step.launch->env, part->variable, export_extended(&part->list, entries));
+    else
+        words_add(&part->section.options,
+                  format("--export=%s", export_extended(&part->list, entries)));
+}
+
 static void rewrite(struct crossing *crossing)
 {
-    struct words entries = export_entries(crossing), argv = {0};
-    if (step.has_shim) {
-        words_add(&entries, shim_entry(crossing));
-        env_put(&step.launch->env, entries.at[entries.count - 1]);
+    struct words entries = export_entries(crossing), own = {0}, argv = {0};
+    if (step.has_shim)
+        words_add(&own, shim_entry(crossing));
+    WORDS_ADD(&own, step.prolog_entry);
+    for (size_t i = 0; i < own.count; i++) {
+        words_add(&entries, own.at[i]);
+        env_put(&step.launch->env, own.at[i]);
     }
     for (size_t i = 0; i < step.count; i++) {
-        struct slurm_section *section = &step.sections[i];
-        const char *preload = step.exports[i].preload, *first = step.exports[0].preload;
-        if (preload && (!first || !text_equal(preload, first)))
-            notice("srun: only the first section's --export can set " PRELOAD_VARIABLE);
-        /* Without a shim, arrival serves each task, unless that is static. */
-        const char *path = step.obstacles[i] ? local_program(section) : NULL;
-        if (path && inspect_binary(path) == BINARY_STATIC)
-            notice("because of %s, the static %s gets less: %s", step.obstacles[i],
-                   section->command.at[0], without_library(crossing));
-        if (!step.exports[i].has_all)
-            words_add(&section->options, export_option(&step.exports[i], &entries));
+        rewrite_part(crossing, &step.parts[i], &entries);
         words_add(&argv, i ? ":" : step.launch->argv.at[0]);
-        slurm_spell_section(section, &argv);
+        slurm_spell_section(&step.parts[i].section, &argv);
     }
     step.launch->argv = argv;
 }

@@ -46,12 +46,14 @@ const char *prefix_before(const struct prefix *prefix, const char *command)
                print_note(prefix, format("%c", NOTE_RESTRICTED)), ask(prefix, DIALECT_SH), reader);
     const char *rest = text_after(command, OPEN_MPI_PROFILE);
     /* Each part is valid in all the shells, and its test is false in just one family. They share
-     * the command's first line, so that its line numbers stay. */
+     * the command's first line, so that its line numbers stay. But only on a line of its own does
+     * bash become the last program of "a && b", whose signal is then ssh's to report. */
+    const char *end = strstr(command, "&&") || strstr(command, "||") ? "\n" : "; ";
     return format("%stest \"\\\\\" = '\\\\' || eval %s; "
                   "test 'x\\!' != x\\! || %s; test 'x\\!' != x\\! || %s | source /dev/stdin; "
-                  "test \\x41 != A || %s; test \\x41 != A || %s | source; true; %s",
+                  "test \\x41 != A || %s; test \\x41 != A || %s | source; true%s%s",
                   rest ? OPEN_MPI_PROFILE " " : "", shell_quoted(for_sh), ask(prefix, DIALECT_CSH),
-                  reader, ask(prefix, DIALECT_FISH), reader, rest ? rest : command);
+                  reader, ask(prefix, DIALECT_FISH), reader, end, rest ? rest : command);
 }
 
 const char *prefix_restore(const struct prefix *prefix, const char *modes)

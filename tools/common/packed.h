@@ -11,4 +11,9 @@
 struct words pack_entries(const struct words *entries);
 void unpack_entries(struct words *env);
 
+/* The same spelling in one piece, as a private file holds it. */
+const char *spell_entries(const struct words *entries);
+/* Puts the entries of the file that ENVPROP_PRIVATE names into env, or says that it cannot. */
+void unpack_private_file(struct words *env);
+
 #endif

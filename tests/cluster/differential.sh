@@ -1,0 +1,29 @@
+#!/bin/bash
+# differential.sh BRIDGE [VERSION]: generated calls, each run with and without envprop; see
+# ../differential. SEEDS=FIRST-LAST runs more than the quick round.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/slurm.sh
+source "$tests_folder/cluster/slurm.sh"
+# shellcheck source=tests/cluster/container.sh
+source "$tests_folder/cluster/container.sh"
+case $1 in
+srun | sbatch) slurm_cluster "$2" ;;
+condor) on_cluster --debian13 --condor ;;
+*) on_cluster ;;
+esac
+
+the_three_rules_hold_for() {
+    if [[ $1 == apptainer ]]; then
+        script probe 'echo probe ran' 'printf "[%s]\n" "$@"' env
+        make_usual_box ./probe
+        script box/.singularity.d/runscript 'exec probe "$@"'
+    fi
+    patience=3000 try python3 -B "$tests_folder/differential/compare.py" "$1" "${SEEDS:-1-20}"
+    echo "$out"
+    is "$status" 0
+    tail -n 1 <<<"$out" >&3
+}
+
+check the_three_rules_hold_for "$1" 3>&2
+finish
