@@ -71,6 +71,15 @@ help_and_version_work_despite_a_broken_file() {
     has "$out" "envprop-run 0."
 }
 
+each_promise_to_administrators_has_a_test() {
+    local page=$tests_folder/../docs/administrators.rst file name
+    is "$(grep -c '^     - ``[a-z]*/' "$page")" "$(($(grep -c '^   \* - ' "$page") - 1))"
+    while IFS=: read -r file name; do
+        grep -qE "check $name( |;|$)" "$tests_folder/$file" || fail "$file does not run $name"
+    done < <(grep -oE '[a-z]+/[a-z_]+\.sh:[a-z_]+' "$page")
+}
+
+check each_promise_to_administrators_has_a_test
 check names_each_mistake_in_an_option
 check points_at_a_mistake_in_a_placeholder_or_rank_set
 check exits_as_env_does

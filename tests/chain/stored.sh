@@ -20,6 +20,13 @@ a_queued_job_of_version_1() {
     is "$out" "$wanted /tmp"
 }
 
+a_private_file_of_version_1() {
+    mapfile -t entries <"$stored/1/private-job.env"
+    run env -i "PATH=$PATH" "${entries[@]}" "_CONDOR_SCRATCH_DIR=$stored/1" _CONDOR_SLOT=slot1 \
+        envprop-hop --search static-show MY_TOKEN MY_KEY PLAIN LATE
+    is "$out" 'kept set plain late'
+}
+
 a_trace_of_version_1() {
     try envprop-trace --why FOO --check "$stored/1/trace"
     has "$out" "ranks 0-1:  mpiexec.hydra > ssh n1,n2  (a launcher's option: mpiexec.hydra -genvnone"
@@ -31,5 +38,6 @@ a_trace_of_version_1() {
 
 check a_configuration_of_version_1
 check a_queued_job_of_version_1
+check a_private_file_of_version_1
 check a_trace_of_version_1
 finish

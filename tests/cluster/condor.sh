@@ -165,7 +165,7 @@ check a_later_submission_removes_the_files_of_ended_jobs
 check without_a_private_file_secrets_are_withheld
 check a_secret_that_the_file_uses_is_told_of
 check a_removed_value_is_nowhere
-for call in '-v job.sub' 'unqueued.sub -queue 1 -batch-name x' '<(cat job.sub)' '- <job.sub'; do
+for call in '-v job.sub' 'unqueued.sub -queue 1 -batch-name x' '<(cat job.sub)' '- <job.sub' '<job.sub'; do
     check delivers_with "$call"
 done
 check says_that_nothing_is_passed_on condor_submit -interactive -maxjobs 0 missing.sub

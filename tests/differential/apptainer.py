@@ -19,3 +19,7 @@ def make_call(dice, folder):
     program = dice.choice(["apptainer", "apptainer", "singularity"])
     return (f"{' '.join(some(dice, VARIABLES, 2))} {program} {dice.choice(['-s', '-q', '--silent'])} {action} "
             f"--no-mount home,cwd --cwd / {' '.join(options)} ../../box {command}")
+
+
+def may_give_up(call, folder):
+    return False

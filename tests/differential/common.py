@@ -1,7 +1,8 @@
 """What the generators share."""
 import os
 
-PROBE = "#!/bin/sh\necho probe ran\nprintf '[%s]\\n' \"$@\"\n/usr/bin/env\n"
+# Only one task prints, so that lines do not mix.
+PROBE = "#!/bin/sh\n[ ${SLURM_PROCID:-0} = 0 ] || exit 0\necho probe ran\nprintf '[%s]\\n' \"$@\"\n/usr/bin/env\n"
 
 
 def write(folder, name, text, mode=0o644):

@@ -1,6 +1,6 @@
 """compare.py BRIDGE FIRST-LAST: runs the call of each seed with and without envprop.
 
-1. The kept variables arrive, or envprop says something.
+1. The kept variables arrive. Where a documented limit prevents that, envprop says something.
 2. Every other variable, both streams and the status are the same.
 3. Where they arrive, envprop says nothing.
 """
@@ -34,7 +34,7 @@ def observe(bridge, folder, done):
               if it and it not in said and not OURS.match(it)]
     probes = sum(it == "probe ran" for it in lines)
     has_arrived = all(lines.count(f"{name}={value}") >= probes for name, value in KEPT.items())
-    return sorted(others) + [f"status {done.returncode}"], said, probes, has_arrived
+    return sorted(it for it in others if it != "~") + [f"status {done.returncode}"], said, probes, has_arrived
 
 
 def main():
@@ -49,6 +49,7 @@ def main():
         if said and not probes:  # envprop may be the one to say why nothing could start
             plain, others = plain[-1], others[-1]
         fault = ("changes more" if others != plain else
+                 "gives up" if not has_arrived and not bridge.may_give_up(call, bare[0]) else
                  "is silent" if not has_arrived and not said else
                  "speaks falsely" if probes and has_arrived and said and not had_arrived else None)
         if fault:

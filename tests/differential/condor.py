@@ -33,3 +33,9 @@ def job_output(folder, done):
             break
         time.sleep(0.5)
     return done.stdout + "".join(read(it) for it in glob.glob(f"{folder}/out.*") + glob.glob(f"{folder}/err.*"))
+
+
+def may_give_up(call, folder):
+    """A statement about the environment changes whether getenv takes SECOND, which holds a ";"."""
+    text = read(f"{folder}/job.sub")
+    return "MY.Environment" in text or "!LD_*" in text or ("LD_PRELOAD" in text and ("SECOND" in text + call or "more.sub" in text))

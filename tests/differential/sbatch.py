@@ -7,7 +7,7 @@ from common import read, some, spell, write
 from srun import LISTS
 
 VOLATILE = r"\d+"
-OPTIONS = ["-N1", "-n 2", "-w n2", "-Jname", "-t 5", "-O", "--time=5", "--job-name=name", "--ntasks=1", "--comment=--export",
+OPTIONS = ["-N 1", "-n 2", "-w n2", "-Jname", "-t 5", "-O", "--time=5", "--job-name=name", "--ntasks=1", "--comment=--export",
            "--no-requeue", "--ignore-pbs", "--nice", "--parsable", "--export-file=variables", "--get-user-env", "--bogus"]
 VARIABLES = ["SBATCH_EXPORT=LIST", "SLURM_EXPORT_ENV=LIST", "SBATCH_IGNORE_PBS=1", "SBATCH_IGNORE_PBS=0", "SBATCH_JOB_NAME=other"]
 LINES = ["#PBS -v OTHER", "#PBS -v NEW=1,SECOND", "#PBS -V", "#PBS -N name", "#BSUB -J name", "", "# comment", "true",
@@ -26,7 +26,7 @@ def make_call(dice, folder):
     write(folder, "variables", "FILE=1\0OTHER=file\0")
     variables = [it.replace("LIST", dice.choice(LISTS)) for it in some(dice, VARIABLES, 2)]
     script = dice.choice(["job", "job", "job a --export=NONE", "<job", "--wrap '. ./job'"])
-    return f"{' '.join(variables)} sbatch -w n1 {' '.join(options(2))} {script}"
+    return f"{' '.join(variables)} sbatch -N1 -w n1 {' '.join(options(2))} {script}"
 
 
 def job_output(folder, done):
@@ -35,3 +35,7 @@ def job_output(folder, done):
             break
         time.sleep(0.5)
     return done.stdout + "".join(read(it) for it in glob.glob(f"{folder}/slurm-*.out"))
+
+
+def may_give_up(call, folder):
+    return False

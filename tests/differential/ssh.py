@@ -23,3 +23,8 @@ def make_call(dice, folder):
     has_terminal = "-tt" in options or "force" in " ".join(options) or "-F config" in options
     source = "" if has_terminal else dice.choice(["", "echo input |", "seq 20000 |"])
     return f"{source} ssh {' '.join(words).replace('; cat', '' if has_terminal else '; cat')}"
+
+
+def may_give_up(call, folder):
+    """These logins are not the job's."""
+    return any(it in call for it in ("elsewhere", "guest", "-J"))

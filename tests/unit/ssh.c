@@ -16,7 +16,7 @@ static const char *reading(const char *line)
 
 Test(ssh_call, reads_options_as_openssh_does)
 {
-    cr_assert_str_eq(reading("ssh -xnp22 h -l me cmd -p 5"), "-x -p 22 -l me h|cmd -p 5");
+    cr_assert_str_eq(reading("ssh -xnp22 h -l me cmd -p 5"), "-x -p 22 h -l me|cmd -p 5");
     cr_assert_str_eq(reading("ssh -- h -p 5"), "h|-p 5");
     cr_assert_str_eq(reading("ssh h -- -p 5"), "h|-p 5");
     cr_assert_str_eq(reading("ssh -o -n h cmd"), "-o -n h|cmd");

@@ -55,10 +55,17 @@ const char *probe_begin(const struct launch *launch)
         if (!(taken = read_destination(word, launch->argv.at[i + 1])))
             words_add(&arguments, word);
     }
-    /* Whether it reads its input shows in how far it gets in one. */
+    /* Without a file, a dry run wants its input named. Whether it reads that shows in how far it
+     * gets. */
     struct words env = env_without_chain(&launch->env);
-    input = memory_file(span_of("\n"));
-    probe(&env, &(struct words){0});
+    struct question question = {launch->path, .env = env, .with_errors = true};
+    WORDS_ADD(&question.argv, launch->argv.at[0], "-dry-run", "-");
+    words_add_all(&question.argv, words_vector(&arguments));
+    question.input = input = memory_file(span_of("\n"));
+    if (strstr(answer_to(&question), "No submit filename")) {
+        words_insert(&arguments, 0, "-");
+        probe(&env, &(struct words){0});
+    }
     bool reads_input = lseek(input, 0, SEEK_CUR) > 0;
     close(input);
     input = reads_input ? memory_file(peek_file("/dev/stdin", MAX_SUBMIT_FILE_SIZE)) : 0;

@@ -87,7 +87,9 @@ static void read_export(const struct slurm_section *script)
         export_note(sources[i][0], job.export = sources[i][1]);
     job.is_typed = sources[0][1];
     job.list = export_parse(job.export, false);
-    job.is_nil = export_is("NIL") && knows_nil();
+    /* With a login environment it is as any list. */
+    job.is_nil = export_is("NIL") && !slurm_option(&job.line, "get-user-env") &&
+                 !slurm_option(script, "get-user-env") && knows_nil();
 }
 
 /* Returns false if it cannot be read; sbatch will say what is wrong with it. */

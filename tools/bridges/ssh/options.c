@@ -18,7 +18,9 @@ bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
             options_ended = true;
             next++;
         } else if (!options_ended && word[0] == '-' && word[1]) {
+            size_t before = call->options.found.count;
             next += scan_option(&syntax, argv->at + next, &call->options);
+            call->later_options += call->destination ? call->options.found.count - before : 0;
         } else if (!call->destination) {
             call->destination = argv->at[next++];
         } else {
@@ -62,8 +64,12 @@ bool ssh_call_opens_shell(const struct ssh_call *call)
 
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)
 {
-    for (char *const *it = words_vector(&call->options.found); *it; it++)
-        if (!text_has(except, **it))
-            WORDS_ADD(argv, format("-%c", **it), (*it)[1] ? entry_value(*it) : NULL);
-    words_add(argv, call->destination);
+    const struct words *found = &call->options.found;
+    for (size_t i = 0; i <= found->count; i++) {
+        if (i == found->count - call->later_options)
+            words_add(argv, call->destination);
+        if (i < found->count && !text_has(except, *found->at[i]))
+            WORDS_ADD(argv, format("-%c", *found->at[i]),
+                      found->at[i][1] ? entry_value(found->at[i]) : NULL);
+    }
 }

@@ -7,7 +7,8 @@
 struct ssh_call {
     struct options options;
     const char *destination;
-    const char *command; /* its words, joined; empty for a login */
+    size_t later_options; /* those after the destination, whose own user and port beat them */
+    const char *command;  /* its words, joined; empty for a login */
 };
 
 /* Returns false for an unknown option or a missing value. */

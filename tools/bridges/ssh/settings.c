@@ -9,6 +9,8 @@ struct words ssh_settings(const struct launch *launch, const struct ssh_call *ca
     struct words argv = {0}, env = env_without_chain(&launch->env);
     WORDS_ADD(&argv, launch->argv.at[0], "-G");
     ssh_call_spell(call, "", &argv);
+    if (command && *command == '-')
+        words_add(&argv, "--");
     WORDS_ADD(&argv, command);
     struct words settings = words_split(output_of(launch->path, &argv, &env), "\n");
     return *setting(&settings, "hostname") ? settings : (struct words){0};
