@@ -97,7 +97,7 @@ static void start_rank(struct decision *decision, struct identity identity)
 {
     state_take_role(&decision->next, ROLE_RANK);
     decision->next.identity = identity;
-    __builtin_memset(decision->next.given_up, 0, sizeof decision->next.given_up);
+    state_forget_fights(&decision->next);
     decision->starts_rank = true;
 }
 

@@ -106,3 +106,9 @@ void state_take_role(struct state *state, enum role role)
     state->expected = 0;
     __builtin_memset(state->named, 0, sizeof state->named);
 }
+
+void state_forget_fights(struct state *state)
+{
+    __builtin_memset(state->repairs, 0, sizeof state->repairs);
+    __builtin_memset(state->given_up, 0, sizeof state->given_up);
+}

@@ -81,6 +81,8 @@ void state_set_prepared(struct state *state, const char *path, uint32_t pid);
 bool state_is_prepared_for(const struct state *state, const char *path);
 /* Forgets all that belongs to a rank or a launcher. */
 void state_take_role(struct state *state, enum role role);
+/* A new rank or host is no part of a loop above it. */
+void state_forget_fights(struct state *state);
 /* Never 0. */
 uint32_t state_hash(const char *text);
 

@@ -50,6 +50,11 @@ crosses_two_hops() {
     prints 'n2 1' envprop-run -x FOO ssh n1 ssh n2 show @host FOO
 }
 
+the_same_repair_on_the_next_host_is_no_loop() {
+    script job "$programs/show FOO" "[ \$(/bin/hostname) = n1 ] || /usr/bin/ssh n1 'cd $PWD; env -i ./job'"
+    prints '1|1' envprop-run -x FOO env -i ./job
+}
+
 a_preload_added_by_the_job_travels() {
     use_mark
     prints marked envprop-run env "LD_PRELOAD=$PWD/libmark.so" ssh n1 show @mark
@@ -150,6 +155,7 @@ check works_from_a_terminal
 check works_with_closed_input
 check works_under_a_file_size_limit
 check crosses_two_hops
+check the_same_repair_on_the_next_host_is_no_loop
 check a_preload_added_by_the_job_travels
 check leaves_logins_and_transfers_alone
 check follows_a_scripts_ssh_only_to_the_jobs_hosts

@@ -37,6 +37,7 @@ static void leave(struct launch *launch, enum far_side far_side)
     *decision =
         (struct decision){launch->name, decision->launcher, decision->next, .is_far_side = true};
     decision->next.wrapped = 0; /* its values may be for this host */
+    state_forget_fights(&decision->next);
     if (far_side != FAR_SAME_ROLE)
         state_take_role(&decision->next, ROLE_JOB);
     if (far_side == FAR_SCRIPT)

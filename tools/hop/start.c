@@ -45,7 +45,7 @@ static struct outcome prepare_program(struct launch *launch)
                        words_vector(&launch->argv), words_vector(&launch->env));
     decision->is_command = launch->is_command;
     if (launch->is_command)
-        __builtin_memset(decision->next.given_up, 0, sizeof decision->next.given_up);
+        state_forget_fights(&decision->next);
     if ((launch->is_command || decision->has_crossed) && getuid() == 0)
         decision->next.flags |= STATE_ROOT;
     surroundings_note_job(launch);
