@@ -74,6 +74,8 @@ bool is_secret(const struct plan *plan, const char *text)
     if (aside)
         text = text_take_number(&aside, &index) ? aside + (*aside == '_') : aside;
     struct span name = entry_name(text);
+    if (span_is(name, PRELOAD_VARIABLE)) /* every process's maps show these paths */
+        return false;
     bool is_made_of_one = false;
     for (const struct rule *it = plan->rules + plan->count; it != plan->rules;) {
         it--;

@@ -39,6 +39,13 @@ a_files_values_are_shown_by_name() {
     has "$shown" COLOUR=hush
 }
 
+a_files_preload_can_be_checked() {
+    use_mark
+    echo "LD_PRELOAD=$PWD/libmark.so" >.env
+    prints marked envprop-run --trace t --env-file .env --secret '*' env PMI_RANK=0 show @mark
+    run envprop-trace --check t
+}
+
 a_message_about_a_secret_lacks_it() {
     refuses 'bad placeholder' -x 'URL=pg://u:hush%{@db'
     lacks "$err" hush
@@ -75,6 +82,7 @@ check what_is_made_from_a_secret_is_one -x 'A=%{env.URL[rank]}'
 check what_is_made_from_a_secret_is_one -x COPY -x 'A=also hush-hush-hush'
 check what_is_made_from_a_secret_is_one --wrap 'env A=%{env.HF_TOKEN}' --wrap 'env -u hush-hush-hush'
 check a_files_values_are_shown_by_name
+check a_files_preload_can_be_checked
 check a_message_about_a_secret_lacks_it
 check a_value_that_nothing_can_receive_is_gone --env-file .env -u A
 check a_value_that_nothing_can_receive_is_gone -x A=hush -x A=other

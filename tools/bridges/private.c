@@ -38,8 +38,7 @@ const char *private_path(const struct launch *launch, const char *queue)
 static bool holds_secret(const struct rule *rule)
 {
     if (rule->kind != ITEM_WRAP)
-        return text_has(rule->text, '=') && !text_after(rule->text, PRELOAD_VARIABLE "=") &&
-               is_secret(plan, rule->text);
+        return text_has(rule->text, '=') && is_secret(plan, rule->text);
     struct words words = wrapper_unpack(rule->text);
     bool holds = rule->flags & RULE_SECRET;
     for (size_t i = 0; i < words.count; i++)

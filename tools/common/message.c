@@ -1,10 +1,13 @@
 #include "common/message.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 const char *message_source = "envprop";
 
@@ -56,4 +59,18 @@ void fail_to_start(const char *program, int error)
         fail("%s: the environment and the plan are too large for the kernel", program);
     notice("%s: %s", program, strerror(error));
     exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
+}
+
+void end_as_child(int status)
+{
+    if (WIFEXITED(status))
+        exit(WEXITSTATUS(status));
+    prctl(PR_SET_DUMPABLE, 0); /* a core file would overwrite the child's */
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, WTERMSIG(status));
+    signal(WTERMSIG(status), SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    raise(WTERMSIG(status));
+    exit(128 + WTERMSIG(status));
 }

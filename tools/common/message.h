@@ -20,6 +20,9 @@ _Noreturn void fail(const char *form, ...) PRINTF_LIKE(1);
 /* Ends as env does when it cannot start a program. */
 _Noreturn void fail_to_start(const char *program, int error);
 
+/* Ends as the child did whose wait status that is. */
+_Noreturn void end_as_child(int status);
+
 /* Escapes control characters, so that text cannot steer a terminal. Each byte may become four. */
 char *escape_controls(char *to, const char *text);
 

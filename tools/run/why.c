@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -113,11 +112,5 @@ void stay_for_why(const struct request *request, char *const command[])
 
     int status = await_command(child, &signals);
     report(request, command, status != 0);
-    if (WIFEXITED(status))
-        exit(WEXITSTATUS(status));
-    prctl(PR_SET_DUMPABLE, 0); /* a core file would overwrite COMMAND's */
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    raise(WTERMSIG(status));
-    exit(128 + WTERMSIG(status));
+    end_as_child(status);
 }

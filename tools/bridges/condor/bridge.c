@@ -92,8 +92,7 @@ static bool leave_alone(struct launch *launch, const char *cause)
     /* A value that only a rule has put here must not reach the ad through getenv. */
     FOR_EACH_RULE(rule, &launch->view.plan)
         if ((rule->applied || rule->flags & RULE_SECRET) && rule->kind != ITEM_KEEP &&
-            rule_names_variable(rule) && !text_after(rule->text, PRELOAD_VARIABLE) &&
-            is_secret(&launch->view.plan, rule->text))
+            rule_names_variable(rule) && is_secret(&launch->view.plan, rule->text))
             env_set(&launch->env, name_of_entry(rule->text), NULL);
     return false;
 }

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/names.h"
@@ -142,17 +141,6 @@ void process_close_inherited(void)
 void process_keep_only(int fd)
 {
     close_from(STDOUT_FILENO, fd, false);
-}
-
-void process_end_as(int status)
-{
-    if (WIFEXITED(status))
-        _exit(WEXITSTATUS(status));
-    prctl(PR_SET_DUMPABLE, 0); /* a core file would overwrite ssh's */
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
-    raise(WTERMSIG(status));
-    _exit(128 + WTERMSIG(status));
 }
 
 void process_forget_ssh(void)

@@ -24,6 +24,5 @@ bool process_was_signalled(void);
 void process_close_inherited(void);
 /* Closes all but standard input and fd. */
 void process_keep_only(int fd);
-_Noreturn void process_end_as(int status);
 
 #endif

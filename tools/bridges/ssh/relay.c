@@ -211,7 +211,7 @@ static void follow_to_background(const struct attempt *it)
 {
     terminal_restore();
     if (fork() != 0)
-        process_end_as(it->status);
+        end_as_child(it->status);
     setsid();
     process_close_inherited();
     move_descriptor(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -294,11 +294,11 @@ void relay_run(const struct relay *relay)
             .is_repeated = !is_last};
         attend(&it, is_last ? &relay->typed : &relay->prefixed, is_last);
         if (is_last)
-            process_end_as(it.status);
+            end_as_child(it.status);
     }
     bool has_failed = process_was_signalled() || !WIFEXITED(it.status) ||
                       (!it.logged_in && WEXITSTATUS(it.status) == 255);
     if (!has_failed && (it.phase == AWAITS_QUESTION || it.phase == GAVE_UP))
         tell(relay, "nothing there asked for it, as under a forced command");
-    process_end_as(it.status);
+    end_as_child(it.status);
 }
