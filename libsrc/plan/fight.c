@@ -68,6 +68,15 @@ static uint32_t hash_of_request(const struct edit *edit, const struct request_to
     return hash;
 }
 
+/* Fewer arguments, or a number among them that counts down, are progress. */
+static uint32_t size_of_task(char *const argv[])
+{
+    uint32_t size = 0;
+    for (; argv && *argv; argv++)
+        size += 2 + (uint32_t)text_to_index(*argv);
+    return size;
+}
+
 /* Returns whether it is a loop. */
 static bool count_repair(struct state *state, struct repair now)
 {
@@ -75,7 +84,7 @@ static bool count_repair(struct state *state, struct repair now)
     while (last + 1 < state->repairs + MAX_REPAIRS && last->kind != now.kind)
         last++;
     bool is_same = last->kind == now.kind;
-    now.count = is_same && now.argument_count >= last->argument_count ? last->count + 1 : 1;
+    now.count = is_same && now.task_size >= last->task_size ? last->count + 1 : 1;
     bool is_loop = (is_same && last->request == now.request) || now.count >= MAX_SAME_REPAIRS;
     /* The latest comes first, and the one that has not come for longest gives way. */
     for (; last > state->repairs; last--)
@@ -129,8 +138,7 @@ const char *fight_judge(struct edit *edit, struct state *state,
 
     const char *given_up = NULL;
     struct repair now = {(names * 31 + state_hash(request->file)) | 1,
-                         hash_of_request(edit, request),
-                         .argument_count = (uint32_t)vector_count(request->argv)};
+                         hash_of_request(edit, request), .task_size = size_of_task(request->argv)};
     if (request->is_before_main && brings_back_a_preload(edit)) {
         give_up(state, span_of(PRELOAD_VARIABLE));
         given_up = PRELOAD_VARIABLE;

@@ -44,7 +44,7 @@ enum {
 /* The same repair for the same file, as it has come again along one line of descent. */
 struct repair {
     uint32_t kind, request; /* hashes; the latter of the last start */
-    uint32_t count, argument_count;
+    uint32_t count, task_size;
 };
 
 struct state {

@@ -25,8 +25,9 @@ a_deep_chain_does_not_grow() {
     local shallow=$out
     has "$shallow" FOO=kept
     size_at_depth 1000
+    has "$out" FOO=kept
     # The state holds hashes as decimal numbers, whose widths vary.
-    ((${#out} < ${#shallow} + 16)) || fail "grown from ${#shallow} to ${#out} bytes"
+    ((${#out} < ${#shallow} + 64)) || fail "grown from ${#shallow} to ${#out} bytes"
 }
 
 a_deep_chain_can_be_traced() {

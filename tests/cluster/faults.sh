@@ -37,8 +37,8 @@ disturbed() {
 
 control_c() { kill -INT -- "-$1"; }
 terminate() { kill -TERM "$1"; }
-# Hydra gives its ssh a session of its own.
-kill_ssh() { kill -KILL "$(pgrep -ox -s "$1" ssh || pgrep -x -P "$1" ssh)"; }
+# Hydra gives its ssh a session of its own, and under envprop the relay comes between.
+kill_ssh() { kill -KILL "$(pgrep -ox -s "$1" ssh || pgrep -x -P "$1,$(pgrep -d , -P "$1")" ssh)"; }
 
 # ends_alike HOW COMMAND...
 ends_alike() {
