@@ -201,7 +201,7 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);
         if (is_slurm_script(envp))
-            hand_over_slurm_script(arrival.name, envp);
+            hand_over_slurm_script(arrival.name, arrival.argv, envp);
         else
             join_chain(&arrival, executed);
         if (process.in_chain && process.view.plan.trace_folder)

@@ -56,9 +56,11 @@ static bool become_helper(struct arena *arena, void *context)
     return !arena->full;
 }
 
-void hand_over_slurm_script(const char *name, char *const envp[])
+void hand_over_slurm_script(const char *name, char *const argv[], char *const envp[])
 {
-    if (envp_value(envp, PROLOG_VARIABLE))
+    /* Slurm 24.11 starts each script through a copy of slurmstepd, which then becomes it. */
+    bool is_slurms_own = vector_count(argv) > 1 && text_equal(argv[1], "slurm_script_launcher");
+    if (!is_slurms_own && envp_value(envp, PROLOG_VARIABLE))
         with_scratch(become_helper, &(struct script){name, envp});
 }
 

@@ -7,7 +7,7 @@
 /* A task's prolog or epilog, or what that starts. These are not the job. */
 bool is_slurm_script(char *const envp[]);
 /* If the bridge has asked for that, such a script becomes the helper. */
-void hand_over_slurm_script(const char *name, char *const envp[]);
+void hand_over_slurm_script(const char *name, char *const argv[], char *const envp[]);
 /* If this is the task shim, it becomes the helper. */
 void hand_over_slurm_task(int argc, char **argv, char *const envp[]);
 
