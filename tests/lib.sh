@@ -207,3 +207,31 @@ follow_page() {
     done < <(cat "$tests_folder/../docs/$1" && echo)
     ((count > 0))
 }
+
+# file_from_page PAGE FILE: writes the file that a page in docs shows after "$ cat FILE".
+file_from_page() {
+    awk -v call="    \$ cat $2" '!/^    [^$]/ { shown = 0 } shown { print substr($0, 5) } $0 == call { shown = 1 }' \
+        "$tests_folder/../docs/$1" >"$2"
+    chmod +x "$2"
+    [[ -s $2 ]]
+}
+
+# follow_section PAGE TITLE [COMMAND]: like follow_page, but types one section's commands into one shell,
+# after COMMAND.
+follow_section() {
+    local line count=0 shown=()
+    echo "${3:-}" >session
+    while IFS= read -r line; do
+        case $line in
+        '    $ exit' | '    $ '*' bash') echo "${line#    \$ }" ;; # the next commands are that shell's
+        '    $ '*) printf '{ %s\n} </dev/null >typed.%d || echo "failed: %d"\n' "${line#    \$ }" $((++count)) $count ;;
+        '    '*) shown[count]+=${line#    }$'\n' ;;
+        esac
+    done < <(awk -v title="$2" '/^---/ { inside = last == title } inside; { last = $0 }' \
+        "$tests_folder/../docs/$1") >>session
+    patience=300 run bash <session
+    is "$out" ''
+    lacks "$err" envprop:
+    for count in "${!shown[@]}"; do is "$(sort "typed.$count")" "$(sort <<<"${shown[count]%$'\n'}")"; done
+    ((${#shown[@]}))
+}

@@ -5,17 +5,18 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['arrival', 'entry_points', 'fights', 'files', 'layers', 'neighbours', 'options',
+foreach name : ['all', 'arrival', 'entry_points', 'env_files', 'fights', 'files', 'launch', 'layers',
+    'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
     'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'scopes', 'secrets', 'stored',
     'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['faults'], ['install'], ['launchers'], ['leaks'],
-  ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why']]
+cluster_tests = [['apptainer'], ['condor'], ['environment'], ['faults'], ['install'], ['launchers'], ['leaks'],
+  ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
-  cluster_tests += [['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
+  cluster_tests += [['rules', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]
 endforeach
 foreach version : ['9.2', '10.0']

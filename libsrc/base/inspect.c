@@ -54,19 +54,39 @@ static enum binary inspect_elf(long fd, const char *path)
     return is_loader ? BINARY_DYNAMIC : BINARY_STATIC;
 }
 
+/* Returns the open file, or less than 0. */
+static long read_first_line(const char *path, char line[SCRIPT_LINE_SIZE])
+{
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    __builtin_memset(line, 0, SCRIPT_LINE_SIZE);
+    SYSTEM_CALL(SYS_pread64, fd, (long)line, SCRIPT_LINE_SIZE - 1);
+    for (size_t i = 0; i < SCRIPT_LINE_SIZE; i++)
+        if (line[i] == '\n')
+            line[i] = '\0';
+    return fd;
+}
+
+struct span inspect_env_interpreter(const char *path, char line[SCRIPT_LINE_SIZE])
+{
+    SYSTEM_CALL(SYS_close, read_first_line(path, line));
+    const char *rest = text_after(line, "#!");
+    struct span word;
+    if (!rest || !text_next_word(&rest, " \t", &word) || !span_is(span_base_name(word), "env"))
+        return span_of("");
+    while (text_next_word(&rest, " \t", &word))
+        if (!IS_ANY(word, "-*", "*=*"))
+            return span_base_name(word);
+    return span_of("");
+}
+
 enum binary inspect_binary(const char *path)
 {
     if (gains_privilege(path))
         return BINARY_PRIVILEGED;
-    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char start[SCRIPT_LINE_SIZE];
+    long fd = read_first_line(path, start);
     if (fd < 0)
         return BINARY_UNKNOWN;
-
-    char start[128] = {0};
-    SYSTEM_CALL(SYS_pread64, fd, (long)start, sizeof start - 1);
-    for (size_t i = 0; i < sizeof start; i++)
-        if (start[i] == '\n')
-            start[i] = '\0';
     enum binary binary = BINARY_UNKNOWN;
     if (text_after(start, "#!"))
         binary = inspect_script(start + 2);

@@ -2,6 +2,8 @@
 #ifndef ENVPROP_INSPECT_H
 #define ENVPROP_INSPECT_H
 
+#include "base/text.h"
+
 enum binary {
     BINARY_UNKNOWN,
     BINARY_DYNAMIC,
@@ -13,5 +15,12 @@ enum binary {
 };
 
 enum binary inspect_binary(const char *path);
+
+enum {
+    SCRIPT_LINE_SIZE = 256
+};
+
+/* The base name of what "#!/usr/bin/env NAME" starts; empty for any other file. It lies in line. */
+struct span inspect_env_interpreter(const char *path, char line[SCRIPT_LINE_SIZE]);
 
 #endif

@@ -2,9 +2,28 @@
 
 #include "base/glob.h"
 
+bool name_is_canary(struct span name)
+{
+    const size_t size = sizeof CANARY_SUFFIX - 1;
+    return name.size > size &&
+           span_is((struct span){name.at + name.size - size, size}, CANARY_SUFFIX);
+}
+
 bool name_is_reserved(struct span name)
 {
-    return text_after(name.at, "ENVPROP_") && !span_is(name, "ENVPROP_CONFIG");
+    return (text_after(name.at, "ENVPROP_") && !span_is(name, "ENVPROP_CONFIG")) ||
+           name_is_canary(name);
+}
+
+bool is_identifier(struct span name)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        char byte = name.at[i];
+        bool is_letter = (byte | ' ') >= 'a' && (byte | ' ') <= 'z';
+        if (!is_letter && byte != '_' && (!i || byte < '0' || byte > '9'))
+            return false;
+    }
+    return name.size;
 }
 
 bool library_goes_first(const char *path)

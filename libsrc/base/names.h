@@ -9,13 +9,19 @@
 #define STATE_VARIABLE "ENVPROP_STATE"
 #define PARENT_VARIABLE "ENVPROP_LINK"
 #define PRIVATE_VARIABLE "ENVPROP_PRIVATE"
+#define SEEN_VARIABLE "ENVPROP_SEEN"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
  * index, "_" and a name: the large value that this rule has replaced. */
 #define ASIDE_PREFIX "ENVPROP_ASIDE_"
+/* Ends the random name of a variable that no allow-list has. Where it is gone, so is the rest. */
+#define CANARY_SUFFIX "_ENVPROP"
 /* What debuggers need is kept in every job. */
 #define ALWAYS_KEPT "PGDBG_MPI_*"
+
+/* Before a descriptor: the file by which envprop runs in a login bash. It is never kept. */
+#define LOGIN_FILE_ENTRY "BASH_ENV=/proc/self/./fd/"
 
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
@@ -27,6 +33,9 @@
 #define HELPER_TASK "--task"
 #define HELPER_RESUME "--resume"
 #define HELPER_PROLOG "--prolog"
+#define HELPER_LOGIN "--login"
+#define HELPER_AFTER_LOGIN "--after-login"
+#define HELPER_LIMIT "--limit-parent"
 
 /* The items in the file that HELPER_RESUME reads. */
 enum resume_kind {
@@ -48,9 +57,11 @@ enum resume_kind {
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+bool name_is_canary(struct span name);
 /* envprop's own; no rule can touch them. */
 bool name_is_reserved(struct span name);
 
+bool is_identifier(struct span name);
 bool is_shell(struct span program_name);
 /* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
 bool library_goes_first(const char *path);

@@ -7,15 +7,25 @@
 #include "base/syscall.h"
 #include "base/text.h"
 
-void short_host_name(char name[HOST_NAME_SIZE])
+static void host_name_up_to(char name[HOST_NAME_SIZE], char end)
 {
     struct utsname system = {0};
     SYSTEM_CALL(SYS_uname, (long)&system);
     size_t size = 0;
-    for (; size + 1 < HOST_NAME_SIZE && system.nodename[size] && system.nodename[size] != '.';
+    for (; size + 1 < HOST_NAME_SIZE && system.nodename[size] && system.nodename[size] != end;
          size++)
         name[size] = system.nodename[size];
     name[size] = '\0';
+}
+
+void full_host_name(char name[HOST_NAME_SIZE])
+{
+    host_name_up_to(name, '\0');
+}
+
+void short_host_name(char name[HOST_NAME_SIZE])
+{
+    host_name_up_to(name, '.');
 }
 
 static struct iovec piece(const char *text)

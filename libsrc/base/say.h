@@ -8,6 +8,7 @@ enum {
     HOST_NAME_SIZE = 65
 };
 
+void full_host_name(char name[HOST_NAME_SIZE]);
 void short_host_name(char name[HOST_NAME_SIZE]);
 
 /* Writes "envprop: HOST: PARTS...\n" in one piece. */

@@ -1,12 +1,16 @@
 #include "launchers/launchers.h"
 
+#include "base/hostlist.h"
 #include "base/names.h"
+#include "base/say.h"
 #include "launchers/command.h"
 
 #define HYDRA (FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_HYDRA_PORT))
 #define ANY_MPI                                                                                    \
     (HYDRA | FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX) | FAMILY_BIT(FAMILY_MVAPICH2) | \
      FAMILY_BIT(FAMILY_MVAPICH3) | FAMILY_BIT(FAMILY_PALS))
+
+#define HYDRA_LAUNCH SET("HYDRA_BSTRAP_PGID"), SET("--control-port", "--pgid")
 
 #define NUMBERS(prefix) prefix "RANK", prefix "SIZE", prefix "LOCAL_RANK", prefix "LOCAL_SIZE"
 
@@ -42,6 +46,21 @@ static void correct_slurm(struct identity *identity, char *const envp[])
         identity->local_size += *ranks == ',';
 }
 
+/* The list is sorted, whatever the order of the tasks. A node's name need not be its host's. */
+static const char *slurm_hosts(char *const envp[], uint32_t *number)
+{
+    const char *order = envp_value(envp, "SLURM_DISTRIBUTION"),
+               *node = envp_value(envp, "SLURMD_NODENAME");
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    if ((order && text_after(order, "arbitrary")) || envp_value(envp, "SLURM_HET_SIZE") ||
+        envp_value(envp, "SLURM_HOSTFILE") || !node || !host_list_has(node, span_of(host)))
+        return NULL;
+    *number = (uint32_t)text_to_index(envp_value(envp, "SLURM_JOB_ID")) * 97 +
+              (uint32_t)text_to_index(envp_value(envp, "SLURM_STEP_ID"));
+    return envp_value(envp, "SLURM_STEP_NODELIST");
+}
+
 static void count_from_1(struct identity *identity, char *const envp[])
 {
     (void)envp;
@@ -64,9 +83,10 @@ static void correct_condor(struct identity *identity, char *const envp[])
 const struct launcher launchers[] = {
     {PROGRAM_LAUNCHER,
      .programs = SET("torchrun", "torch.distributed.run", "torch.distributed.launch"),
-     .is_script = true, .blind_spots = torch_blind_spots,
+     .is_script = true, .is_on_each_host = true, .blind_spots = torch_blind_spots,
      .ranks = {FAMILY_TORCH, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
-               .repeats = true, .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
+               .launch_parts = SET("TORCHELASTIC_RUN_ID", "MASTER_PORT"), .repeats = true,
+               .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
      .local_names = SET("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
                         "TORCHELASTIC_*")},
     {PROGRAM_LAUNCHER, .programs = SET("deepspeed", "deepspeed.launcher.runner"),
@@ -77,12 +97,13 @@ const struct launcher launchers[] = {
     {PROGRAM_LAUNCHER,
      .programs = SET("accelerate launch", "accelerate-launch", "accelerate.commands.launch",
                      "accelerate.commands.accelerate_cli launch"),
-     .is_script = true, .named_child = CHILD_TAKES_PLACE,
+     .is_script = true, .is_on_each_host = true, .named_child = CHILD_TAKES_PLACE,
      .other_families = FAMILY_BIT(FAMILY_TORCH)},
     {PROGRAM_LAUNCHER, BRIDGE_SRUN, SET("srun"),
      /* Batch and interactive steps have ids below 0, or just below 2^32. */
      .ranks = {FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
                .has_numbers_as_markers = true, .correct = correct_slurm,
+               .ordered_hosts = slurm_hosts, .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"),
                .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID")},
      .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
      .local_names = SET("SLURM_*", "SLURMD_*")},
@@ -125,14 +146,14 @@ const struct launcher launchers[] = {
     {PROGRAM_LAUNCHER, .programs = SET("mpi*.hydra", "mpi*.mpich", "mpirun[.-]mpich*"),
      .daemons = SET("hydra_*_proxy"),
      .ranks = {FAMILY_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-               "I_MPI_HYDRA_UUID", .repeats = true},
+               "I_MPI_HYDRA_UUID", HYDRA_LAUNCH, .repeats = true},
      .other_families = HYDRA | FAMILY_BIT(FAMILY_MVAPICH3), .limiting_options = hydra_limits,
      .local_names =
          SET("PMI_*", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
              "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID")},
     {PROGRAM_LAUNCHER, /* Hydra with -pmi-port */
-     .ranks = {FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-               .repeats = true}},
+     .ranks = {FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS", NULL,
+               HYDRA_LAUNCH, .repeats = true}},
     {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh"), .daemons = SET("mpispawn"),
      .other_families = FAMILY_BIT(FAMILY_MVAPICH3),
      .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
@@ -227,6 +248,16 @@ uint32_t launcher_families(const struct launcher *launcher)
 bool launcher_is_transport(const struct launcher *launcher)
 {
     return launcher->kind == PROGRAM_TRANSPORT || launcher->kind == PROGRAM_SSH_FAN_OUT;
+}
+
+/* valgrind executes nothing: it loads the program into its own tool, which gets the preloads. */
+const char *wrapper_second_stage(const char *name)
+{
+    static const char *const stages[][2] = {{"valgrind", "valgrind.bin"}};
+    for (size_t i = 0; i < COUNT_OF(stages); i++)
+        if (text_equal(stages[i][0], name))
+            return stages[i][1];
+    return NULL;
 }
 
 bool name_is_local(struct span name)

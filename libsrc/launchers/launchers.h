@@ -58,6 +58,8 @@ struct identity {
 struct rank_variables {
     uint8_t family;
     const char *rank, *size, *local_rank, *local_size, *launch_id;
+    /* Variables that, beside launch_id, tell one launch from another; and options of the daemon. */
+    const char *const *launch_parts, *const *daemon_options;
     /* All are set in a rank, and together they differ for each. NULL for the rank's alone. */
     const char *const *markers;
     bool has_numbers_as_markers;
@@ -65,6 +67,8 @@ struct rank_variables {
     bool repeats;        /* two launches can give the same markers */
     /* Where its variables do not hold the plain numbers. */
     void (*correct)(struct identity *identity, char *const envp[]);
+    /* A host list that begins with rank 0's host, or NULL; and a number for the launch. */
+    const char *(*ordered_hosts)(char *const envp[], uint32_t *number);
 };
 
 /* What becomes of a child that a launcher's own command line names. */
@@ -88,6 +92,7 @@ struct launcher {
     struct rank_variables ranks;
     bool is_script;        /* its programs may be an interpreter's script or module */
     bool only_above_ranks; /* as a rank, a program of that name is the user's own */
+    bool is_on_each_host;  /* one launch may be several of it */
     uint8_t named_child;
     const struct blind_spot *blind_spots; /* they end with an empty one */
     uint32_t other_families;              /* that it may give its ranks */
@@ -114,6 +119,8 @@ bool is_daemon(const char *name);
 /* Those that it may give its ranks, as bits. */
 uint32_t launcher_families(const struct launcher *launcher);
 bool launcher_is_transport(const struct launcher *launcher);
+/* The program that a wrapper of this name goes on as, before it runs the wrapped one; or NULL. */
+const char *wrapper_second_stage(const char *name);
 /* Describes one host or one launch, so a glob keeps it only below a rank's start. */
 bool name_is_local(struct span name);
 

@@ -1,5 +1,8 @@
 #include "plan/decision.h"
 
+#include <time.h>
+
+#include "base/syscall.h"
 #include "launchers/command.h"
 #include "plan/ranks.h"
 
@@ -138,6 +141,24 @@ static void choose_role(struct decision *decision, const struct given *given,
     next->flags |= next->role == ROLE_LAUNCHER ? STATE_BESIDE_RANKS : 0;
 }
 
+/* What a launcher starts on its way to the ranks belongs to its launch. */
+static bool begins_launch(const struct decision *decision, const struct state *before)
+{
+    const struct launcher *launcher = decision->launcher;
+    return before->role != ROLE_LAUNCHER && !launcher->is_on_each_host &&
+           !is_daemon(decision->name) &&
+           (launcher->kind == PROGRAM_LAUNCHER ||
+            (launcher->kind == PROGRAM_SSH_FAN_OUT && before->role == ROLE_JOB));
+}
+
+static void name_launch(struct state *state)
+{
+    struct timespec now = {0};
+    SYSTEM_CALL(SYS_clock_gettime, CLOCK_REALTIME, (long)&now);
+    state->launch_time = (uint32_t)now.tv_sec;
+    state->launch_number = (uint32_t)now.tv_nsec * 31 + (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
+}
+
 struct decision decide(const struct plan *plan, const struct state *state, const char *name,
                        char *const argv[], char *const envp[])
 {
@@ -152,6 +173,8 @@ struct decision decide(const struct plan *plan, const struct state *state, const
     struct state *next = &decision.next;
     next->prepared_path = next->prepared_pid = 0;
     next->process_name = NULL;
+    decision.linked = state->linked;
+    decision.is_wrapper = state_awaits_wrapper(state, name);
     if (decision.launcher->kind != PROGRAM_RUNNER) {
         /* A mark that env -i takes away is remembered, so that its return starts no new rank. */
         for (int family = 0; family < FAMILY_COUNT; family++)
@@ -162,6 +185,8 @@ struct decision decide(const struct plan *plan, const struct state *state, const
     }
     if (decision.launcher->kind == PROGRAM_SSH_FAN_OUT)
         next->flags |= STATE_FOLLOWS_SSH;
+    if (plan->launch_folder && begins_launch(&decision, state))
+        name_launch(next);
     decision.below_rank = next->role == ROLE_RANK && !decision.starts_rank;
     return decision;
 }

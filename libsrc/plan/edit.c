@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "plan/ranks.h"
+#include "plan/unset.h"
 
 static int32_t variable_of(const struct view *view, const char *entry)
 {
@@ -46,14 +47,28 @@ const char **edit_slot(const struct edit *edit, const char *entry)
     return &edit->entries[view_find(edit->view, entry_name(entry))];
 }
 
-/* A variable that a glob keeps, that the process itself has set, and that envp lacks. */
-static bool is_lost_newcomer(const struct edit *edit, const char *entry, bool below_rank)
+struct restoring {
+    struct edit *edit;
+    bool below_rank;
+    enum keep least; /* what is kept more weakly has been unset by the job, and stays so */
+};
+
+/* A shell that drops an exported function does so unasked. */
+static bool is_to_come_back(const struct restoring *restoring, enum keep keep, struct span name)
 {
+    return keep >= restoring->least ||
+           (keep && restoring->edit->view->drops_odd_names && !is_identifier(name));
+}
+
+/* A variable that a glob keeps, that the process itself has set, and that envp lacks. */
+static bool is_lost_newcomer(const struct restoring *restoring, const char *entry)
+{
+    const struct edit *edit = restoring->edit;
     if (!initials_have(&edit->view->initials, entry))
         return false;
     struct span name = entry_name(entry);
     if (!name.at[name.size] || view_find(edit->view, name) >= 0 ||
-        !view_keeps_newcomer(edit->view, name, below_rank))
+        view_keeps_newcomer(edit->view, name, restoring->below_rank) < restoring->least)
         return false;
     for (char *const *other = edit->envp; other && *other; other++)
         if (span_equal(entry_name(*other), name))
@@ -61,35 +76,70 @@ static bool is_lost_newcomer(const struct edit *edit, const char *entry, bool be
     return true;
 }
 
-static void restore_newcomers(struct edit *edit, char *const current[], bool below_rank)
+static void restore_newcomers(const struct restoring *restoring, char *const current[])
 {
+    struct edit *edit = restoring->edit;
     size_t count = 0;
     for (char *const *entry = current; *entry; entry++)
-        count += is_lost_newcomer(edit, *entry, below_rank);
+        count += is_lost_newcomer(restoring, *entry);
     edit->newcomers = arena_take(edit->arena, count * sizeof(char *));
     for (; edit->newcomers && edit->newcomer_count < count && *current; current++)
-        if (is_lost_newcomer(edit, *current, below_rank))
+        if (is_lost_newcomer(restoring, *current))
             edit->newcomers[edit->newcomer_count++] = *current;
 }
 
-static void restore(struct edit *edit, int32_t index, const char *entry, bool below_rank)
+static void restore(const struct restoring *restoring, int32_t index, const char *entry)
 {
-    if (index >= 0 && entry && !edit->entries[index] &&
-        variable_is_kept(&edit->view->variables[index], below_rank))
+    struct edit *edit = restoring->edit;
+    if (index < 0 || !entry || edit->entries[index])
+        return;
+    const struct variable *variable = &edit->view->variables[index];
+    if (is_to_come_back(restoring, variable->keep, variable_name(variable)) &&
+        variable_is_kept(variable, restoring->below_rank))
         edit->entries[index] = entry;
+}
+
+static bool was_unset(const struct edit *edit, const struct variable *variable)
+{
+    return variable->keep == KEEP_BY_ALL && variable->remembered &&
+           !edit->entries[variable - edit->view->variables] && variable_is_kept(variable, false);
+}
+
+static void note_unset_names(struct edit *edit)
+{
+    size_t count = 0;
+    FOR_EACH_VARIABLE(it, edit->view)
+        count += was_unset(edit, it);
+    struct span *names = count ? arena_take(edit->arena, count * sizeof *names) : NULL;
+    if (!names)
+        return;
+    count = 0;
+    FOR_EACH_VARIABLE(it, edit->view)
+        if (was_unset(edit, it))
+            names[count++] = variable_name(it);
+    edit->entries[VARIABLE_SEEN] =
+        seen_with(edit->arena, edit->entries[VARIABLE_SEEN], names, count);
 }
 
 void edit_restore(struct edit *edit, char *const current[], bool below_rank)
 {
     const struct view *view = edit->view;
+    bool is_new = view->plan.canary && !edit->given[VARIABLE_CANARY];
+    struct restoring restoring = {edit, below_rank, is_new ? KEEP_BY_ALL : KEEP_BY_GLOB};
     if (current && current != edit->envp) {
         for (char *const *entry = current; *entry; entry++)
-            restore(edit, variable_of(view, *entry), *entry, below_rank);
+            restore(&restoring, variable_of(view, *entry), *entry);
         if (view->plan.globs)
-            restore_newcomers(edit, current, below_rank);
+            restore_newcomers(&restoring, current);
+        if (is_new && edit->entries[VARIABLE_CANARY]) /* the process's own environment is whole */
+            restoring.least = KEEP_BY_GLOB;
     }
     for (uint32_t i = 0; i < view->count; i++)
-        restore(edit, (int32_t)i, view->variables[i].remembered, below_rank);
+        restore(&restoring, (int32_t)i, view->variables[i].remembered);
+    if (view->plan.canary) {
+        edit->entries[VARIABLE_CANARY] = view->plan.canary;
+        note_unset_names(edit);
+    }
     edit->entries[VARIABLE_PLAN] = view->variables[VARIABLE_PLAN].remembered;
     if (!edit->entries[VARIABLE_PARENT])
         edit->entries[VARIABLE_PARENT] = view->variables[VARIABLE_PARENT].remembered;

@@ -7,17 +7,43 @@
 bool kind_is_rule(char kind)
 {
     return kind == ITEM_KEEP || kind == ITEM_SET || kind == ITEM_DEFAULT || kind == ITEM_PREPEND ||
-           kind == ITEM_APPEND || kind == ITEM_UNSET || kind == ITEM_WRAP;
+           kind == ITEM_APPEND || kind == ITEM_UNSET || kind == ITEM_ALL || kind == ITEM_SET_FROM ||
+           kind_acts_on_process(kind);
 }
 
 bool kind_is_selector(char kind)
 {
-    return kind == ITEM_RANKS || kind == ITEM_LOCAL_RANKS || kind == ITEM_PROGRAM;
+    return kind == ITEM_RANKS || kind == ITEM_LOCAL_RANKS || kind == ITEM_ON ||
+           kind_selects_program(kind);
+}
+
+bool kind_selects_program(char kind)
+{
+    return kind == ITEM_PROGRAM || kind == ITEM_LINKED;
+}
+
+bool kind_acts_on_process(char kind)
+{
+    return kind == ITEM_WRAP || kind == ITEM_LIMIT || kind == ITEM_OUTPUT;
+}
+
+bool selector_has_name(const struct rule *selector, const char *name)
+{
+    struct span glob;
+    for (const char *rest = selector->text; text_next_word(&rest, PROGRAM_SEPARATOR, &glob);)
+        if (glob_match(glob, span_of(name)))
+            return true;
+    return false;
+}
+
+bool rule_sets(const struct rule *rule)
+{
+    return rule->kind == ITEM_SET || rule->kind == ITEM_SET_FROM;
 }
 
 bool rule_names_variable(const struct rule *rule)
 {
-    return kind_is_rule(rule->kind) && rule->kind != ITEM_WRAP && !rule->is_glob;
+    return kind_is_rule(rule->kind) && !kind_acts_on_process(rule->kind) && !rule->is_glob;
 }
 
 bool rule_adds_to_list(const struct rule *rule)
@@ -62,11 +88,21 @@ static const char **setting_for(struct plan *plan, char kind)
         {ITEM_LIBRARY, &plan->library},     {ITEM_HELPER, &plan->helper},
         {ITEM_RUN_ID, &plan->run_id},       {ITEM_TRACE_FOLDER, &plan->trace_folder},
         {ITEM_TRACE_KEY, &plan->trace_key}, {ITEM_RANK_ENV, &plan->rank_env},
-        {ITEM_SIZE_ENV, &plan->size_env},   {ITEM_LOCAL_RANK_ENV, &plan->local_rank_env}};
+        {ITEM_SIZE_ENV, &plan->size_env},   {ITEM_LOCAL_RANK_ENV, &plan->local_rank_env},
+        {ITEM_CANARY, &plan->canary},       {ITEM_LAUNCH_FOLDER, &plan->launch_folder}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (settings[i].kind == kind)
             return settings[i].field;
     return NULL;
+}
+
+static enum scope scope_of(const struct rule *rule)
+{
+    if (rule->flags & (RULE_IN_PROGRAM | RULE_IN_RANK))
+        return rule->flags & RULE_IN_PROGRAM ? SCOPE_PROGRAM : SCOPE_RANK;
+    bool differs_by_host =
+        rule->flags & RULE_TEMPLATE || rule->is_on_hosts || rule->kind == ITEM_LIMIT;
+    return differs_by_host && !(rule->flags & RULE_OBSERVED) ? SCOPE_HOST : SCOPE_JOB;
 }
 
 static enum decoded add_rule(struct plan *plan, struct rule rule)
@@ -75,16 +111,20 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         if (!rule.text[0] || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
-        if (rule.kind == ITEM_WRAP && !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
+        if ((rule.kind == ITEM_WRAP || rule.kind == ITEM_OUTPUT || rule.kind == ITEM_SET_FROM) &&
+            !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
             return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)
             rule.flags &= RULE_OBSERVED | RULE_SECRET;
-        rule.scope = rule.flags & RULE_IN_PROGRAM ? SCOPE_PROGRAM
-                     : rule.flags & RULE_IN_RANK  ? SCOPE_RANK
-                     : rule.flags & RULE_TEMPLATE ? SCOPE_HOST
-                                                  : SCOPE_JOB;
+        for (uint32_t i = rule.group; i < plan->count && kind_is_selector(plan->rules[i].kind); i++)
+            rule.is_on_hosts |= plan->rules[i].kind == ITEM_ON;
+        rule.scope = (uint8_t)scope_of(&rule);
         if (rule.scope == SCOPE_JOB && !(rule.flags & RULE_OBSERVED))
             rule.applied = rule.text;
+    } else if (rule.kind == ITEM_LINKED) {
+        if (plan->linked_count == MAX_LINKED_SELECTORS)
+            return DECODED_NEWER;
+        rule.linked_place = plan->linked_count++;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
                rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ &&
                rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC) {
@@ -92,8 +132,8 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
     }
     struct rule *added = &plan->rules[plan->count++];
     *added = rule;
-    added->is_glob =
-        (rule.kind == ITEM_KEEP || rule.kind == ITEM_UNSET) && glob_is_pattern(span_of(rule.text));
+    added->is_glob = (rule.kind == ITEM_KEEP || rule.kind == ITEM_UNSET || rule.kind == ITEM_ALL) &&
+                     glob_is_pattern(span_of(rule.text));
     if (added->is_glob) {
         added->next_glob = plan->globs;
         plan->globs = added;
@@ -129,7 +169,8 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
     }
     bool has_key = plan->trace_key && span_of(plan->trace_key).size >= SIPHASH_KEY_SIZE;
     if (result == DECODED_WHOLE &&
-        !(plan->library && plan->helper && plan->run_id && (has_key || !plan->trace_folder)))
+        !((!plan->canary || name_is_canary(entry_name(plan->canary))) && plan->library &&
+          plan->helper && plan->run_id && (has_key || !plan->trace_folder)))
         return DECODED_DAMAGED;
     return result;
 }

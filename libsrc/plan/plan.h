@@ -25,12 +25,16 @@ enum item_kind {
     ITEM_OBSERVE = 'o',
     ITEM_SECRET = 'S',
     ITEM_PUBLIC = 'U',
+    ITEM_CANARY = 'C',        /* its NAME=VALUE */
+    ITEM_LAUNCH_FOLDER = 'F', /* only where %{launch} or %{root_*} is used; it may be empty */
     /* Selectors, which hold for the rules up to the next ITEM_GROUP. */
     ITEM_GROUP = '(',
     ITEM_RANKS = 'R',
     ITEM_LOCAL_RANKS = 'N',
     ITEM_PROGRAM = 'P',
-    /* Rules. Their text is '@' + their flags, then NAME, NAME=VALUE or a wrapper's words. */
+    ITEM_ON = 'W',
+    ITEM_LINKED = 'I',
+    /* Rules. Their text is '@' + their flags, then NAME, NAME=VALUE, a path or packed words. */
     ITEM_KEEP = 'k',
     ITEM_SET = '=',
     ITEM_DEFAULT = 'd',
@@ -38,10 +42,19 @@ enum item_kind {
     ITEM_APPEND = '>',
     ITEM_UNSET = 'u',
     ITEM_WRAP = 'w',
+    ITEM_ALL = 'a',      /* its text is "*" */
+    ITEM_SET_FROM = 'f', /* NAME=WORDS */
+    ITEM_LIMIT = 'm',
+    ITEM_OUTPUT = 'O',
 };
 
-/* Between the globs of one ITEM_PROGRAM, any of which may match. No base name has it. */
+/* Between the globs of one ITEM_PROGRAM or ITEM_LINKED, any of which may match. No base name has
+ * it. */
 #define PROGRAM_SEPARATOR "/"
+
+enum {
+    MAX_LINKED_SELECTORS = 32
+};
 
 /* As stored. The rest of envprop asks for a rule's scope instead of the flags that make it. */
 enum rule_flag {
@@ -70,7 +83,9 @@ struct rule {
     uint32_t group;         /* index of its first selector */
     char kind;
     uint8_t flags, scope;
+    uint8_t linked_place; /* of an ITEM_LINKED among the plan's */
     bool is_glob;
+    bool is_on_hosts;   /* has --on */
     bool is_overridden; /* by a later rule that has been applied */
 };
 
@@ -82,6 +97,9 @@ struct plan {
     const char *library, *helper, *run_id;
     const char *rank_env, *size_env, *local_rank_env;
     const char *trace_folder, *trace_key; /* both or neither */
+    const char *canary;                   /* NULL unless --all holds */
+    const char *launch_folder;
+    uint8_t linked_count;
     bool verbose;
     bool observes;
 };
@@ -99,6 +117,14 @@ bool plan_lists(const struct plan *plan, char kind, const char *name);
 
 bool kind_is_rule(char kind);
 bool kind_is_selector(char kind);
+/* It selects a program wherever that starts. */
+bool kind_selects_program(char kind);
+/* It changes the process, and no variable. */
+bool kind_acts_on_process(char kind);
+/* For a selector of that kind. */
+bool selector_has_name(const struct rule *selector, const char *name);
+/* It replaces its variable's value. */
+bool rule_sets(const struct rule *rule);
 /* Whether it is about one variable, which its text names in full. */
 bool rule_names_variable(const struct rule *rule);
 /* A later rule for the whole job removes or replaces its value, and no placeholder reads that. */

@@ -1,5 +1,10 @@
 #include "plan/rankset.h"
 
+#include "base/glob.h"
+
+/* While a set is read, it stands for the last rank. */
+#define LAST UINT32_MAX
+
 struct range {
     uint32_t first, last, step;
 };
@@ -8,7 +13,9 @@ static bool take_number(const char **rest, uint32_t *number)
 {
     while (**rest == ' ')
         ++*rest;
-    if (!text_take_number(rest, number) || *number > INT32_MAX)
+    if (text_after(*rest, "last"))
+        *rest += sizeof "last" - 1, *number = LAST;
+    else if (!text_take_number(rest, number) || *number > INT32_MAX)
         return false;
     while (**rest == ' ')
         ++*rest;
@@ -25,12 +32,13 @@ static const char *take_range(const char **rest, struct range *range)
         return NULL;
     }
     if (!take_number(rest, &range->first))
-        return "expected a rank's number, or 'all'";
+        return "expected a rank's number, 'all' or 'last'";
     range->last = range->first;
     if (**rest == '-') {
         if (++*rest, !take_number(rest, &range->last))
             return "expected the range's last rank";
-        if (**rest == ':' && (++*rest, !take_number(rest, &range->step) || !range->step))
+        if (**rest == ':' &&
+            (++*rest, !take_number(rest, &range->step) || !range->step || range->step == LAST))
             return "expected a step above 0";
     }
     if (range->last < range->first) {
@@ -54,20 +62,27 @@ const char *rank_set_fault(const char *set, const char **place)
     return fault;
 }
 
-bool rank_set_has(const char *set, int32_t rank)
+bool rank_set_has(const char *set, int32_t rank, int32_t size)
 {
     uint32_t wanted = (uint32_t)rank;
-    for (struct range range; *set && !take_range(&set, &range);)
+    for (struct range range; rank >= 0 && *set && !take_range(&set, &range);) {
+        range.first = range.first == LAST ? (uint32_t)size - 1 : range.first;
         if (wanted >= range.first && wanted <= range.last &&
             (wanted - range.first) % range.step == 0)
             return true;
+    }
     return false;
+}
+
+bool rank_set_needs_size(const char *set)
+{
+    return IS_ANY(span_of(set), "last*", "*[, ]last*");
 }
 
 int32_t rank_set_lowest(const char *set)
 {
     uint32_t lowest = INT32_MAX;
     for (struct range range; *set && !take_range(&set, &range);)
-        lowest = range.first < lowest ? range.first : lowest;
+        lowest = range.first == LAST ? 0 : range.first < lowest ? range.first : lowest;
     return (int32_t)lowest;
 }

@@ -1,5 +1,7 @@
 #include "plan/rules.h"
 
+#include "base/hostlist.h"
+#include "base/say.h"
 #include "plan/rankset.h"
 
 /* Each adds to the ones before it. */
@@ -9,22 +11,43 @@ enum selection {
     EXCLUDED,
 };
 
+static bool has_host(const struct rule *selector, const struct decision *at)
+{
+    char own[HOST_NAME_SIZE];
+    if (at->host)
+        return host_list_has(selector->text, span_of(at->host));
+    short_host_name(own);
+    struct span name = span_of(own);
+    full_host_name(own);
+    if (host_list_has(selector->text, span_of(own)))
+        return true;
+    return !text_has(selector->text, '.') && host_list_has(selector->text, name);
+}
+
 static enum selection select_by(const struct rule *selector, const struct decision *at)
 {
-    if (selector->kind == ITEM_PROGRAM) {
-        struct span glob;
-        for (const char *rest = selector->text; text_next_word(&rest, PROGRAM_SEPARATOR, &glob);)
-            if (glob_match(glob, span_of(at->name)))
-                return SELECTED;
-        return EXCLUDED;
-    }
+    if (selector->kind == ITEM_PROGRAM)
+        return selector_has_name(selector, at->name) ? SELECTED : EXCLUDED;
+    if (selector->kind == ITEM_LINKED)
+        return at->linked >> selector->linked_place & 1 ? SELECTED : EXCLUDED;
+    if (selector->kind == ITEM_ON)
+        return has_host(selector, at) ? SELECTED : EXCLUDED;
     struct identity identity = at->next.identity;
-    int32_t number = selector->kind == ITEM_RANKS ? identity.rank : identity.local_rank;
+    int32_t number = selector->kind == ITEM_RANKS ? identity.rank : identity.local_rank,
+            size = selector->kind == ITEM_RANKS ? identity.size : identity.local_size;
     if (at->next.role != ROLE_RANK)
         return EXCLUDED;
-    if (text_equal(selector->text, "all") || rank_set_has(selector->text, number))
+    if (text_equal(selector->text, "all") || rank_set_has(selector->text, number, size))
         return SELECTED;
-    return number < 0 ? NUMBER_UNKNOWN : EXCLUDED;
+    return number < 0 || (size < 0 && rank_set_needs_size(selector->text)) ? NUMBER_UNKNOWN
+                                                                           : EXCLUDED;
+}
+
+/* mpiexec lays its own environment over that of every rank, on whichever host. */
+static bool would_be_forwarded(const struct rule *rule, const struct decision *at)
+{
+    return rule->is_on_hosts && rule->scope == SCOPE_HOST &&
+           at->launcher->kind == PROGRAM_LAUNCHER && !is_daemon(at->name);
 }
 
 static enum selection selection_of(const struct plan *plan, const struct rule *rule,
@@ -41,6 +64,8 @@ static enum selection selection_of(const struct plan *plan, const struct rule *r
 static bool scope_begins(const struct plan *plan, const struct rule *rule,
                          const struct decision *at)
 {
+    if (would_be_forwarded(rule, at))
+        return false;
     if (rule->scope == SCOPE_PROGRAM || (at->is_command && rule >= plan->rules + plan->newest))
         return true;
     if (at->resumes_rank && rule->kind == ITEM_WRAP)
@@ -53,7 +78,9 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
 {
     bool is_outside_rank = at->next.role != ROLE_RANK;
     if (rule->scope == SCOPE_HOST)
-        return at->starts_rank || (at->is_far_side && is_outside_rank);
+        return at->starts_rank || would_be_forwarded(rule, at) ||
+               (at->is_far_side &&
+                (is_outside_rank || rule->is_on_hosts || rule->kind == ITEM_LIMIT));
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))
         return true;
     /* Each selected program gets the rule anew, but not twice for being started by its wrapper. */
@@ -69,7 +96,8 @@ struct verdict rule_verdict(const struct plan *plan, const struct rule *rule,
     if (rule->applied) {
         bool is_launcher = at->next.role == ROLE_LAUNCHER ||
                            (launcher_is_transport(at->launcher) && !at->is_far_side);
-        verdict.is_withheld = !rule->is_overridden && rule->flags & RULE_PRELOAD && is_launcher;
+        verdict.is_withheld =
+            !rule->is_overridden && rule->flags & RULE_PRELOAD && (is_launcher || at->is_wrapper);
         verdict.holds = !rule->is_overridden && !verdict.is_withheld;
         verdict.ends = scope_ends(plan, rule, at);
     }
@@ -93,7 +121,8 @@ bool rules_need_helper(const struct plan *plan, const struct decision *at)
 {
     if (at->launcher->kind == PROGRAM_RUNNER)
         return false;
-    if (at->launcher->bridge || at->has_crossed || (at->starts_rank && plan->verbose))
+    if (at->launcher->bridge || at->has_crossed ||
+        (at->starts_rank && (plan->verbose || plan->launch_folder)))
         return true;
     FOR_EACH_RULE(rule, plan) {
         struct verdict verdict = rule_verdict(plan, rule, at);

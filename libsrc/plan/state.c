@@ -104,7 +104,33 @@ void state_take_role(struct state *state, enum role role)
     state->identity = state_initial().identity;
     state->flags &= ~(uint32_t)STATE_OF_LAUNCHER;
     state->expected = 0;
+    if (role == ROLE_JOB)
+        state->launch_time = state->launch_number = 0;
     __builtin_memset(state->named, 0, sizeof state->named);
+}
+
+/* 1 + its place, or 0. */
+static size_t wrappers_up_to(const struct state *state, const char *name)
+{
+    for (size_t i = 0; i < MAX_WRAPPERS && state->wrappers[i]; i++)
+        if (state->wrappers[i] == state_hash(name))
+            return i + 1;
+    return 0;
+}
+
+bool state_awaits_wrapper(const struct state *state, const char *name)
+{
+    return wrappers_up_to(state, name);
+}
+
+void state_note_start(struct state *state, const char *name)
+{
+    size_t done = wrappers_up_to(state, name);
+    for (size_t i = 0; done && i < MAX_WRAPPERS; i++)
+        state->wrappers[i] = i + done < MAX_WRAPPERS ? state->wrappers[i + done] : 0;
+    if (!done && state->wrapped == state_hash(name))
+        state->wrapped = 0;
+    state->linked = 0;
 }
 
 void state_forget_fights(struct state *state)

@@ -32,6 +32,8 @@ enum log_kind {
     LOG_SECRET = 'S',     /* the rule has read a secret */
     LOG_JOB = 'J',        /* the scheduler's id for the job; the index is 0 */
     LOG_ALLOCATION = 'A', /* and its hosts */
+    LOG_LAUNCH = 'L',     /* the name of the rank's launch */
+    LOG_ROOT = 'R',       /* "HOST:PORT" of its rank 0 */
 };
 
 enum {
@@ -39,6 +41,7 @@ enum {
     MAX_NAMED_WORDS = 24,
     MAX_REPAIRS = 4,
     MAX_GIVEN_UP = 6,
+    MAX_WRAPPERS = 8,
 };
 
 /* The same repair for the same file, as it has come again along one line of descent. */
@@ -62,9 +65,12 @@ struct state {
             struct repair repairs[MAX_REPAIRS];
             uint32_t
                 given_up[MAX_GIVEN_UP]; /* hashes of names; if all are taken, it is every name */
+            uint32_t linked; /* the --linked selectors that this one exec meets, as bits */
+            uint32_t wrappers[MAX_WRAPPERS]; /* hashes of those that have yet to start, in order */
+            uint32_t launch_time, launch_number; /* when and as what its launcher started */
         };
-        uint32_t numbers[11 + MAX_FAMILIES + MAX_NAMED_WORDS + 4 * MAX_REPAIRS +
-                         MAX_GIVEN_UP]; /* stored by their places: add only at the end */
+        uint32_t numbers[11 + MAX_FAMILIES + MAX_NAMED_WORDS + 4 * MAX_REPAIRS + MAX_GIVEN_UP + 1 +
+                         MAX_WRAPPERS + 2]; /* stored by their places: add only at the end */
     };
     const char *process_name; /* to put back after arrival has executed a program again */
     struct span log;
@@ -83,6 +89,9 @@ bool state_is_prepared_for(const struct state *state, const char *path);
 void state_take_role(struct state *state, enum role role);
 /* A new rank or host is no part of a loop above it. */
 void state_forget_fights(struct state *state);
+bool state_awaits_wrapper(const struct state *state, const char *name);
+/* That program has started, so it is no longer awaited as a wrapper or as the wrapped one. */
+void state_note_start(struct state *state, const char *name);
 /* Never 0. */
 uint32_t state_hash(const char *text);
 

@@ -15,7 +15,7 @@ bool variable_is_the_users(const struct variable *variable)
 
 bool variable_is_kept(const struct variable *variable, bool below_rank)
 {
-    if (variable->keep == KEEP_BY_GLOB)
+    if (variable->keep == KEEP_BY_GLOB || variable->keep == KEEP_BY_ALL)
         return below_rank || !name_is_local(variable_name(variable));
     return variable->keep == KEEP_BY_NAME;
 }
@@ -56,15 +56,16 @@ static bool any_glob_matches(const struct plan *plan, struct span name)
 
 static void apply_globs(const struct plan *plan, struct variable *variable)
 {
-    bool kept_by_later_glob = false;
+    uint8_t later_keep = KEEP_NO;
     for (const struct rule *glob = plan->globs; glob; glob = glob->next_glob) { /* last first */
         uint32_t index = (uint32_t)(glob - plan->rules);
         if (index < variable->first_rule)
             break;
         if (!glob->applied || !glob_match(span_of(glob->text), variable_name(variable)))
             continue;
-        if (glob->kind == ITEM_KEEP) {
-            kept_by_later_glob = true;
+        if (glob->kind != ITEM_UNSET) {
+            later_keep =
+                glob->kind == ITEM_KEEP || later_keep == KEEP_BY_GLOB ? KEEP_BY_GLOB : KEEP_BY_ALL;
             continue;
         }
         variable->first_rule = index + 1;
@@ -72,15 +73,27 @@ static void apply_globs(const struct plan *plan, struct variable *variable)
         if (index >= variable->named_until)
             variable->keep = KEEP_NO;
     }
-    if (kept_by_later_glob && variable->keep == KEEP_NO)
-        variable->keep = KEEP_BY_GLOB;
+    if (variable->keep == KEEP_NO)
+        variable->keep = later_keep;
 }
 
-bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank)
+enum keep view_keeps_newcomer(const struct view *view, struct span name, bool below_rank)
 {
     struct variable variable = {.name = name.at, .name_size = (uint32_t)name.size};
     apply_globs(&view->plan, &variable);
-    return variable.keep && !name_is_reserved(name) && variable_is_kept(&variable, below_rank);
+    return !name_is_reserved(name) && variable_is_kept(&variable, below_rank) ? variable.keep
+                                                                              : KEEP_NO;
+}
+
+bool view_has_values(const struct view *view)
+{
+    FOR_EACH_VARIABLE(it, view)
+        if (it->remembered && variable_is_the_users(it) && variable_is_kept(it, false))
+            return true;
+    FOR_EACH_RULE(it, &view->plan)
+        if (it->applied && rule_adds_to_list(it) && !text_after(it->text, PRELOAD_VARIABLE "="))
+            return true;
+    return false;
 }
 
 static void add_named_variables(struct view *view)
@@ -97,7 +110,7 @@ static void add_named_variables(struct view *view)
         variable->is_replaced |=
             rule->scope == SCOPE_JOB && (rule->kind == ITEM_UNSET || rule->kind == ITEM_SET);
         variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
-        if (rule->kind == ITEM_UNSET || (rule->kind == ITEM_SET && rule->scope != SCOPE_JOB))
+        if (rule->kind == ITEM_UNSET || (rule_sets(rule) && rule->scope != SCOPE_JOB))
             variable->first_rule = variable->named_until;
     }
 }
@@ -115,7 +128,7 @@ static void remember(struct view *view, struct arena *arena, const char *entry)
 {
     struct span name = entry_name(entry);
     bool is_aside = text_after(entry, ASIDE_PREFIX);
-    if (!name.at[name.size] ||
+    if (!name.at[name.size] || text_after(entry, LOGIN_FILE_ENTRY) ||
         (!is_aside && view_find(view, name) < 0 && !any_glob_matches(&view->plan, name)))
         return;
     struct variable *variable = add_variable(view, name);
@@ -138,7 +151,7 @@ void view_find_overridden(const struct view *view)
 bool view_index(struct view *view, struct arena *arena, char *const envp[])
 {
     const struct plan *plan = &view->plan;
-    size_t most = VARIABLE_FIXED_COUNT + plan->count, slots = 16;
+    size_t most = VARIABLE_SEEN + 1 + plan->count, slots = 16;
     add_initials_of_globs(view);
     for (char *const *entry = envp; entry && *entry; entry++)
         if (text_after(*entry, ASIDE_PREFIX))
@@ -159,6 +172,10 @@ bool view_index(struct view *view, struct arena *arena, char *const envp[])
     add_variable(view, span_of(STATE_VARIABLE));
     add_variable(view, span_of(PARENT_VARIABLE));
     add_variable(view, span_of(DISABLE_VARIABLE));
+    if (plan->canary) {
+        add_variable(view, entry_name(plan->canary))->keep = KEEP_BY_NAME;
+        add_variable(view, span_of(SEEN_VARIABLE))->keep = KEEP_BY_NAME;
+    }
     add_named_variables(view);
     for (; envp && *envp && !arena->full; envp++)
         if (initials_have(&view->initials, *envp))

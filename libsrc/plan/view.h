@@ -11,6 +11,7 @@
 
 enum keep {
     KEEP_NO,
+    KEEP_BY_ALL,  /* as by a glob, but only where a hop starts a new environment */
     KEEP_BY_GLOB, /* unless name_is_local, down to a rank's start */
     KEEP_BY_NAME,
 };
@@ -34,6 +35,9 @@ enum {
     VARIABLE_PARENT,
     VARIABLE_DISABLE,
     VARIABLE_FIXED_COUNT,
+    /* With --all, these come next. */
+    VARIABLE_CANARY = VARIABLE_FIXED_COUNT,
+    VARIABLE_SEEN,
 };
 
 struct view {
@@ -44,6 +48,7 @@ struct view {
     uint32_t *slots; /* a hash table of indices + 1 */
     uint32_t slot_mask;
     struct initials initials; /* of those, and of all that a glob can match */
+    bool drops_odd_names;     /* this process is a shell that passes on only identifiers */
 };
 
 #define FOR_EACH_VARIABLE(it, view)                                                                \
@@ -60,8 +65,10 @@ void view_find_overridden(const struct view *view);
 const char *view_fault(enum decoded decoded);
 /* The variable's index, or -1. */
 int32_t view_find(const struct view *view, struct span name);
-/* Whether a glob keeps a name that is no variable of the view yet. */
-bool view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
+/* How the globs keep a name that is no variable of the view yet. */
+enum keep view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
+/* Whether login files could undo anything that the rules call for. */
+bool view_has_values(const struct view *view);
 
 struct span variable_name(const struct variable *variable);
 bool variable_is_the_users(const struct variable *variable);

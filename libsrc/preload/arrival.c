@@ -13,8 +13,11 @@
 #include "base/names.h"
 #include "base/say.h"
 #include "base/syscall.h"
+#include "launchers/login.h"
 #include "plan/fight.h"
 #include "preload/depart.h"
+#include "preload/linked.h"
+#include "preload/login.h"
 #include "preload/next.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
@@ -27,7 +30,8 @@ struct process process;
 static uintptr_t view_memory[8192];
 
 struct arrival {
-    char *const *argv; /* as its parent gave them; NULL where the C library does not tell */
+    char *const *argv;      /* as its parent gave them; NULL where the C library does not tell */
+    char *const *real_argv; /* with the interpreter of a script */
     char *const *envp;
     const char *name;
     bool is_shell_script;
@@ -66,6 +70,34 @@ static bool restart_outside_chain(struct arena *arena, void *context)
     return !arena->full;
 }
 
+/* The helper is to have this process's state, which may be newer than the one that it arrived with.
+ */
+static void start_helper(struct arena *arena, const char *name, struct start *start)
+{
+    struct edit edit;
+    if (!edit_begin(&edit, &process.view, arena, start->envp))
+        return;
+    edit_set_state(&edit, &process.view.state);
+    *start = (struct start){process.view.plan.helper, helper_argv(arena, name, start),
+                            edit_finish(&edit)};
+}
+
+static bool restart_login_shell(struct arena *arena, void *context)
+{
+    const struct arrival *arrival = context;
+    struct start start = {.envp = arrival->envp};
+    if (self_describe_program(arena, &start))
+        start_helper(arena, arrival->decision.name, &start);
+    else
+        start.file = NULL;
+    if (arena->full)
+        return false;
+    if (start.file)
+        ((const char **)start.argv)[1] = HELPER_LOGIN;
+    execute_again(arrival, &start);
+    return true;
+}
+
 static bool restart_prepared(struct arena *arena, void *context)
 {
     const struct arrival *arrival = context;
@@ -78,8 +110,7 @@ static bool restart_prepared(struct arena *arena, void *context)
         start.file = NULL;
     } else if (rules_need_helper(&process.view.plan, &decision) &&
                helper_is_present(arrival->name)) {
-        start.argv = helper_argv(arena, arrival->name, &start);
-        start.file = process.view.plan.helper;
+        start_helper(arena, arrival->name, &start);
     } else if (edit_begin(&edit, &process.view, arena, arrival->envp)) {
         state_set_prepared(&decision.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
         decision.next.process_name = arrival->name;
@@ -121,12 +152,42 @@ static bool is_prepared(const char *executed)
            (!state->prepared_pid || state->prepared_pid == SYSTEM_CALL(SYS_getpid, 0));
 }
 
+static void take_state(const struct state *state)
+{
+    if (state_equal(&process.view.state, state))
+        return;
+    process.view.state = *state;
+    process.view.variables[VARIABLE_STATE].remembered = NULL;
+}
+
+static void meet_login_files(struct arrival *arrival)
+{
+    struct login login = login_of(arrival->real_argv, arrival->envp);
+    process.view.drops_odd_names =
+        is_shell(span_of(login.shell)) && !text_equal(login.shell, "bash");
+    if (!login.way || !view_has_values(&process.view))
+        return;
+    if (login.way != LOGIN_OUT_OF_REACH && helper_is_present(arrival->name))
+        with_scratch(restart_login_shell, arrival);
+    login_watch(login.shell);
+}
+
 static void join_chain(struct arrival *arrival, const char *executed)
 {
     struct view *view = &process.view;
     process.first_envp = runs_on_glibc() ? arrival->envp : NULL;
     process.in_chain = true;
-    if (is_prepared(executed)) {
+    bool was_prepared = is_prepared(executed);
+    /* Nobody could know before now what the program loads. */
+    uint32_t linked = linked_selectors(&view->plan);
+    if (linked != view->state.linked) {
+        if (was_prepared && view->state.process_name)
+            arrival->name = view->state.process_name;
+        was_prepared = false;
+        view->state.linked = linked;
+        view->variables[VARIABLE_STATE].remembered = NULL;
+    }
+    if (was_prepared) {
         const char *name = view->state.process_name;
         if (name)
             SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
@@ -146,14 +207,15 @@ static void join_chain(struct arrival *arrival, const char *executed)
     if (arrival->is_shell_script && next->role == ROLE_LAUNCHER &&
         !(next->flags & STATE_NAMED_LAUNCHER))
         next->flags |= STATE_BESIDE_RANKS;
-    if (view->state.wrapped == state_hash(arrival->decision.name))
-        arrival->decision.next.wrapped = 0;
+    if (view->plan.canary && !view->variables[VARIABLE_CANARY].remembered)
+        SAY("--all did not reach ", arrival->name,
+            ", since a program that envprop cannot follow has cleared the environment");
 
     /* A new state alone is worth no restart: the hooks pass it on. */
-    if (!state_equal(&view->state, &arrival->decision.next)) {
-        view->state = arrival->decision.next;
-        view->variables[VARIABLE_STATE].remembered = NULL;
-    }
+    take_state(next);
+    meet_login_files(arrival);
+    state_note_start(next, arrival->decision.name);
+    take_state(next);
 }
 
 /* NULL if it goes on; "" if the user has ended it. */
@@ -194,6 +256,7 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
     /* After fexecve, as at departure, argv[0] is the only name there is. */
     if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && runs_on_glibc() && argc > 0)
         arrival.name = text_base_name(argv[0]);
+    arrival.real_argv = runs_on_glibc() ? argv : NULL;
     arrival.argv = runs_on_glibc() ? argv + self_script_place(argv, executed) : NULL;
     arrival.is_shell_script =
         arrival.argv && arrival.argv != argv && is_shell(span_of(text_base_name(argv[0])));

@@ -8,6 +8,7 @@
 #include "base/search.h"
 #include "base/syscall.h"
 #include "plan/fight.h"
+#include "preload/login.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
 #include "preload/scratch.h"
@@ -20,6 +21,7 @@ struct departure {
     bool leaves_user;
     bool lacks_helper;
     const char *given_up;
+    const char *changed_by_login;
     struct state state; /* the caller's */
     struct traced_call traced;
     int error;
@@ -131,6 +133,7 @@ static void go_on(struct departure *departure, struct decision *decision, struct
         go_by_helper(departure, decision, edit);
     else
         go_direct(departure, decision, edit);
+    departure->changed_by_login = edit->arena->full ? NULL : login_changed_name(edit);
     departure->leaves_user = view->state.flags & STATE_ROOT &&
                              (needs_helper || edit_changed_values(edit)) &&
                              SYSTEM_CALL(SYS_getuid, 0) != 0;
@@ -171,13 +174,14 @@ static bool prepare_and_perform(struct arena *arena, void *context)
     const struct call *call = departure->call;
     departure->start = call->asked;
     departure->traced.record.size = 0;
-    departure->given_up = NULL;
+    departure->given_up = departure->changed_by_login = NULL;
     prepare(departure, arena);
     if (arena->full)
         return false;
 
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
+    login_tell(departure->changed_by_login);
     /* Shells and Python try each folder of PATH in turn. */
     if (departure->given_up && (call->lookup != LOOKUP_PATH || is_runnable(call->asked.file)))
         fight_tell(departure->name, departure->given_up);

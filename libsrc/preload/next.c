@@ -99,9 +99,14 @@ void find_next_functions(void)
             reveal_own_symbol(_r_debug.r_map, functions[which].name);
 }
 
+const struct link_map *first_loaded_object(void)
+{
+    return runs_on_glibc() ? _r_debug.r_map : NULL;
+}
+
 bool is_loaded(struct span base_name)
 {
-    const struct link_map *object = runs_on_glibc() ? _r_debug.r_map : NULL;
+    const struct link_map *object = first_loaded_object();
     while (object && !span_is(base_name, text_base_name(object->l_name)))
         object = object->l_next;
     return object || !runs_on_glibc();

@@ -2,6 +2,8 @@
 #ifndef ENVPROP_NEXT_H
 #define ENVPROP_NEXT_H
 
+#include <link.h>
+
 #include "base/text.h"
 
 #define HOOK __attribute__((visibility("default")))
@@ -41,6 +43,8 @@ any_function *next_function(enum next which);
 
 /* A container may have another C library, which passes constructors no arguments. */
 bool runs_on_glibc(void);
+/* The program itself; NULL where the C library does not tell. */
+const struct link_map *first_loaded_object(void);
 /* Only for the constructor. True also where the C library does not tell. */
 bool is_loaded(struct span base_name);
 /* False also where glibc is too old to tell. */

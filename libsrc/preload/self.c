@@ -51,11 +51,16 @@ size_t self_script_place(char *const argv[], const char *executed)
     return 0;
 }
 
-bool self_describe(struct arena *arena, struct start *start)
+bool self_describe_program(struct arena *arena, struct start *start)
 {
     start->argv = read_command_line(arena);
     start->file = own_program(arena);
-    if (!start->argv || !start->file)
+    return start->argv && start->file;
+}
+
+bool self_describe(struct arena *arena, struct start *start)
+{
+    if (!self_describe_program(arena, start))
         return false;
 
     const char *executed = (const char *)getauxval(AT_EXECFN);

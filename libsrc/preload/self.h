@@ -9,4 +9,7 @@ size_t self_script_place(char *const argv[], const char *executed);
 /* Fills in file and argv. Returns false if /proc does not tell, or the arena is full. */
 bool self_describe(struct arena *arena, struct start *start);
 
+/* The same, but for a script it is the interpreter. */
+bool self_describe_program(struct arena *arena, struct start *start);
+
 #endif

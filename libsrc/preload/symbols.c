@@ -115,3 +115,25 @@ void *symbol_after_us(const struct link_map *object, const char *name, bool firs
         address = object_symbol(object, name, first_version);
     return address;
 }
+
+static const char *next_name(const struct link_map *object, ElfW(Sxword) tag,
+                             const ElfW(Dyn) * *entry)
+{
+    const char *strings = object->l_ld ? table_of(object, DT_STRTAB) : NULL;
+    for (*entry = *entry ? *entry + 1 : object->l_ld; strings && (*entry)->d_tag != DT_NULL;
+         ++*entry)
+        if ((*entry)->d_tag == tag)
+            return strings + (*entry)->d_un.d_val;
+    return NULL;
+}
+
+const char *object_soname(const struct link_map *object)
+{
+    const char *name = next_name(object, DT_SONAME, &(const ElfW(Dyn) *){NULL});
+    return name ? name : "";
+}
+
+const char *object_next_need(const struct link_map *object, const ElfW(Dyn) * *entry)
+{
+    return next_name(object, DT_NEEDED, entry);
+}

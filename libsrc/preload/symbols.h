@@ -13,4 +13,9 @@ void *symbol_after_us(const struct link_map *object, const char *name, bool firs
  * program that probes for the function does not find it. This lets dlsym find it. */
 void reveal_own_symbol(const struct link_map *object, const char *name);
 
+/* Empty if it has none. */
+const char *object_soname(const struct link_map *object);
+/* The next library that it names after *entry, which is NULL at first; NULL after the last. */
+const char *object_next_need(const struct link_map *object, const ElfW(Dyn) * *entry);
+
 #endif

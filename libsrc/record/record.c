@@ -87,8 +87,11 @@ void record_put_decision(struct record *record, const struct decision *decision,
     if (decision->starts_rank && !decision->resumes_rank)
         put_numbers(record, TAG_RANK,
                     (uint32_t[]){(uint32_t)it.family + 1, (uint32_t)it.rank + 1,
-                                 (uint32_t)it.size + 1, (uint32_t)it.local_rank + 1},
-                    4);
+                                 (uint32_t)it.size + 1, (uint32_t)it.local_rank + 1,
+                                 (uint32_t)it.local_size + 1},
+                    5);
+    if (decision->is_wrapper)
+        record_put(record, TAG_WRAPPER, span_of(""));
     /* Only an option's name is written: arguments can hold values. The bridges note their own. */
     for (; argv && *argv; argv++)
         if (set_has(decision->launcher->limiting_options, entry_name(*argv)))

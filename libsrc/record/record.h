@@ -24,7 +24,7 @@ enum record_tag {
     TAG_RESTORED = '>', /* the same two by envprop */
     TAG_REMOVED = '<',
     TAG_ROLE = 'r',     /* ROLE,PROGRAM_KIND,BRIDGE */
-    TAG_RANK = 'i',     /* one starts here: FAMILY,RANK,SIZE,LOCAL_RANK, each + 1 */
+    TAG_RANK = 'i',     /* one starts here: the numbers of its identity, each + 1 */
     TAG_OPTION = 'o',   /* of a launcher, that limits what it passes on */
     TAG_END = 'e',      /* why the chain ends here */
     TAG_HOST = 'h',     /* where ssh goes */
@@ -32,6 +32,8 @@ enum record_tag {
     TAG_APPLIED = 'f',  /* the index of a rule that is not the whole job's */
     TAG_PLAN = 'p',     /* the plan without its values */
     TAG_UNLOADED = 'u', /* a preload that the loader has skipped */
+    TAG_WRAPPER = 'w',  /* it is a --wrap's own program */
+    TAG_UNMET = 'm',    /* what a rule calls for and did not get */
 };
 
 struct record_head {

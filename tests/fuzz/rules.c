@@ -27,16 +27,18 @@ void fuzz_placeholders(const char *text)
 void fuzz_rank_set(const char *text)
 {
     const char *place;
-    if (!rank_set_fault(text, &place) && !rank_set_has(text, rank_set_lowest(text)))
+    if (!rank_set_fault(text, &place) && !rank_set_has(text, rank_set_lowest(text), 1))
         __builtin_trap();
 }
 
 void fuzz_env_file(const char *text)
 {
-    add_env_text(&(struct request){0}, &(struct text_file){"file", "/", format("%s\n", text)});
+    add_env_text(&(struct request){0},
+                 &(struct text_file){"file", "/", .text = format("%s\n", text)});
 }
 
 void fuzz_mca_file(const char *text)
 {
-    add_mca_text(&(struct request){0}, &(struct text_file){"file", "/", format("%s\n", text)});
+    add_mca_text(&(struct request){0},
+                 &(struct text_file){"file", "/", .text = format("%s\n", text)});
 }

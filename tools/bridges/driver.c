@@ -5,6 +5,7 @@
 #include "common/describe.h"
 #include "common/memory.h"
 #include "common/packed.h"
+#include "launch/all.h"
 #include "launch/trace.h"
 #include "launch/undo.h"
 #include "plan/secrets.h"
@@ -37,6 +38,7 @@ static void leave(struct launch *launch, enum far_side far_side)
     *decision =
         (struct decision){launch->name, decision->launcher, decision->next, .is_far_side = true};
     decision->next.wrapped = 0; /* its values may be for this host */
+    decision->next.linked = 0;
     state_forget_fights(&decision->next);
     if (far_side != FAR_SAME_ROLE)
         state_take_role(&decision->next, ROLE_JOB);
@@ -47,26 +49,49 @@ static void leave(struct launch *launch, enum far_side far_side)
     undo_ended_rules(launch);
 }
 
+static bool is_carried(const struct crossing *crossing, const struct bridge *bridge,
+                       const struct variable *variable)
+{
+    bool is_in_rank = crossing->launch->decision.next.role == ROLE_RANK;
+    if (variable->keep != KEEP_BY_ALL)
+        return variable_is_kept(variable, is_in_rank);
+    return variable_is_kept(variable, is_in_rank && bridge->stays_on_host) &&
+           !set_has(crossing->own_names, variable_name(variable));
+}
+
+static void gather_unset(struct crossing *crossing, const struct bridge *bridge)
+{
+    struct words names = names_unset_by_job(&crossing->launch->view);
+    for (char *const *it = words_vector(&names); *it && bridge->removal; it++)
+        if (!env_get(&crossing->assigned, *it) && !set_has(crossing->own_names, span_of(*it)))
+            words_add(bridge->removal == REMOVAL_BY_BRIDGE ? &crossing->unset : &crossing->extra,
+                      *it);
+    /* The shell there has no library, which would see what its command unsets. */
+    if (bridge->removal == REMOVAL_BY_BRIDGE && crossing->launch->view.plan.canary)
+        env_put(&crossing->plain,
+                seen_with_names(env_get(&crossing->plain, SEEN_VARIABLE), &crossing->plain));
+}
+
 static void gather_values(struct crossing *crossing, const struct bridge *bridge)
 {
     const struct view *view = &crossing->launch->view;
     FOR_EACH_VARIABLE(it, view) {
-        if (!it->remembered ||
-            !variable_is_kept(it, crossing->launch->decision.next.role == ROLE_RANK))
+        if (!it->remembered || !is_carried(crossing, bridge, it))
             continue;
         if (variable_is_the_users(it))
             trace_note(TAG_CARRIED, name_of_entry(it->remembered));
         enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
         if (fate == FATE_LEFT || env_get(&crossing->assigned, name_of_entry(it->remembered)))
             continue;
-        if (bridge->is_public && is_secret(&view->plan, it->remembered))
+        if (bridge->is_public &&
+            (it->keep == KEEP_BY_ALL || is_secret(&view->plan, it->remembered)))
             env_put(&crossing->hidden, it->remembered);
         else
             words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
     }
 }
 
-static void gather_lists(struct crossing *crossing)
+static void gather_lists(struct crossing *crossing, const struct bridge *bridge)
 {
     const struct view *view = &crossing->launch->view;
     const struct decision *there = &crossing->launch->decision;
@@ -77,7 +102,7 @@ static void gather_lists(struct crossing *crossing)
         int32_t index = view_find(view, entry_name(rule->text));
         if (index == VARIABLE_PRELOAD)
             preload = list_ensure(shared_arena(), preload, rule->applied, list_place_of(rule));
-        else if (!variable_is_kept(&view->variables[index], there->next.role == ROLE_RANK))
+        else if (!is_carried(crossing, bridge, &view->variables[index]))
             words_add(rule->kind == ITEM_PREPEND ? &crossing->prepended : &crossing->appended,
                       rule->applied);
     }
@@ -89,7 +114,7 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
     struct launch *launch = crossing->launch;
     struct state *state = &launch->decision.next;
     words_add_all(&crossing->extra, words_vector(&crossing->packed));
-    crossing->own = pack_entries(&crossing->extra);
+    crossing->own = pack_entries(CARRIER_PREFIX, &crossing->extra);
     /* Whether it is root there too is for the other side to find. */
     bool has_work = bridge->needs_helper || crossing->own.count || state->flags & STATE_ROOT;
     FOR_EACH_RULE(rule, &launch->view.plan)
@@ -119,7 +144,8 @@ void cross(struct launch *launch, const struct bridge *bridge)
         return;
     }
     gather_values(&crossing, bridge);
-    gather_lists(&crossing);
+    gather_lists(&crossing, bridge);
+    gather_unset(&crossing, bridge);
     pack(&crossing, bridge);
     bridge->rewrite(&crossing);
 }
@@ -145,10 +171,13 @@ const char *without_library(const struct crossing *crossing)
             continue;
         /* This becomes part of a variable, and of a line that others may see: no values. */
         struct rule bare = *rule;
-        if (!(rule->flags & RULE_PRELOAD) && rule->kind != ITEM_WRAP)
+        if (rule_names_variable(rule) && !(rule->flags & RULE_PRELOAD))
             bare.text = name_of_entry(rule->text);
-        if (lost.count < MAX_RULES_NAMED)
-            words_add(&lost, describe_item(plan, &bare));
+        words_add(&lost, describe_item(plan, &bare));
+    }
+    if (lost.count > MAX_RULES_NAMED) {
+        lost.at[MAX_RULES_NAMED] = format("and %zu more", lost.count - MAX_RULES_NAMED);
+        lost.count = MAX_RULES_NAMED + 1;
     }
     return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
                             words_join(&lost, ", ")));

@@ -19,6 +19,13 @@ enum fate {
     FATE_LEFT,   /* it must not cross, or does so by itself */
 };
 
+/* Where login files run beyond the hop, what the job has unset is removed again after them. */
+enum removal {
+    REMOVAL_NONE,
+    REMOVAL_BY_HELPER,
+    REMOVAL_BY_BRIDGE,
+};
+
 struct crossing {
     struct launch *launch;
     bool is_idle; /* there is nothing to carry, and no trace */
@@ -26,7 +33,9 @@ struct crossing {
     enum far_side far_side;
     struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
     struct words extra;    /* more entries to pack; a bare NAME removes its variable */
+    glob_set own_names;    /* the far side's, which --all leaves alone */
     /* The payload, for rewrite. */
+    struct words unset;         /* names, for REMOVAL_BY_BRIDGE */
     struct words plain, packed; /* the kept variables, as NAME=VALUE */
     struct words hidden;        /* secrets, where the bridge is public; read may add to them */
     struct words prepended, appended; /* NAME=ENTRY, for lists that are not kept */
@@ -40,6 +49,8 @@ struct bridge {
     bool (*read)(struct crossing *crossing); /* false if the call is to run as typed */
     enum fate (*fate)(const char *entry);    /* NULL if the hop mangles nothing */
     void (*rewrite)(struct crossing *crossing);
+    enum removal removal;
+    bool stays_on_host;
     bool needs_helper; /* the far side has work to do even if nothing is packed */
     bool is_public;    /* other users can read what it carries */
 };

@@ -17,6 +17,11 @@ static bool site_lets_preload_through(const struct launch *launch)
 
 static bool read_qrsh(struct crossing *crossing)
 {
+    static const char *const every_name[] = {"*", NULL};
+    crossing->own_names = every_name;
+    if (crossing->launch->view.plan.canary && !words_have(&crossing->launch->argv, "-V"))
+        notice("qrsh gets nothing from --all, since other users can read a job's variables; "
+               "-x names what it may pass on");
     return !crossing->is_idle;
 }
 

@@ -37,13 +37,20 @@ const char *private_path(const struct launch *launch, const char *queue)
 
 static bool holds_secret(const struct rule *rule)
 {
-    if (rule->kind != ITEM_WRAP)
+    if (!kind_acts_on_process(rule->kind) && rule->kind != ITEM_SET_FROM)
         return text_has(rule->text, '=') && is_secret(plan, rule->text);
-    struct words words = wrapper_unpack(rule->text);
+    struct words words = words_of_rule(rule);
     bool holds = rule->flags & RULE_SECRET;
     for (size_t i = 0; i < words.count; i++)
         holds |= is_secret(plan, words.at[i]);
     return holds;
+}
+
+static const char *label_of(const struct rule *rule)
+{
+    if (rule->kind == ITEM_WRAP || rule->kind == ITEM_OUTPUT)
+        return rule->kind == ITEM_WRAP ? "a --wrap" : "an --output";
+    return name_of_entry(rule->text);
 }
 
 static void note_withheld(const char *name)
@@ -57,7 +64,7 @@ static const char *without_secret(const struct rule *rule, char *kind, const cha
 {
     if (!rule || !holds_secret(rule))
         return text;
-    note_withheld(rule->kind == ITEM_WRAP ? "a --wrap" : name_of_entry(rule->text));
+    note_withheld(label_of(rule));
     *kind = ITEM_KEEP;
     return "@" ALWAYS_KEPT;
 }
@@ -66,16 +73,13 @@ static struct log without_secrets(const struct log *log)
 {
     struct log public = {0};
     for (const struct log_item *it = log->items; it < log->items + log->count; it++) {
-        bool is_of_rule = it->kind && it->kind != LOG_JOB && it->kind != LOG_ALLOCATION;
+        bool is_of_rule = it->kind && !log_kind_is_fact(it->kind);
         const char *entry = it->kind == LOG_REPLACED && strchr(it->text, ' ')
                                 ? strchr(it->text, ' ') + 1
                                 : it->text;
         if (is_of_rule &&
             (holds_secret(&plan->rules[it->rule]) || (*entry && is_secret(plan, entry))))
-            note_withheld(name_of_entry(*entry ? entry
-                                        : plan->rules[it->rule].kind == ITEM_WRAP
-                                            ? "a --wrap"
-                                            : plan->rules[it->rule].text));
+            note_withheld(*entry ? name_of_entry(entry) : label_of(&plan->rules[it->rule]));
         else
             log_add(&public, it->kind, it->rule, it->text);
     }
@@ -84,8 +88,7 @@ static struct log without_secrets(const struct log *log)
 
 static bool write_locked(const char *path, struct span bytes)
 {
-    mkdir(folder_of(folder_of(path)), 0700);
-    mkdir(folder_of(path), 0700);
+    make_folders(folder_of(path), 0700);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
         return false;

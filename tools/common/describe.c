@@ -8,14 +8,26 @@
 static const char *option_of(char kind)
 {
     static const char *const options[128] = {
-        [ITEM_KEEP] = "keep",         [ITEM_SET] = "set",
-        [ITEM_DEFAULT] = "default",   [ITEM_PREPEND] = "prepend",
-        [ITEM_APPEND] = "append",     [ITEM_UNSET] = "unset",
-        [ITEM_RANKS] = "ranks",       [ITEM_LOCAL_RANKS] = "local-ranks",
-        [ITEM_PROGRAM] = "program",   [ITEM_HOSTS] = "hosts",
-        [ITEM_LAUNCHER] = "launcher", [ITEM_RANK_ENV] = "rank-env",
-        [ITEM_SECRET] = "secret",     [ITEM_PUBLIC] = "public",
-        [ITEM_SIZE_ENV] = "size-env", [ITEM_LOCAL_RANK_ENV] = "local-rank-env",
+        [ITEM_KEEP] = "keep",
+        [ITEM_SET] = "set",
+        [ITEM_DEFAULT] = "default",
+        [ITEM_PREPEND] = "prepend",
+        [ITEM_APPEND] = "append",
+        [ITEM_UNSET] = "unset",
+        [ITEM_RANKS] = "ranks",
+        [ITEM_LOCAL_RANKS] = "local-ranks",
+        [ITEM_PROGRAM] = "program",
+        [ITEM_HOSTS] = "hosts",
+        [ITEM_LAUNCHER] = "launcher",
+        [ITEM_RANK_ENV] = "rank-env",
+        [ITEM_SECRET] = "secret",
+        [ITEM_PUBLIC] = "public",
+        [ITEM_ON] = "on",
+        [ITEM_LINKED] = "linked",
+        [ITEM_LIMIT] = "limit",
+        [ITEM_OUTPUT] = "output",
+        [ITEM_SIZE_ENV] = "size-env",
+        [ITEM_LOCAL_RANK_ENV] = "local-rank-env",
     };
     return options[kind & 127];
 }
@@ -29,24 +41,35 @@ static const char *hidden(const struct plan *plan, const char *text)
     return text_has(text, '=') && !text_has(name, ':') ? format("%s=(hidden)", name) : "(hidden)";
 }
 
+static const char *describe_words(const struct plan *plan, const struct rule *rule)
+{
+    struct words words = words_of_rule(rule);
+    for (size_t i = 0; i < words.count; i++)
+        if (hidden(plan, words.at[i]))
+            words.at[i] = hidden(plan, words.at[i]);
+        else if (i && rule->flags & RULE_SECRET && !template_span(words.at[i]))
+            words.at[i] = "(hidden)";
+        else if (!*words.at[i] || text_has(words.at[i], ' '))
+            words.at[i] = format("\"%s\"", words.at[i]);
+    return words.count ? shell_quoted(words_join(&words, " ")) : "...";
+}
+
 const char *describe_item(const struct plan *plan, const struct rule *rule)
 {
     if (rule->flags & RULE_PRELOAD)
         return format("--preload %s", shell_quoted(entry_value(rule->text)));
-    if (rule->kind == ITEM_WRAP) {
-        struct words words = wrapper_unpack(rule->text);
-        for (size_t i = 0; i < words.count; i++)
-            if (hidden(plan, words.at[i]))
-                words.at[i] = hidden(plan, words.at[i]);
-            else if (i && rule->flags & RULE_SECRET && !template_span(words.at[i]))
-                words.at[i] = "(hidden)";
-            else if (!*words.at[i] || text_has(words.at[i], ' '))
-                words.at[i] = format("\"%s\"", words.at[i]);
-        return format("--wrap %s", shell_quoted(words_join(&words, " ")));
-    }
-    const char *option = rule->flags & RULE_OPTIONAL ? "set-if-known" : option_of(rule->kind);
+    if (rule->kind == ITEM_ALL)
+        return "--all";
+    if (rule->kind == ITEM_WRAP)
+        return format("--wrap %s", describe_words(plan, rule));
+    if (rule->kind == ITEM_SET_FROM)
+        return format("--set-from %s=%s", name_of_entry(rule->text), describe_words(plan, rule));
+    if (rule->kind == ITEM_OUTPUT && rule->flags & RULE_SECRET)
+        return "--output (hidden)";
+    const char *option = rule->flags & RULE_OPTIONAL ? format("%s-if-known", option_of(rule->kind))
+                                                     : option_of(rule->kind);
     const char *text =
-        kind_is_rule(rule->kind) && text_has(rule->text, '=') ? hidden(plan, rule->text) : NULL;
+        rule_names_variable(rule) && text_has(rule->text, '=') ? hidden(plan, rule->text) : NULL;
     return option ? format("--%s %s", option, text ? text : shell_quoted(rule->text)) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -69,6 +70,17 @@ struct span peek_file(const char *path, size_t limit)
     if (bytes.at)
         move_descriptor(memory_file(bytes), fd);
     return bytes;
+}
+
+bool make_folders(const char *path, mode_t mode)
+{
+    if (!*path || !mkdir(path, mode) || errno == EEXIST)
+        return true;
+    if (errno != ENOENT)
+        return false;
+    const char *above = dirname(format("%s", path));
+    return !text_equal(above, path) && make_folders(above, mode) &&
+           (!mkdir(path, mode) || errno == EEXIST);
 }
 
 void move_descriptor(int from, int to)
@@ -138,7 +150,8 @@ const char *answer_to(struct question *question)
                              words_vector(&question->argv), words_vector(&question->env));
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
-    struct span output = read_all(ends[0], MAX_OUTPUT_SIZE);
+    struct span output = read_all(ends[0], question->most ? question->most : MAX_OUTPUT_SIZE);
+    question->size = output.at ? output.size : SIZE_MAX;
     close(ends[0]);
     if (!error)
         TEMP_FAILURE_RETRY(waitpid(child, &question->status, 0));

@@ -2,6 +2,8 @@
 #ifndef ENVPROP_IO_H
 #define ENVPROP_IO_H
 
+#include <sys/types.h>
+
 #include "common/words.h"
 
 /* Both end the bytes with a NUL. On failure `at` is NULL and errno tells why; EFBIG past limit. */
@@ -11,6 +13,9 @@ struct span read_file(const char *path, size_t limit);
  * descriptor then holds a copy. */
 struct span peek_file(const char *path, size_t limit);
 bool write_all(int fd, struct span bytes);
+
+/* With those above it. On failure errno tells why. */
+bool make_folders(const char *path, mode_t mode);
 
 void move_descriptor(int from, int to);
 
@@ -25,7 +30,9 @@ struct question {
     int input;         /* a descriptor, or 0 for none */
     bool with_errors;  /* standard error is part of the answer */
     bool shows_errors; /* it goes where this program's does */
+    size_t most;       /* of its output; 0 for the usual limit */
     int status;        /* afterwards; -1 if it cannot be run */
+    size_t size;       /* afterwards, of its output; SIZE_MAX if that is too much */
 };
 
 /* What a program writes to standard output; empty if it cannot be run. */

@@ -9,6 +9,11 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+/* Room for the names of a large environment. */
+enum {
+    MAX_LINE_SIZE = 16384
+};
+
 const char *message_source = "envprop";
 
 char *escape_controls(char *to, const char *text)
@@ -31,8 +36,9 @@ char *escape_controls(char *to, const char *text)
 /* One write, so that the lines of many ranks do not mix. */
 __attribute__((format(printf, 1, 0))) static void write_line(const char *form, va_list rest)
 {
-    char line[2048], escaped[4 * sizeof line];
-    vsnprintf(line, sizeof line, form, rest);
+    static char line[MAX_LINE_SIZE], escaped[4 * sizeof line];
+    if (vsnprintf(line, sizeof line, form, rest) >= MAX_LINE_SIZE)
+        memcpy(line + sizeof line - sizeof "...", "...", sizeof "...");
     fprintf(stderr, "%s: %s\n", message_source, escape_controls(escaped, line));
 }
 

@@ -9,8 +9,6 @@
 #include "common/memory.h"
 #include "launchers/launchers.h"
 
-#define CARRIER_FORM "ENVPROP_CARRY_%zu"
-
 enum {
     ENTRY_KIND = 'e',
     CARRIER_SIZE = 60000,
@@ -28,37 +26,49 @@ const char *spell_entries(const struct words *entries)
     return spelled;
 }
 
-struct words pack_entries(const struct words *entries)
+struct words pack_entries(const char *prefix, const struct words *entries)
 {
     struct words carriers = {0};
     struct span spelled = span_of(entries->count ? spell_entries(entries) : "");
     for (size_t done = 0; done < spelled.size; done += CARRIER_SIZE)
         words_add(&carriers,
-                  format(CARRIER_FORM "=%.*s", carriers.count, CARRIER_SIZE, spelled.at + done));
+                  format("%s%zu=%.*s", prefix, carriers.count, CARRIER_SIZE, spelled.at + done));
     return carriers;
 }
 
-static bool put_spelled(struct words *env, const char *spelled)
+static bool read_spelled(const char *spelled, struct words *entries)
 {
     struct items items;
     if (items_decode(shared_arena(), spelled, &items) != DECODED_WHOLE)
         return false;
     char kind;
     for (const char *entry; items_next(&items.bytes, &kind, &entry);)
-        env_set(env, name_of_entry(entry), text_has(entry, '=') ? entry_value(entry) : NULL);
+        words_add(entries, entry);
     return true;
+}
+
+static void put_entries(struct words *env, struct words entries)
+{
+    for (char *const *it = words_vector(&entries); *it; it++)
+        env_set(env, name_of_entry(*it), text_has(*it, '=') ? entry_value(*it) : NULL);
+}
+
+struct words take_packed(struct words *env, const char *prefix)
+{
+    struct words parts = {0}, entries = {0};
+    for (const char *name, *part;
+         (part = env_get(env, name = format("%s%zu", prefix, parts.count)));) {
+        words_add(&parts, part);
+        env_set(env, name, NULL);
+    }
+    if (parts.count && !read_spelled(words_join(&parts, ""), &entries))
+        notice("some variables are lost: %s* arrived damaged", prefix);
+    return entries;
 }
 
 void unpack_entries(struct words *env)
 {
-    struct words parts = {0};
-    for (const char *name, *part;
-         (part = env_get(env, name = format(CARRIER_FORM, parts.count)));) {
-        words_add(&parts, part);
-        env_set(env, name, NULL);
-    }
-    if (parts.count && !put_spelled(env, words_join(&parts, "")))
-        notice("some variables are lost: ENVPROP_CARRY_* arrived damaged");
+    put_entries(env, take_packed(env, CARRIER_PREFIX));
 }
 
 /* Where the hosts share no folder, it has come with the job's input files. */
@@ -75,7 +85,9 @@ void unpack_private_file(struct words *env)
                           MAX_PRIVATE_SIZE)
                     .at;
     spelled = spelled ? spelled : read_file(path, MAX_PRIVATE_SIZE).at;
-    if (!spelled || !put_spelled(env, spelled))
+    struct words entries = {0};
+    if (!spelled || !read_spelled(spelled, &entries))
         notice("the job's secrets and the rules that hold them did not arrive: %s: %s", path,
                spelled ? "it is damaged" : strerror(errno));
+    put_entries(env, entries);
 }

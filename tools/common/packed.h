@@ -7,8 +7,13 @@
 
 #include "common/words.h"
 
-/* The carrier entries for these. An entry without "=" removes its variable. */
-struct words pack_entries(const struct words *entries);
+#define CARRIER_PREFIX "ENVPROP_CARRY_"
+
+/* The carriers for these entries, named by prefix and a number. */
+struct words pack_entries(const char *prefix, const struct words *entries);
+/* Takes such carriers out of env, and returns their entries. */
+struct words take_packed(struct words *env, const char *prefix);
+/* Puts what a bridge has packed into env. An entry without "=" removes its variable. */
 void unpack_entries(struct words *env);
 
 /* The same spelling in one piece, as a private file holds it. */

@@ -9,7 +9,9 @@
 #include "base/names.h"
 #include "common/memory.h"
 
-#define RANK_PLACEHOLDERS "rank", "size", "local_rank", "local_size", "rank_env", "size_env"
+#define RANK_PLACEHOLDERS                                                                          \
+    "rank", "size", "local_rank", "local_size", "rank_env", "size_env", "launch", "root_host",     \
+        "root_port"
 static const char *const placeholders[] = {RANK_PLACEHOLDERS, "host", "pid", "job",
                                            "env.NAME",        NULL};
 
@@ -107,6 +109,7 @@ static struct value pick(struct reader *reader, struct value list, const char *s
     long long index = 0;
     bool is_known = as_number(reader, read_sum(reader), &index);
     expect(reader, "]");
+    reader->result.lacks_value |= list.text && !entries.count && !reader->result.fault;
     if (list.text && !entries.count)
         return fault_at(reader, list.place, "this list is empty");
     if (!is_known || !list.text)
@@ -142,8 +145,10 @@ static struct value read_name(struct reader *reader, const char *place)
                                           " ")));
 
     words_add(&reader->result.names, name);
-    struct value value = {reader->lookup ? reader->lookup(name, reader->context) : NULL, place,
-                          IS_ANY(span_of(name), "rank_env", "size_env", "host")};
+    reader->result.needs_rank |= placeholder_is_about_rank(name);
+    struct value value = {
+        reader->lookup ? reader->lookup(name, reader->context) : NULL, place,
+        IS_ANY(span_of(name), "rank_env", "size_env", "host", "launch", "root_host")};
     reader->result.lacks_value |= reader->lookup && !value.text && !reader->result.fault;
     if (reader->lookup && !value.text)
         return fault_at(reader, place, format("%%{%s} has no value", name));
@@ -186,11 +191,11 @@ static struct value read_sum(struct reader *reader)
     return value;
 }
 
-/* After the "%{". */
-static const char *read_placeholder(struct reader *reader)
+static const char *read_formatted(struct reader *reader)
 {
     struct value value = read_sum(reader);
-    if (take(reader, ":")) {
+    reader->at += strspn(reader->at, " \t");
+    if (!text_after(reader->at, ":-") && take(reader, ":")) {
         const char *place = reader->at;
         uint32_t width = 0;
         long long number = 0;
@@ -199,37 +204,105 @@ static const char *read_placeholder(struct reader *reader)
         if (as_number(reader, value, &number))
             value.text = format("%0*lld", (int)width, number);
     }
-    expect(reader, "}");
     return value.text ? value.text : "";
+}
+
+static const char *read_text(struct reader *reader, char end);
+
+/* The ":-" of the placeholder whose expression begins at text, or NULL. */
+static const char *find_fallback(const char *text)
+{
+    for (int depth = 0; *text && *text != '}'; text++) {
+        depth += (*text == '[') - (*text == ']');
+        if (!depth && text_after(text, ":-"))
+            return text;
+    }
+    return NULL;
+}
+
+/* After the ":-". A TEXT that is not needed is only checked. */
+static const char *read_fallback(struct reader *reader, const char *value)
+{
+    placeholder_lookup *lookup = reader->lookup;
+    if (++reader->depth > MAX_PLACEHOLDER_DEPTH)
+        fault_at(reader, reader->at, format("more than %d levels", MAX_PLACEHOLDER_DEPTH));
+    reader->lookup = *value ? NULL : lookup;
+    const char *text = read_text(reader, '}');
+    reader->lookup = lookup;
+    reader->depth--;
+    return *value ? value : text;
+}
+
+/* After the "%{". */
+static const char *read_placeholder(struct reader *reader)
+{
+    const char *fallback = find_fallback(reader->at);
+    bool needed_rank = reader->result.needs_rank;
+    const char *value = read_formatted(reader);
+    if (fallback && reader->result.lacks_value) {
+        reader->result.lacks_value = false;
+        reader->result.fault = NULL;
+        reader->at = fallback;
+        value = "";
+    }
+    if (fallback && !reader->result.fault && reader->at == fallback) {
+        reader->at += strlen(":-");
+        reader->result.needs_rank = needed_rank;
+        value = read_fallback(reader, value);
+    }
+    expect(reader, "}");
+    return value;
+}
+
+static const char *read_text(struct reader *reader, char end)
+{
+    const char *start = reader->at;
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    while (*reader->at && *reader->at != end && !reader->result.fault) {
+        if (text_after(reader->at, "%%{")) {
+            reader->at += strlen("%%{");
+            fputs("%{", out);
+        } else if (text_after(reader->at, "%{")) {
+            reader->at += strlen("%{");
+            reader->result.has_placeholders = true;
+            fputs(read_placeholder(reader), out);
+        } else {
+            fputc(*reader->at++, out);
+        }
+        if (ftell(out) > MAX_STRING_SIZE && reader->lookup)
+            fault_at(reader, start, "the value is too large for the kernel");
+    }
+    return writer_close(&writer);
 }
 
 struct filled template_fill(const char *template, placeholder_lookup *lookup, void *context)
 {
     struct reader reader = {.at = template, .lookup = lookup, .context = context};
+    const char *text = read_text(&reader, '\0');
+    reader.result.text = text;
+    return reader.result;
+}
+
+const char *template_of_text(const char *text)
+{
     struct writer writer;
     FILE *out = writer_open(&writer);
-    while (*reader.at && !reader.result.fault) {
-        if (text_after(reader.at, "%%{")) {
-            reader.at += strlen("%%{");
-            fputs("%{", out);
-        } else if (text_after(reader.at, "%{")) {
-            reader.at += strlen("%{");
-            reader.result.has_placeholders = true;
-            fputs(read_placeholder(&reader), out);
-        } else {
-            fputc(*reader.at++, out);
-        }
-        if (ftell(out) > MAX_STRING_SIZE && lookup)
-            fault_at(&reader, template, "the value is too large for the kernel");
-    }
-    reader.result.text = writer_close(&writer);
-    return reader.result;
+    for (; *text; text++)
+        fprintf(out, text_after(text, "%{") ? "%%%c" : "%c", *text);
+    return writer_close(&writer);
 }
 
 size_t template_span(const char *text)
 {
     if (text_after(text, "%%{"))
         return strlen("%%{");
-    const char *end = text_after(text, "%{") ? strchr(text, '}') : NULL;
-    return end ? (size_t)(end + 1 - text) : 0;
+    size_t depth = 0;
+    for (const char *at = text; *at && (depth || at == text); at++) {
+        at += text_after(at, "%%{") ? strlen("%%") : 0;
+        depth += text_after(at, "%{") != NULL;
+        if (*at == '}' && depth && !--depth)
+            return (size_t)(at + 1 - text);
+    }
+    return 0;
 }

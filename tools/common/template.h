@@ -16,6 +16,7 @@ struct filled {
     const char *text;
     struct words names; /* of the values that it uses */
     bool has_placeholders;
+    bool needs_rank;   /* it has a rank's placeholder with no TEXT for where that has no value */
     bool lacks_value;  /* that is the fault */
     const char *fault; /* NULL if all went well */
     const char *place; /* of the fault, in the template */
@@ -23,6 +24,8 @@ struct filled {
 
 /* With no lookup it only checks, and text is right only if there are no placeholders. */
 struct filled template_fill(const char *template, placeholder_lookup *lookup, void *context);
+/* The template that gives exactly text. */
+const char *template_of_text(const char *text);
 /* The size of the placeholder or "%%{" that text begins with; else 0. */
 size_t template_span(const char *text);
 bool placeholder_is_about_rank(const char *name);

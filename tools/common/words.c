@@ -128,14 +128,6 @@ const char *shell_quoted(const char *text)
     return writer_close(&writer);
 }
 
-bool is_identifier(struct span name)
-{
-    for (size_t i = 0; i < name.size; i++)
-        if (!isalnum((unsigned char)name.at[i]) && name.at[i] != '_')
-            return false;
-    return name.size && !isdigit((unsigned char)name.at[0]);
-}
-
 const char *trimmed(struct span text)
 {
     const char *start = text.at, *end = text.at + text.size;

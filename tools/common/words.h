@@ -2,7 +2,7 @@
 #ifndef ENVPROP_WORDS_H
 #define ENVPROP_WORDS_H
 
-#include "base/text.h"
+#include "base/names.h"
 
 struct words {
     const char **at;
@@ -35,6 +35,5 @@ void env_set(struct words *env, const char *name, const char *value);
 const char *trimmed(struct span text);
 /* As one word for a POSIX shell; unchanged if that needs no quotes. */
 const char *shell_quoted(const char *text);
-bool is_identifier(struct span name);
 
 #endif

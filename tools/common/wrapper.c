@@ -58,3 +58,10 @@ struct words wrapper_unpack(const char *packed)
     }
     return words;
 }
+
+struct words words_of_rule(const struct rule *rule)
+{
+    return wrapper_unpack(rule->kind == ITEM_WRAP       ? rule->text
+                          : rule->kind == ITEM_SET_FROM ? entry_value(rule->text)
+                                                        : "");
+}

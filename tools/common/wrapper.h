@@ -1,8 +1,9 @@
-/* The words of a --wrap. */
+/* The words of a --wrap or a --set-from. */
 #ifndef ENVPROP_WRAPPER_H
 #define ENVPROP_WRAPPER_H
 
 #include "common/words.h"
+#include "plan/plan.h"
 
 /* Splits as a shell does, but expands nothing and keeps each placeholder whole. Returns NULL, or
  * the place of a quote that is not closed. */
@@ -11,5 +12,7 @@ const char *wrapper_split(const char *command, struct words *words);
 /* In the plan, each word is SIZE ":" WORD. */
 const char *wrapper_pack(const struct words *words);
 struct words wrapper_unpack(const char *packed);
+/* Empty for a rule of another kind. */
+struct words words_of_rule(const struct rule *rule);
 
 #endif

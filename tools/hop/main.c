@@ -12,8 +12,10 @@
 #include "base/say.h"
 #include "bridges/slurm/prolog.h"
 #include "common/io.h"
+#include "common/limits.h"
 #include "common/memory.h"
 #include "hop/start.h"
+#include "launch/login.h"
 
 /* The start that the library's system() or popen() has left in a file. */
 _Noreturn static void resume(int fd)
@@ -47,7 +49,8 @@ int main(int argc, char *argv[])
         launch.argv = words_from(argv + 2);
         launch_start(&launch);
     }
-    if (argc >= 4 && text_equal(argv[1], HELPER_START)) {
+    if (argc >= 4 && IS_ANY(span_of(argv[1]), HELPER_START, HELPER_LOGIN)) {
+        launch.is_login_shell = text_equal(argv[1], HELPER_LOGIN);
         launch.name = argv[2];
         launch.path = argv[3];
         launch.argv = words_from(argv + 4);
@@ -56,6 +59,13 @@ int main(int argc, char *argv[])
     if (argc >= 5 && text_equal(argv[1], HELPER_PROLOG)) {
         prolog_run(&launch, argv[2], argv[3], argv + 4);
         launch_start(&launch);
+    }
+    if (argc == 3 && text_equal(argv[1], HELPER_AFTER_LOGIN))
+        return !write_all(STDOUT_FILENO, span_of(login_repair(&launch.env, argv[2])));
+    struct limit limit;
+    if (argc == 3 && text_equal(argv[1], HELPER_LIMIT) && limit_read(argv[2], &limit)) {
+        limit_set(limit, getppid());
+        return 0;
     }
     if (argc == 3 && text_equal(argv[1], HELPER_RESUME))
         resume(text_to_index(argv[2]));

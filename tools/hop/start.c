@@ -13,6 +13,8 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "launch/futile.h"
+#include "launch/login.h"
+#include "launch/process.h"
 #include "launch/report.h"
 #include "launch/surroundings.h"
 #include "launch/trace.h"
@@ -60,9 +62,31 @@ static struct outcome prepare_program(struct launch *launch)
         report_empty_rank_sets(launch);
     report_unseen_ranks(launch);
     report_applied(launch, &outcome);
+    if (launch->is_command)
+        report_waiting_rules(launch);
     trace_decision(launch);
     launch->view.state = decision->next;
     return outcome;
+}
+
+static void prepare_login_shell(struct launch *launch)
+{
+    launch->decision =
+        (struct decision){launch->name, launcher_named(launch->name), .next = launch->view.state};
+    trace_decision(launch);
+    login_prepare(launch);
+}
+
+static void prepare_with_wrappers(struct launch *launch)
+{
+    if (launch->is_command)
+        forget_futile_values(launch);
+    if (launch->begins_chain)
+        surroundings_find_innermost(launch);
+    /* A wrapper is a program like any other: it may be selected, or be a transport. */
+    for (struct outcome outcome; (outcome = prepare_program(launch)).wrap_count;)
+        wrap_program(launch, &outcome);
+    report_obstacle(launch);
 }
 
 void launch_start(struct launch *launch)
@@ -78,14 +102,7 @@ void launch_start(struct launch *launch)
     if (launch->view.state.flags & STATE_CROSSED)
         unpack_entries(&launch->env);
     trace_begin(launch);
-    if (launch->is_command)
-        forget_futile_values(launch);
-    if (launch->begins_chain)
-        surroundings_find_innermost(launch);
-    /* A wrapper is a program like any other: it may be selected, or be a transport. */
-    for (struct outcome outcome; (outcome = prepare_program(launch)).wrap_count;)
-        wrap_program(launch, &outcome);
-    report_obstacle(launch);
+    (launch->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(launch);
 
     const struct bridge *bridge = bridges[launch->decision.launcher->bridge];
     if (launch->task_pid) { /* the task itself starts later, and a transport is bridged then */
@@ -96,11 +113,12 @@ void launch_start(struct launch *launch)
         if (!text_equal(text_base_name(launch->path), launch->name))
             launch->decision.next.process_name = launch->name;
     }
-    if (bridge && launch->argv.count)
+    if (bridge && launch->argv.count && !launch->is_login_shell)
         cross(launch, bridge);
     else
         env_put(&launch->env, launch_encode(launch));
     trace_finish(launch);
+    process_change(launch);
     if (launch->run)
         launch->run(launch);
     execute(launch->path, &launch->argv, &launch->env);

@@ -4,6 +4,9 @@
 #include "common/describe.h"
 #include "common/memory.h"
 #include "common/wrapper.h"
+#include "launch/probe.h"
+#include "launch/process.h"
+#include "launch/root.h"
 #include "launch/undo.h"
 #include "launch/values.h"
 #include "plan/fight.h"
@@ -72,7 +75,9 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
         unset_matching(pass, text, only_touched);
     if (rule->kind == ITEM_KEEP && rule->scope != SCOPE_JOB)
         bring_back_lost(pass, rule);
-    if (rule->kind == ITEM_UNSET || rule->kind == ITEM_KEEP)
+    if (rule->kind == ITEM_ALL && pass->edit.view->plan.canary)
+        pass->edit.entries[VARIABLE_CANARY] = pass->edit.view->plan.canary;
+    if (!rule_names_variable(rule) || rule->kind == ITEM_UNSET || rule->kind == ITEM_KEEP)
         return;
     const char **slot = edit_slot(&pass->edit, rule->text);
     bool *touched = &pass->touched[slot - pass->edit.entries];
@@ -90,17 +95,41 @@ static const char *filled(struct pass *pass, struct rule *rule, const char *text
     return rule->flags & RULE_TEMPLATE ? values_fill(pass->launch, &pass->edit, rule, text) : text;
 }
 
+static struct words filled_words(struct pass *pass, struct rule *rule)
+{
+    struct words words = words_of_rule(rule);
+    for (size_t i = 0; i < words.count; i++)
+        words.at[i] = filled(pass, rule, words.at[i]);
+    return words;
+}
+
+/* The rule's NAME=VALUE for this process; NULL if it has to wait. */
+static const char *entry_of(struct pass *pass, struct rule *rule)
+{
+    if (rule->kind == ITEM_SET_FROM) {
+        struct words words = filled_words(pass, rule);
+        return probe_entry(pass->launch, &pass->edit, rule, &words);
+    }
+    /* A default that is not needed must not stop a rank, or make it wait. */
+    const char *present = rule->kind == ITEM_DEFAULT ? *edit_slot(&pass->edit, rule->text) : NULL;
+    return present ? name_of_entry(present) : filled(pass, rule, rule->text);
+}
+
 static void apply_due(struct pass *pass, struct rule *rule)
 {
     struct rule done = *rule;
     if (rule->kind == ITEM_WRAP) {
-        struct wrap wrap = {rule, wrapper_unpack(rule->text)};
-        for (size_t i = 0; i < wrap.words.count; i++)
-            wrap.words.at[i] = filled(pass, rule, wrap.words.at[i]);
+        struct wrap wrap = {rule, filled_words(pass, rule)};
         APPEND(pass->outcome.wraps, pass->outcome.wrap_count, wrap);
         done.text = wrapper_pack(&wrap.words);
-    } else {
+    } else if (rule->kind == ITEM_OUTPUT) {
         done.text = filled(pass, rule, rule->text);
+        process_note_output(pass->launch, rule, done.text);
+    } else if (rule->kind == ITEM_LIMIT) {
+        process_note_limit(pass->launch, rule);
+    } else {
+        done.text = entry_of(pass, rule);
+        done.kind = (char)(rule_sets(rule) ? ITEM_SET : rule->kind);
         if (!done.text)
             return;
         if (rule_adds_to_list(rule) && !*entry_value(done.text))
@@ -134,6 +163,8 @@ static void apply(struct pass *pass, struct rule *rule)
 struct outcome rules_apply(struct launch *launch)
 {
     undo_ended_rules(launch);
+    if (launch->decision.starts_rank || (launch->is_command && launch->decision.below_rank))
+        root_note_rank(launch);
     struct pass pass = {launch, .touched = allocate(launch->view.count * sizeof(bool))};
     edit_begin(&pass.edit, &launch->view, shared_arena(), words_vector(&launch->env));
     check_arena();

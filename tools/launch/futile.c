@@ -13,8 +13,10 @@ static bool is_blank(const struct rule *rule)
 
 static const char *as_decoded(const struct rule *rule, char *kind, const char *text)
 {
-    (void)kind;
-    return rule && is_blank(rule) ? format("%c%s", text[0], rule->text) : text;
+    if (!rule || !is_blank(rule))
+        return text;
+    *kind = rule->kind;
+    return format("%c%s", text[0], rule->text);
 }
 
 /* Quick, where asking about each of a file's many rules would not be. */
@@ -42,6 +44,7 @@ void forget_futile_values(struct launch *launch)
         if (rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET)
             continue;
         log_forget(&launch->log, index);
+        rule->kind = (char)(rule_sets(rule) ? ITEM_SET : rule->kind);
         rule->text = format("%s" BLANK, name);
         rule->applied = rule->scope == SCOPE_JOB ? rule->text : NULL;
         has_any = true;

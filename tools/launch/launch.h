@@ -15,11 +15,14 @@ struct launch {
     bool is_command; /* envprop-run's COMMAND */
     bool is_slurm_task;
     bool is_in_container;
-    int32_t task_pid;  /* in a prolog, the task that it prepares; else 0 */
-    bool begins_chain; /* and that envprop-run is not nested */
+    bool is_login_shell; /* that has arrived, with all else done */
+    int32_t task_pid;    /* in a prolog, the task that it prepares; else 0 */
+    bool begins_chain;   /* and that envprop-run is not nested */
     struct view view;
     struct decision decision;
     struct log log;
+    struct words limits; /* NAME=VALUE */
+    int output;          /* a descriptor, or 0 for none */
     /* In place of an exec, for a bridge that has to stay. It does not return. */
     void (*run)(const struct launch *launch);
 };

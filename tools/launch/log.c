@@ -33,7 +33,7 @@ struct span log_encode(const struct log *log)
 void log_forget(struct log *log, uint32_t rule)
 {
     for (struct log_item *item = log->items; item < log->items + log->count; item++)
-        if (item->rule == rule && item->kind != LOG_JOB && item->kind != LOG_ALLOCATION)
+        if (item->rule == rule && !log_kind_is_fact(item->kind))
             item->kind = 0;
 }
 
@@ -45,11 +45,22 @@ const char *log_fact(const struct log *log, char kind)
     return NULL;
 }
 
-void log_note_fact(struct log *log, char kind, const char *text)
+bool log_kind_is_fact(char kind)
 {
-    for (size_t i = 0; text && i < log->count; i++)
+    return kind == LOG_JOB || kind == LOG_ALLOCATION || kind == LOG_LAUNCH || kind == LOG_ROOT;
+}
+
+void log_forget_fact(struct log *log, char kind)
+{
+    for (size_t i = 0; i < log->count; i++)
         if (log->items[i].kind == kind)
             log->items[i].kind = 0;
-    if (text)
-        log_add(log, kind, 0, text);
+}
+
+void log_note_fact(struct log *log, char kind, const char *text)
+{
+    if (!text)
+        return;
+    log_forget_fact(log, kind);
+    log_add(log, kind, 0, text);
 }

@@ -23,6 +23,8 @@ void log_forget(struct log *log, uint32_t rule);
 
 /* Facts about the job, which outlast the variables that told them. NULL if unknown. */
 const char *log_fact(const struct log *log, char kind);
+bool log_kind_is_fact(char kind);
+void log_forget_fact(struct log *log, char kind);
 /* Does nothing if text is NULL. */
 void log_note_fact(struct log *log, char kind, const char *text);
 

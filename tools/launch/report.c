@@ -32,7 +32,7 @@ void report_applied(const struct launch *launch, const struct outcome *outcome)
         if (rule->kind == ITEM_KEEP || !rule_verdict(plan, rule, &launch->decision).holds ||
             text_equal(entry_value(rule->text), plan->library))
             continue;
-        if (rule->kind == ITEM_SET)
+        if (rule_sets(rule))
             words_add(&given, name_of_entry(rule->text));
         if (is_rank && rule->scope == SCOPE_JOB && rule->kind != ITEM_DEFAULT)
             words_add(&parts, describe_item(&launch->view.plan, rule));
@@ -43,6 +43,19 @@ void report_applied(const struct launch *launch, const struct outcome *outcome)
         words_add(&parts, kept);
     notice("%s, %s: %s", launch->decision.next.role == ROLE_RANK ? launch_label(launch) : "no rank",
            launch->name, parts.count ? words_join(&parts, "; ") : "nothing to apply");
+}
+
+void report_waiting_rules(const struct launch *launch)
+{
+    const struct plan *plan = &launch->view.plan;
+    struct words waiting = {0};
+    if (!plan->verbose || launch->decision.next.role == ROLE_RANK)
+        return;
+    FOR_EACH_RULE(rule, plan)
+        if (rule->flags & RULE_IN_RANK && rule >= plan->rules + plan->newest)
+            words_add(&waiting, describe_rule(plan, rule));
+    if (waiting.count)
+        notice("waiting for a rank: %s", words_join(&waiting, "; "));
 }
 
 void report_empty_rank_sets(const struct launch *launch)

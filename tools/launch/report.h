@@ -6,6 +6,8 @@
 
 /* For --verbose: one line at a rank's start, or where a --program rule applies. */
 void report_applied(const struct launch *launch, const struct outcome *outcome);
+/* For --verbose, at COMMAND. */
+void report_waiting_rules(const struct launch *launch);
 void report_empty_rank_sets(const struct launch *launch);
 /* Call before the rules above are undone. */
 void report_wrapped_launcher(const struct launch *launch);

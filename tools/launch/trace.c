@@ -53,7 +53,7 @@ static const char *without_value(const struct rule *rule, char *kind, const char
 {
     (void)rule;
     if (*kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_GROUP ||
-        kind_is_selector(*kind))
+        *kind == ITEM_CANARY || kind_is_selector(*kind))
         return text;
     if (!kind_is_rule(*kind))
         return *kind == ITEM_RUN_ID ? "-" : NULL;
@@ -63,8 +63,10 @@ static const char *without_value(const struct rule *rule, char *kind, const char
         words.count = words.count > 0;
         return format("%c%s", flags, wrapper_pack(&words));
     }
-    bool is_preload = text_after(text + 1, PRELOAD_VARIABLE "=");
-    return format("%c%s", flags, is_preload ? text + 1 : name_of_entry(text + 1));
+    if (*kind == ITEM_OUTPUT)
+        return format("%c...", flags);
+    bool is_whole = *kind == ITEM_LIMIT || text_after(text + 1, PRELOAD_VARIABLE "=");
+    return format("%c%s", flags, is_whole ? text + 1 : name_of_entry(text + 1));
 }
 
 /* The trace's plan lacks the settings that take a place among the rules. */

@@ -5,12 +5,14 @@
 #include "base/say.h"
 #include "common/memory.h"
 #include "common/template.h"
+#include "launch/root.h"
 #include "plan/ranks.h"
 #include "plan/secrets.h"
 
 struct source {
-    const struct launch *launch;
+    struct launch *launch;
     const struct edit *edit;
+    struct root root;
     bool lacks_variable, has_read_secret;
 };
 
@@ -27,8 +29,16 @@ static const char *variable_value(struct source *source, const char *name)
     return value;
 }
 
-static const char *rank_value(const struct plan *plan, struct identity identity, const char *name)
+static const char *rank_value(struct source *source, const char *name)
 {
+    const struct plan *plan = &source->launch->view.plan;
+    struct identity identity = source->launch->decision.next.identity;
+    if (text_equal(name, "launch"))
+        return log_fact(&source->launch->log, LOG_LAUNCH);
+    if (text_after(name, "root_")) {
+        source->root = root_find(source->launch);
+        return text_equal(name, "root_host") ? source->root.host : source->root.port;
+    }
 
     if (text_equal(name, "rank_env"))
         return family_variables(plan, identity.family).rank;
@@ -47,9 +57,7 @@ static const char *look_up(const char *name, void *context)
     const struct plan *plan = &source->launch->view.plan;
     const char *job = log_fact(&source->launch->log, LOG_JOB);
     if (placeholder_is_about_rank(name))
-        return source->launch->decision.next.role == ROLE_RANK
-                   ? rank_value(plan, source->launch->decision.next.identity, name)
-                   : NULL;
+        return source->launch->decision.next.role == ROLE_RANK ? rank_value(source, name) : NULL;
     if (text_equal(name, "pid"))
         return format("%d", source->launch->task_pid ? source->launch->task_pid : getpid());
     if (text_equal(name, "job"))
@@ -71,14 +79,21 @@ const char *values_fill(struct launch *launch, const struct edit *edit, struct r
         rule->flags |= RULE_SECRET;
         log_add(&launch->log, LOG_SECRET, (uint32_t)(rule - launch->view.plan.rules), "");
     }
+    /* Rank 0 speaks for all, but it cannot know that others have waited for it in vain. */
+    struct identity identity = launch->decision.next.identity;
+    bool speaks = identity.rank <= 0 || (source.root.has_waited && identity.local_rank <= 0);
+    if (!filled.fault && source.root.has_waited && speaks)
+        notice("warning: %s", source.root.cause);
     if (!filled.fault)
         return filled.text;
+    if (source.root.cause)
+        filled.fault = format("%s: %s", filled.fault, source.root.cause);
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&
         launch->decision.next.role != ROLE_RANK)
         return NULL;
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
         stop_rank(launch, rule, filled.fault);
-    if (launch->decision.next.identity.rank <= 0)
+    if (speaks)
         notice("%s is left as it is, since %s", name_of_entry(rule->text), filled.fault);
     return NULL;
 }

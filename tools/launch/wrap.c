@@ -1,5 +1,7 @@
 #include "launch/wrap.h"
 
+#include <string.h>
+
 #include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
@@ -47,15 +49,43 @@ static void warn_of_shell(const struct launch *launch, const struct outcome *out
     }
 }
 
+/* A static wrapper loads nothing anyway, and would never tell that it has started. */
+static void add_programs_of_wrapper(struct words *names, const char *wrapper, const char *path)
+{
+    char line[SCRIPT_LINE_SIZE];
+    struct span interpreter = inspect_env_interpreter(path, line);
+    if (inspect_binary(path) != BINARY_STATIC)
+        words_add(names, text_base_name(wrapper));
+    if (interpreter.size)
+        words_add(names, copy_span(interpreter));
+    WORDS_ADD(names, wrapper_second_stage(text_base_name(wrapper)));
+}
+
+/* A wrapper that is itself wrapped starts after its own wrappers. */
+static void await_wrappers(struct launch *launch, const struct words *names)
+{
+    uint32_t *awaited = launch->view.state.wrappers;
+    bool has_preload = false;
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        has_preload |= rule->flags & RULE_PRELOAD;
+    for (size_t i = names->count; has_preload && i-- > 0;) {
+        if (awaited[MAX_WRAPPERS - 1])
+            notice("warning: past %d wrappers, the innermost load the --preload", MAX_WRAPPERS);
+        memmove(awaited + 1, awaited, (MAX_WRAPPERS - 1) * sizeof *awaited);
+        awaited[0] = state_hash(names->at[i]);
+    }
+}
+
 void wrap_program(struct launch *launch, const struct outcome *outcome)
 {
-    struct words argv = {0};
+    struct words argv = {0}, names = {0};
     const char *outermost = NULL;
     for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
         const char *wrapper = it->words.count ? it->words.at[0] : "", *path = find(launch, wrapper);
         if (!path)
             stop_rank(launch, it->rule, format("%s is not found on this host", wrapper));
         outermost = outermost ? outermost : path;
+        add_programs_of_wrapper(&names, wrapper, path);
         words_add_all(&argv, words_vector(&it->words));
     }
     warn_of_shell(launch, outcome);
@@ -69,6 +99,8 @@ void wrap_program(struct launch *launch, const struct outcome *outcome)
                        rule->flags & RULE_PER_PROCESS);
     if (are_final)
         launch->view.state.wrapped = state_hash(launch->name);
+    await_wrappers(launch, &names);
+    launch->view.state.linked = 0;
     launch->argv = argv;
     launch->path = outermost;
     launch->name = text_base_name(argv.at[0]);

@@ -1,10 +1,12 @@
 #include "run/compile.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "plan/view.h"
 
 _Noreturn static void refuse_size(const struct request *request, size_t size)
 {
@@ -23,13 +25,18 @@ const char *compile_plan(const struct request *request, const char *outer)
     struct arena *arena = shared_arena();
     size_t start = arena->used;
     const struct directive *selector = NULL;
+    unsigned linked = request->outer ? request->outer->linked_count : 0;
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
         if (kind_is_rule(it->kind) && it->selector != selector) {
             selector = it->selector;
             items_put(arena, ITEM_GROUP, "");
-            for (const struct directive *each = selector; each; each = each->selector)
+            for (const struct directive *each = selector; each; each = each->selector) {
                 items_put(arena, each->kind, each->text);
+                if (each->kind == ITEM_LINKED && ++linked > MAX_LINKED_SELECTORS)
+                    fail("%s: more than %d groups of rules have --linked", each->origin.where,
+                         MAX_LINKED_SELECTORS);
+            }
         }
         items_put(arena, it->kind,
                   kind_is_rule(it->kind) ? format("%c%s", '@' + it->flags, it->text) : it->text);
@@ -58,6 +65,19 @@ static const char *describe_directive(const struct plan *plan, const struct dire
     return text;
 }
 
+static void print_names_of_all(const struct plan *plan)
+{
+    struct view view = {.plan = *plan};
+    struct words names = {0};
+    view_index(&view, shared_arena(), environ);
+    check_arena();
+    FOR_EACH_VARIABLE(it, &view)
+        if (it->keep == KEEP_BY_ALL && it->remembered && variable_is_kept(it, false))
+            words_add(&names, name_of_entry(it->name));
+    words_sort(&names);
+    printf("#   which brings: %s\n", printable(words_join(&names, " ")));
+}
+
 void print_rules(const struct request *request, const char *compiled)
 {
     struct plan whole;
@@ -72,5 +92,7 @@ void print_rules(const struct request *request, const char *compiled)
         if (!it->is_hidden && !(it->flags & RULE_OBSERVED) && describe_directive(&whole, it))
             print_rule(describe_directive(&whole, it),
                        it->origin.where[0] == '-' ? "the command line" : it->origin.where);
+        if (it->kind == ITEM_ALL && !(it->flags & RULE_OBSERVED))
+            print_names_of_all(&whole);
     }
 }

@@ -87,10 +87,11 @@ static void apply_selector(struct request *request, const struct text_file *file
     }
     if (!values.count)
         fail("%s: %s selects nothing", given.origin.where, row->name);
-    if (row->kind == ITEM_PROGRAM)
+    if (kind_selects_program(row->kind))
         given.text = words_join(&values, PROGRAM_SEPARATOR);
     else
-        given.text = words_have(&values, "all") ? "all" : words_join(&values, ",");
+        given.text =
+            row->kind != ITEM_ON && words_have(&values, "all") ? "all" : words_join(&values, ",");
     push_selector(request, given);
 }
 

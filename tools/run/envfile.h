@@ -1,4 +1,4 @@
-/* --env-file: NAME=VALUE lines, as in a dotenv file. Nothing in them is expanded. */
+/* --env-file: a dotenv file, a shell's exports, or a dump of a whole environment. */
 #ifndef ENVPROP_ENVFILE_H
 #define ENVPROP_ENVFILE_H
 

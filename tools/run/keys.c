@@ -1,8 +1,6 @@
 #include "run/keys.h"
 
-#include <string.h>
-
-#include "common/memory.h"
+#include "run/spelling.h"
 
 const struct option_row *option_for_key(const struct request *request, const char *key)
 {
@@ -10,27 +8,6 @@ const struct option_row *option_for_key(const struct request *request, const cha
         if (!row->only_on_command_line && text_equal(row->name, key))
             return row;
     return NULL;
-}
-
-static size_t smaller(size_t left, size_t right)
-{
-    return left < right ? left : right;
-}
-
-static size_t edit_distance(const char *typed, const char *known)
-{
-    size_t size = strlen(known), *row = allocate((size + 1) * sizeof *row);
-    for (size_t j = 0; j <= size; j++)
-        row[j] = j;
-    for (; *typed; typed++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= size; j++) {
-            size_t replaced = diagonal + ((*typed | ' ') != (known[j - 1] | ' '));
-            diagonal = row[j];
-            row[j] = smaller(replaced, smaller(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[size];
 }
 
 const char *nearest_name(const struct request *request, const char *typed, const char *nearest,

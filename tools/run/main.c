@@ -38,6 +38,20 @@ static void begin_chain(struct request *request)
     unsetenv(STATE_VARIABLE);
 }
 
+/* What some rules need besides themselves. */
+static void add_settings_for_rules(struct request *request)
+{
+    const char *home = getenv("HOME");
+    if (request->names_launches && !request->observes)
+        request_add_own(request, ITEM_LAUNCH_FOLDER,
+                        home && *home == '/' ? format("%s/.envprop/launches", home) : "");
+    bool needs_canary = false;
+    for (size_t i = 0; i < request->count; i++)
+        needs_canary |= request->directives[i].kind == ITEM_ALL;
+    if (needs_canary && !request->observes && !(request->outer && request->outer->canary))
+        request_add_own(request, ITEM_CANARY, format("X%.8s" CANARY_SUFFIX "=1", unique_word()));
+}
+
 static void require(const char *path, int access_mode)
 {
     if (access(path, access_mode))
@@ -60,6 +74,7 @@ int main(int argc, char *argv[])
     const char *library = request.outer ? request.outer->library : installation()->library;
     const char *helper = request.outer ? request.outer->helper : installation()->helper;
     tracing_complete(&request);
+    add_settings_for_rules(&request);
     note_copied_secrets(&request);
     add_own_library(&request, library);
     const char *plan = compile_plan(&request, getenv(PLAN_VARIABLE));

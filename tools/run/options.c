@@ -7,11 +7,14 @@
 #include "base/names.h"
 #include "common/memory.h"
 #include "configured.h"
+#include "run/commands.h"
 #include "run/config.h"
 #include "run/envfile.h"
 #include "run/keys.h"
 #include "run/mcafile.h"
+#include "run/mistakes.h"
 #include "run/preloads.h"
+#include "run/process.h"
 #include "run/rules.h"
 #include "run/selectors.h"
 #include "run/tracing.h"
@@ -19,26 +22,39 @@
 static option_handler note_dry_run, show_help, show_version;
 
 static const struct option_row rows[] = {
+    {"all", 'a', ITEM_ALL, add_all, NULL, "my whole environment, less what describes a host",
+     false},
     {"keep", 'x', ITEM_KEEP, add_keep, "NAME|GLOB", "never lose it; -x NAME=VALUE is --set", false},
     {"set", 0, ITEM_SET, add_assignment, "NAME=VALUE", "this value wins down to the rank", false},
     {"set-if-known", 0, ITEM_SET, add_optional_assignment, "NAME=VALUE",
      "--set, unless a placeholder has no value", false},
+    {"set-from", 0, ITEM_SET_FROM, add_set_from, "NAME='WORD...'",
+     "set it to what this prints in each rank", false},
     {"default", 0, ITEM_DEFAULT, add_assignment, "NAME=VALUE", "set where missing, then keep",
      false},
+    {"default-if-known", 0, ITEM_DEFAULT, add_optional_assignment, "NAME=VALUE",
+     "--default, unless a placeholder has no value", false},
     {"prepend", 0, ITEM_PREPEND, add_assignment, "NAME=ENTRY", "put ENTRY first in a list", false},
     {"append", 0, ITEM_APPEND, add_assignment, "NAME=ENTRY", "put ENTRY last in a list", false},
-    {"unset", 'u', ITEM_UNSET, add_name_glob, "NAME|GLOB", "remove once, and keep no longer",
-     false},
+    {"unset", 'u', ITEM_UNSET, add_unset, "NAME|GLOB", "remove once, and keep no longer", false},
     {"preload", 0, ITEM_APPEND, add_preload, "LIB", "load into the job, never into launchers",
      false},
     {"wrap", 0, ITEM_WRAP, add_wrap, "'WORD...'", "start each rank under this command", false},
-    {"env-file", 0, 0, add_env_file, "FILE", "set each NAME=VALUE line of a dotenv file", false},
+    {"limit", 0, ITEM_LIMIT, add_limit, "NAME[=VALUE]",
+     "a soft limit or the umask; by default mine", false},
+    {"output", 0, ITEM_OUTPUT, add_output, "FILE", "append each rank's output and errors to it",
+     false},
+    {"env-file", 0, 0, add_env_file, "FILE", "set what a dotenv file or a shell's exports do",
+     false},
     {"mca-file", 0, 0, add_mca_file, "FILE", "pass an Open MPI parameter file on", false},
-    {"ranks", 0, ITEM_RANKS, add_selector, "SET", "limit the next rules: all, 0, 0,4-7, 0-63:8",
+    {"ranks", 0, ITEM_RANKS, add_selector, "SET", "limit the next rules: all, 0,4-7, 0-63:8, last",
      false},
     {"local-ranks", 0, ITEM_LOCAL_RANKS, add_selector, "SET", "the same within each host", false},
     {"program", 0, ITEM_PROGRAM, add_selector, "GLOB", "limit them to a program, by base name",
      false},
+    {"linked", 0, ITEM_LINKED, add_selector, "GLOB",
+     "limit them to programs that load this library", false},
+    {"on", 0, ITEM_ON, add_selector, "HOSTS", "limit them to hosts: 'gpu*', 'n[1-4],n7'", false},
     {"config", 'c', 0, add_config, "FILE|NAME", "read a configuration file or a preset", false},
     {"no-config", 0, 0, NULL, NULL, "skip the site's and the user's files", true},
     {"launcher", 0, ITEM_LAUNCHER, add_setting, "GLOB", "one more program is a launcher", false},
@@ -79,14 +95,15 @@ static void show_help(struct request *request, struct directive given)
     puts("Usage: envprop-run [OPTION]... [--] COMMAND [ARG]...\n"
          "Run COMMAND so that the configured variables reach every rank that it starts.\n");
     for (const struct option_row *row = rows; row->name; row++)
-        printf("  %s --%-24s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
+        printf("  %s --%-27s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
                format("%s %s", row->name, row->value_name ? row->value_name : ""), row->help);
-    puts(
-        "\nPlaceholders in values and --wrap: %{rank} %{size} %{local_rank} %{local_size} %{host}\n"
-        "%{pid} %{job} %{env.NAME} %{rank_env} %{size_env} %{local_rank % 4} %{rank:04} %{[a "
-        "b][rank]}\n"
-        "\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
-        "Its own failures exit 125. See envprop-run(1).");
+    puts("\nPlaceholders in values, --wrap and --output: %{rank} %{size} %{local_rank} "
+         "%{local_size}\n"
+         "%{host} %{pid} %{job} %{launch} %{root_host} %{root_port} %{env.NAME} %{rank_env} "
+         "%{size_env}\n"
+         "%{local_rank % 4} %{rank:04} %{[a b][rank]} %{env.NAME:-TEXT}\n"
+         "\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
+         "Its own failures exit 125. See envprop-run(1).");
     exit(fflush(stdout) ? STATUS_FAILED : 0);
 }
 
@@ -104,8 +121,11 @@ struct given_option {
     const char *spelling;
 };
 
-_Noreturn static void refuse(const struct request *request, int code, const char *word)
+_Noreturn static void refuse(const struct request *request, int code, char *const argv[], int place)
 {
+    const char *word = argv[place];
+    refuse_swallowed_launcher(argv, place);
+    refuse_launchers_option(word);
     if (code == ':')
         fail("%s needs a value; see envprop-run --help", word);
     if (optopt >= FIRST_LONG_CODE)
@@ -129,9 +149,10 @@ static size_t scan(const struct request *request, int argc, char *argv[],
     }
 
     size_t count = 0;
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1; count++) {
+    for (int code, place = optind; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;
+         count++, place = optind) {
         if (code == ':' || code == '?')
-            refuse(request, code, argv[optind - 1]);
+            refuse(request, code, argv, place);
         bool is_long = code >= FIRST_LONG_CODE;
         const struct option_row *row = rows + (is_long ? code - FIRST_LONG_CODE : 0);
         while (!is_long && row->letter != code)
@@ -162,5 +183,7 @@ int options_parse(struct request *request, int argc, char *argv[])
         option_apply(request, given[i].row, given[i].value,
                      (struct origin){given[i].spelling, NULL});
     require_rule_after_selector(request);
+    refuse_mistaken_command(request, argv, optind);
+    warn_of_hosts_as_selector(request);
     return optind;
 }

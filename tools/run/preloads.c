@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "run/spelling.h"
 
 #define SEARCH_VARIABLE "LD_LIBRARY_PATH"
 
@@ -55,10 +58,52 @@ static const char *ask_loader(const struct request *request, const char *name)
     return NULL;
 }
 
-static void check_library(const struct directive *given, const char *path)
+static void add_libraries_in(struct words *paths, const char *folder)
+{
+    glob_t found;
+    if (!glob(format("%s/*.so*", folder), 0, NULL, &found))
+        words_add_all(paths, found.gl_pathv);
+}
+
+/* "jemalloc" for libjemalloc.so.2. */
+static const char *stem_of(const char *path)
+{
+    const char *name = text_base_name(path), *rest = text_after(name, "lib");
+    name = rest ? rest : name;
+    return copy_span((struct span){name, strcspn(name, ".")});
+}
+
+static const char *likely_library(const struct request *request, const struct directive *given)
+{
+    struct words paths = {0}, stems = {0}, argv = {0};
+    struct words folders = words_split(entry_value(search_entry(request)), ":");
+    bool is_bare = !text_has(given->text, '/');
+    add_libraries_in(&paths, dirname(format("%s", path_from(&given->origin, given->text))));
+    size_t nearby_count = paths.count;
+    for (size_t i = 0; is_bare && i < folders.count; i++)
+        add_libraries_in(&paths, folders.at[i]);
+    WORDS_ADD(&argv, "ldconfig", "-p");
+    struct words cache = words_split(
+        is_bare ? output_of("/sbin/ldconfig", &argv, &(struct words){0}) : NULL, "\t\n");
+    for (char *const *it = words_vector(&cache); *it; it++)
+        words_add(&paths, copy_span((struct span){*it, strcspn(*it, " ")}));
+    for (size_t i = 0; i < paths.count; i++)
+        words_add(&stems, stem_of(paths.at[i]));
+    const char *stem = likely_word(stem_of(given->text), &stems);
+    for (size_t i = 0; stem && i < paths.count; i++)
+        if (stems.at[i] == stem)
+            return i < nearby_count ? paths.at[i] : text_base_name(paths.at[i]);
+    return NULL;
+}
+
+static void check_library(const struct request *request, const struct directive *given,
+                          const char *path)
 {
     Elf64_Ehdr header = {0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 && errno == ENOENT)
+        fail("%s: %s: %s%s", given->origin.where, given->text, strerror(ENOENT),
+             suggestion(likely_library(request, given)));
     if (fd < 0 || read(fd, &header, sizeof header) < 0)
         fail("%s: %s: %s", given->origin.where, given->text, strerror(errno));
     close(fd);
@@ -86,7 +131,7 @@ void add_preload(struct request *request, struct directive given)
         const char *found = text_has(path, '/') ? NULL : ask_loader(request, path);
         path = found ? path_from(&(struct origin){given.origin.where, NULL}, found)
                      : path_from(&given.origin, path);
-        check_library(&given, path);
+        check_library(request, &given, path);
     }
     given.flags |= RULE_PRELOAD;
     add_entry(request, given, path);

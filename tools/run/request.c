@@ -11,13 +11,23 @@ enum {
     CONTEXT_SIZE = 60
 };
 
+bool request_selects_program(const struct request *request)
+{
+    const struct directive *it = request->selector;
+    while (it && !kind_selects_program(it->kind))
+        it = it->selector;
+    return it != NULL;
+}
+
 void request_add(struct request *request, struct directive directive)
 {
     if (kind_is_rule(directive.kind)) {
         directive.selector = request->selector;
         request->selector_has_rule = true;
         for (const struct directive *it = request->selector; it; it = it->selector)
-            directive.flags |= it->kind == ITEM_PROGRAM ? RULE_IN_PROGRAM : RULE_IN_RANK;
+            directive.flags |= kind_selects_program(it->kind) ? RULE_IN_PROGRAM
+                               : it->kind == ITEM_ON          ? 0
+                                                              : RULE_IN_RANK;
     }
     APPEND(request->directives, request->count, directive);
 }

@@ -31,6 +31,7 @@ struct request {
     const struct directive *selector; /* in force for the next rule */
     bool selector_has_rule;
     unsigned file_depth, file_count;
+    bool names_launches; /* a rule has %{launch} or %{root_*} */
     bool dry_run;
     bool observes;
     const char *trace_folder; /* as asked for */
@@ -41,6 +42,7 @@ struct request {
 /* Takes an option's value, or fails with a message that begins with its origin. */
 typedef void option_handler(struct request *request, struct directive given);
 
+bool request_selects_program(const struct request *request);
 void request_add(struct request *request, struct directive directive);
 /* An item that no option of the user's stands for. */
 void request_add_own(struct request *request, char kind, const char *text);

@@ -4,23 +4,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/glob.h"
 #include "base/names.h"
 #include "common/memory.h"
+#include "common/shell.h"
 #include "common/template.h"
-#include "common/wrapper.h"
-#include "launchers/launchers.h"
 #include "plan/secrets.h"
 #include "run/preloads.h"
 #include "run/secrets.h"
+#include "run/spelling.h"
 
 static void check_name(const struct directive *given, struct span name, bool may_be_glob)
 {
-    bool is_glob = may_be_glob && glob_is_pattern(name), is_valid = is_glob || is_identifier(name);
+    bool is_glob = may_be_glob && glob_is_pattern(name),
+         is_valid = is_glob || is_identifier(name) || function_of(name);
     int open_brackets = 0;
     for (size_t i = 0; is_glob && i < name.size; i++) {
         open_brackets += (name.at[i] == '[') - (name.at[i] == ']');
         is_valid &= isalnum((unsigned char)name.at[i]) ||
-                    text_has(open_brackets ? "_[!^-" : "_*?]", name.at[i]);
+                    text_has(open_brackets ? "_[!^-" : "_*?]%", name.at[i]);
     }
     if (!is_valid || open_brackets)
         fail("%s: '%.*s' is not a variable name%s", given->origin.where, (int)name.size, name.at,
@@ -29,22 +31,24 @@ static void check_name(const struct directive *given, struct span name, bool may
         fail("%s: %.*s belongs to envprop", given->origin.where, (int)name.size, name.at);
 }
 
-/* Adds the flags that its placeholders call for. */
-static struct filled check_template(const struct request *request, struct directive *given,
-                                    const char *text)
+struct filled check_template(struct request *request, struct directive *given, const char *text)
 {
     struct filled checked = template_fill(text, NULL, NULL);
     struct plan plan = checked.fault ? request_as_plan(request) : (struct plan){0};
     if (checked.fault && (given->flags & RULE_SECRET || is_secret(&plan, text)))
         fail("%s: the value of %s has a bad placeholder; write %%%%{ for a literal %%{",
-             given->origin.where, given->kind == ITEM_WRAP ? "a word" : name_of_entry(text));
+             given->origin.where,
+             kind_acts_on_process(given->kind) || given->kind == ITEM_SET_FROM
+                 ? "a word"
+                 : name_of_entry(text));
     if (checked.fault)
         fail_at(&given->origin, text, checked.place, checked.fault);
     if (checked.has_placeholders)
         given->flags |= RULE_TEMPLATE;
+    if (checked.needs_rank)
+        given->flags |= RULE_IN_RANK;
     for (size_t i = 0; i < checked.names.count; i++) {
-        if (placeholder_is_about_rank(checked.names.at[i]))
-            given->flags |= RULE_IN_RANK;
+        request->names_launches |= IS_ANY(span_of(checked.names.at[i]), "launch", "root_*");
         if (text_equal(checked.names.at[i], "pid"))
             given->flags |= RULE_PER_PROCESS;
     }
@@ -91,43 +95,6 @@ void add_optional_assignment(struct request *request, struct directive given)
     add_assignment(request, given);
 }
 
-static bool selects_program(const struct request *request)
-{
-    const struct directive *it = request->selector;
-    while (it && it->kind != ITEM_PROGRAM)
-        it = it->selector;
-    return it != NULL;
-}
-
-void add_wrap(struct request *request, struct directive given)
-{
-    struct words words = {0}, plain = {0};
-    const char *open_quote = wrapper_split(given.text, &words);
-    struct plan plan = request_as_plan(request);
-    for (size_t i = 0; open_quote && i < words.count; i++)
-        if (is_secret(&plan, words.at[i]))
-            fail("%s: a quote is not closed", given.origin.where);
-    if (open_quote)
-        fail_at(&given.origin, given.text, open_quote, "this quote is not closed");
-    if (!words.count || !*words.at[0])
-        fail("%s: the command is empty", given.origin.where);
-    /* The ranks may start in another folder. */
-    if (text_has(words.at[0], '/') && !access(path_from(&given.origin, words.at[0]), F_OK))
-        words.at[0] = path_from(&given.origin, words.at[0]);
-    for (size_t i = 0; i < words.count; i++)
-        words_add(&plain, check_template(request, &given, words.at[i]).text);
-
-    if (!selects_program(request))
-        given.flags |= RULE_IN_RANK;
-    if (given.flags & RULE_IN_RANK &&
-        launcher_for(text_base_name(plain.at[0]), words_vector(&plain), true)->kind ==
-            PROGRAM_LAUNCHER)
-        fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
-             given.origin.where, plain.at[0]);
-    given.text = wrapper_pack(given.flags & RULE_TEMPLATE ? &words : &plain);
-    request_add(request, given);
-}
-
 void check_variable_name(const struct directive *given)
 {
     check_name(given, span_of(given->text), false);
@@ -142,10 +109,49 @@ void add_variable_name(struct request *request, struct directive given)
 static bool is_assigned(const struct request *request, const char *name)
 {
     for (size_t i = 0; i < request->count; i++)
-        if (request->directives[i].kind != ITEM_KEEP &&
-            span_is(entry_name(request->directives[i].text), name))
+        if (text_has(request->directives[i].text, '=') &&
+            glob_match(span_of(name), entry_name(request->directives[i].text)))
             return true;
     return false;
+}
+
+void add_all(struct request *request, struct directive given)
+{
+    if (request->selector)
+        fail("%s: --all is for the whole job; put it before the selectors", given.origin.where);
+    given.kind = ITEM_ALL;
+    given.text = "*";
+    request_add(request, given);
+}
+
+/* A name that is no variable's may be an exported function's. */
+static void add_name(struct request *request, struct directive given)
+{
+    const char *function = function_variable(environ, given.text), *typed = given.text;
+    if (!function || getenv(typed)) {
+        check_name(&given, span_of(typed), true);
+        request_add(request, given);
+    }
+    given.text = function;
+    if (function)
+        request_add(request, given);
+}
+
+/* NULL if nothing of that spelling is set, or nothing near it. */
+static const char *meant_instead(const struct request *request, const struct directive *given)
+{
+    if (given->origin.folder || is_assigned(request, given->text))
+        return NULL;
+    const char *meant = likely_variable(given->text);
+    return meant ? shell_quoted(meant) : NULL;
+}
+
+static void warn_of_mistyped_glob(const struct request *request, const struct directive *given)
+{
+    const char *meant =
+        glob_is_pattern(span_of(given->text)) ? meant_instead(request, given) : NULL;
+    if (meant)
+        notice("warning: no variable matches '%s'%s", given->text, suggestion(meant));
 }
 
 void add_keep(struct request *request, struct directive given)
@@ -155,12 +161,30 @@ void add_keep(struct request *request, struct directive given)
         add_assignment(request, given);
         return;
     }
-    struct span name = span_of(given.text);
-    check_name(&given, name, true);
-    if (!given.origin.folder && !glob_is_pattern(name) && !getenv(given.text) &&
-        !is_assigned(request, given.text))
-        notice("warning: %s is not set; it is kept once the job sets it", given.text);
-    request_add(request, given);
+    if (text_equal(given.text, "*") && !request->selector) {
+        add_all(request, given);
+        return;
+    }
+    add_name(request, given);
+    warn_of_mistyped_glob(request, &given);
+    if (glob_is_pattern(span_of(given.text)) || getenv(given.text) ||
+        function_variable(environ, given.text) || is_assigned(request, given.text))
+        return;
+    if (!given.origin.folder)
+        notice("warning: %s is not set; it is kept once the job sets it%s", given.text,
+               suggestion(meant_instead(request, &given)));
+    /* The job may as well define a function of that name, if that is not in capitals. */
+    if (is_identifier(span_of(given.text)) && glob_match(span_of("*[a-z]*"), span_of(given.text))) {
+        given.text = format("BASH_FUNC_%s[%%(][%%)]", given.text);
+        given.is_hidden = true;
+        request_add(request, given);
+    }
+}
+
+void add_unset(struct request *request, struct directive given)
+{
+    add_name(request, given);
+    warn_of_mistyped_glob(request, &given);
 }
 
 void add_name_glob(struct request *request, struct directive given)

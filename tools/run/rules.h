@@ -2,6 +2,7 @@
 #ifndef ENVPROP_RUN_RULES_H
 #define ENVPROP_RUN_RULES_H
 
+#include "common/template.h"
 #include "run/request.h"
 
 /* NAME, GLOB or NAME=VALUE. */
@@ -9,9 +10,11 @@ option_handler add_keep;
 /* NAME=VALUE for set, default, prepend and append. */
 option_handler add_assignment;
 option_handler add_optional_assignment;
-/* NAME or GLOB for unset, secret and public. */
-option_handler add_name_glob;
-option_handler add_wrap;
+/* NAME or GLOB. */
+option_handler add_unset, add_name_glob;
+option_handler add_all;
+/* Fails at a bad placeholder in text, and adds the flags that the others call for. */
+struct filled check_template(struct request *request, struct directive *given, const char *text);
 void check_variable_name(const struct directive *given);
 /* --rank-env and its kin. */
 option_handler add_variable_name;

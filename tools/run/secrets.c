@@ -57,7 +57,7 @@ void note_copied_secrets(struct request *request)
 
     for (struct directive *it = request->directives; it < request->directives + plan.count; it++)
         if (kind_is_rule(it->kind) &&
-            holds_any(it->kind == ITEM_WRAP ? it->text : entry_value(it->text), &secrets))
+            holds_any(kind_acts_on_process(it->kind) ? it->text : entry_value(it->text), &secrets))
             it->flags |= RULE_SECRET;
     for (char **entry = environ; *entry; entry++) {
         if (!holds_any(entry_value(*entry), &secrets) || is_secret(&plan, *entry) ||

@@ -32,7 +32,12 @@ static const char *with_plain_line_ends(const char *text)
     return plain;
 }
 
-struct text_file text_file_read(const struct origin *origin, const char *name)
+_Noreturn static void refuse_encoding(const struct origin *origin, const char *name)
+{
+    fail("%s: %s is not a text file; save it as UTF-8", origin->where, name);
+}
+
+struct text_file any_file_read(const struct origin *origin, const char *name)
 {
     const char *path = path_from(origin, name);
     struct span bytes = read_file(path, MAX_TEXT_FILE_SIZE);
@@ -42,15 +47,24 @@ struct text_file text_file_read(const struct origin *origin, const char *name)
         fail("%s: %s: %s", origin->where, name, strerror(errno));
     if (text_after(bytes.at, "\xff\xfe") || text_after(bytes.at, "\xfe\xff"))
         bytes = from_utf16(bytes);
-    if (!bytes.at || strlen(bytes.at) != bytes.size)
-        fail("%s: %s is not a text file; save it as UTF-8", origin->where, name);
+    if (!bytes.at)
+        refuse_encoding(origin, name);
 
     const char *after_mark = text_after(bytes.at, "\xef\xbb\xbf");
     return (struct text_file){
         .name = origin->folder ? path : name,
         .folder = copy_span((struct span){path, (size_t)(strrchr(path, '/') - path)}),
         .text = with_plain_line_ends(after_mark ? after_mark : bytes.at),
+        .bytes = strlen(bytes.at) == bytes.size ? (struct span){0} : bytes,
     };
+}
+
+struct text_file text_file_read(const struct origin *origin, const char *name)
+{
+    struct text_file file = any_file_read(origin, name);
+    if (file.bytes.at)
+        refuse_encoding(origin, name);
+    return file;
 }
 
 struct origin text_file_origin(const struct text_file *file, unsigned line)

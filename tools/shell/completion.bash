@@ -12,15 +12,17 @@ _envprop_add() {
 
 _envprop_value() {
     case $1 in
-    -x | -u | --keep | --set | --set-if-known | --default | --prepend | --append | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
+    -x | -u | --keep | --set | --set-* | --default | --default-if-known | --prepend | --append | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
     -c | --config)
         _filedir
-        _envprop_add -W 'gpu pgdbg torch'
+        _envprop_add -W 'gpu gpu-amd gpu-intel pgdbg torch'
         ;;
-    --preload | --*-file) _filedir ;;
+    --preload | --output | --*-file) _filedir ;;
     --wrap | --program | --launcher) _envprop_add -c ;;
-    --*ranks) _envprop_add -W all ;;
-    --hosts) _envprop_add -A hostname ;;
+    --*ranks) _envprop_add -W 'all last' ;;
+    --limit) _envprop_add -W 'as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack umask' ;;
+    --linked) _envprop_add -W 'libmpi.so*' ;;
+    --hosts | --on) _envprop_add -A hostname ;;
     --trace) _filedir -d ;;
     esac
 }

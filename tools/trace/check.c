@@ -91,8 +91,11 @@ static const struct view *view_at(const struct place *place)
 static struct decision decision_at(const struct visit *visit)
 {
     const struct node *node = visit->node;
-    return (struct decision){trace_text(visit->trace, node->name), launcher_named(""),
+    return (struct decision){trace_text(visit->trace, node->name),
+                             launcher_named(""),
                              .next = {.role = node->role, .identity = node->identity},
+                             .host = trace_text(visit->trace, node->host),
+                             .is_wrapper = node->is_wrapper,
                              .starts_rank = node_starts_rank(node)};
 }
 
@@ -168,8 +171,8 @@ static void check_last_program(const struct visit *visit, const struct view *vie
     /* A glob calls for what it matches at the start. */
     FOR_EACH_VARIABLE(it, view) {
         uint32_t number = table_find(&visit->trace->variables, variable_name(it));
-        if (!visit->environment[number] && variable_is_kept(it, false) &&
-            (it->remembered || it->keep == KEEP_BY_NAME))
+        if (!visit->environment[number] && variable_is_the_users(it) && it->keep != KEEP_BY_ALL &&
+            variable_is_kept(it, false) && (it->remembered || it->keep == KEEP_BY_NAME))
             add_fault(visit, format("%s is missing%s", name_of_entry(it->name),
                                     number ? "" : "; it was never set"));
     }
@@ -190,10 +193,16 @@ static void check_node(const struct visit *visit, void *inherited)
     bool has_applied = false;
     for (const struct fact *it = node->facts; it && it < node->facts + node->fact_count; it++) {
         has_applied |= it->tag == TAG_APPLIED;
+        if (it->tag == TAG_UNMET)
+            add_fault(visit, trace_text(visit->trace, it->subject));
         if (it->tag == TAG_UNLOADED)
             add_fault(visit, format("the preload %s could not be loaded",
                                     trace_text(visit->trace, it->subject)));
     }
+    const char *canary = place->run->plan.canary;
+    if (canary && (node->has_started || node_starts_rank(node)) &&
+        !visit->environment[table_find(&visit->trace->variables, entry_name(canary))])
+        add_fault(visit, format("--all did not reach %s", trace_text(visit->trace, node->name)));
     if (node->end_kind == END_STOPPED)
         add_fault(visit,
                   format("%s was stopped before it started", trace_text(visit->trace, node->name)));

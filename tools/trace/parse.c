@@ -87,11 +87,14 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         node->role = (uint8_t)(next_number(&rest) % (ROLE_RANK + 1));
         node->program_kind = (uint8_t)next_number(&rest);
         node->bridge = (uint8_t)next_number(&rest);
+    } else if (tag == TAG_WRAPPER) {
+        node->is_wrapper = true;
     } else if (tag == TAG_RANK) {
         node->identity.family = next_index(&rest);
         node->identity.rank = next_index(&rest);
         node->identity.size = next_index(&rest);
         node->identity.local_rank = next_index(&rest);
+        node->identity.local_size = next_index(&rest);
     }
 }
 
@@ -116,9 +119,10 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         if (tag == TAG_SET || tag == TAG_DROPPED || tag == TAG_RESTORED || tag == TAG_REMOVED ||
             tag == TAG_CARRIED)
             facts[node->fact_count++] = variable_fact(trace, tag, text, size);
-        else if (tag == TAG_UNLOADED)
-            facts[node->fact_count++] = (struct fact){
-                subject_for(&trace->texts, unescaped(text, size)) & MAX_SUBJECT, TAG_UNLOADED, 0};
+        else if (tag == TAG_UNLOADED || tag == TAG_UNMET)
+            facts[node->fact_count++] =
+                (struct fact){subject_for(&trace->texts, unescaped(text, size)) & MAX_SUBJECT,
+                              (unsigned char)tag, 0};
         else if (tag == TAG_APPLIED)
             facts[node->fact_count++] =
                 (struct fact){next_number(&number) & MAX_SUBJECT, TAG_APPLIED, 0};

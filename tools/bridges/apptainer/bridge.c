@@ -16,6 +16,8 @@
 #define SCRIPT_PLACE "/.singularity.d/env/99-zz-envprop.sh"
 #define DRIVERS_ENTRY "LD_LIBRARY_PATH=/.singularity.d/libs"
 
+static const char *const own_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
+                                        "PS1",  "PROMPT_COMMAND",  NULL};
 static struct container_call call;
 
 static void pass(struct launch *launch, const char *entry)
@@ -52,7 +54,8 @@ static void keep_drivers(struct launch *launch)
 {
     int32_t index = view_find(&launch->view, entry_name(DRIVERS_ENTRY));
     if (index < 0 || launch->view.plan.observes ||
-        !(launch->view.variables[index].is_named || launch->view.variables[index].keep))
+        !(launch->view.variables[index].is_named ||
+          launch->view.variables[index].keep > KEEP_BY_ALL))
         return;
     size_t start = shared_arena()->used;
     items_put(shared_arena(), ITEM_GROUP, "");
@@ -74,6 +77,7 @@ static bool read_call(struct crossing *crossing)
         return false;
     }
     keep_drivers(launch);
+    crossing->own_names = own_names;
     /* The user's value for the container wins. One that a rule names arrives exactly. */
     crossing->assigned = words_from(words_vector(&call.assigned));
     FOR_EACH_VARIABLE(it, &launch->view) {
@@ -173,4 +177,4 @@ static void rewrite(struct crossing *crossing)
                without_library(crossing));
 }
 
-const struct bridge apptainer_bridge = {read_call, fate, .rewrite = rewrite};
+const struct bridge apptainer_bridge = {read_call, fate, .rewrite = rewrite, .stays_on_host = true};

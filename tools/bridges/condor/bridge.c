@@ -13,6 +13,7 @@
 #include "launch/trace.h"
 #include "plan/secrets.h"
 
+static const char *const scratch_names[] = {"TMP", "TEMP", "BATCH_SYSTEM", NULL};
 static struct words typed_env; /* with the rules applied, but nothing of envprop's own */
 static struct ads plain;
 static struct words ignored; /* the secrets that getenv would have put into the ad */
@@ -108,6 +109,7 @@ static bool read_call(struct crossing *crossing)
     if (!plain.job_count)
         return leave_alone(launch, "its -dry-run shows no job");
     crossing->far_side = FAR_NEW_RANK;
+    crossing->own_names = scratch_names;
     sort_variables(crossing);
     words_add(&crossing->extra, WANTED_PRELOAD_VARIABLE);
     crossing->private_file = private_path(launch, probe_queue_name());

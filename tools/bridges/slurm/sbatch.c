@@ -214,4 +214,5 @@ static void rewrite(struct crossing *crossing)
     job.launch->argv = argv;
 }
 
-const struct bridge sbatch_bridge = {read_call, fate, rewrite, .needs_helper = true};
+const struct bridge sbatch_bridge = {read_call, fate, rewrite, REMOVAL_BY_HELPER,
+                                     .needs_helper = true};

@@ -154,12 +154,12 @@ static const char *add_shim(struct slurm_section *section, struct words *extra)
     return NULL;
 }
 
-/* A prolog knows of one program only, and cannot put a wrapper before it. */
+/* A prolog knows of one program only, and cannot change its process. */
 static void use_prolog(struct crossing *crossing)
 {
     struct part *part = step.parts;
     FOR_EACH_RULE(rule, &step.launch->view.plan)
-        if (rule->kind == ITEM_WRAP)
+        if (kind_acts_on_process(rule->kind) || rule->kind == ITEM_SET_FROM)
             return;
     if (step.count > 1 || !part->section.command.count || is_multi_prog(&part->section))
         return;

@@ -16,6 +16,7 @@ enum {
     SECONDS_FOR_DAEMON = 60,
 };
 
+static const char *const names_of_account[] = {"HOME", "USER", "LOGNAME", "MAIL", "SHELL", NULL};
 static struct ssh_call call;
 static struct words settings;
 static struct words env; /* for ssh itself, which needs no library */
@@ -159,8 +160,12 @@ static bool read_call(struct crossing *crossing)
     relay.crossing = *crossing;
     env = env_without_chain(&launch->env);
     launch->decision.next.prepared_path = launch->decision.next.prepared_pid = 0;
-    if (reads_a_command(launch))
+    if (reads_a_command(launch)) {
+        const char *user = env_get(&env, "USER");
+        if (user && settings.count && !text_equal(setting(&settings, "user"), user))
+            crossing->own_names = names_of_account;
         return true;
+    }
     launch->env = env;
     return false;
 }
@@ -173,9 +178,10 @@ static void run(const struct launch *launch)
 
 static void rewrite(struct crossing *crossing)
 {
+    relay.runs_users_command = !starts_daemon();
     relay.crossing = *crossing;
     crossing->launch->env = env;
     crossing->launch->run = run;
 }
 
-const struct bridge ssh_bridge = {read_call, script_fate, .rewrite = rewrite};
+const struct bridge ssh_bridge = {read_call, script_fate, rewrite, .removal = REMOVAL_BY_BRIDGE};

@@ -98,8 +98,8 @@ static void take_note(struct attempt *it, char letter, const char *text)
     } else if (is_question && it->phase == AWAITS_QUESTION) {
         it->phase = AWAITS_READY;
         it->has_remote_terminal = *text;
-        it->script =
-            script_for(&relay->crossing, relay->host, letter, prefix_restore(&relay->prefix, text));
+        it->script = script_for(&relay->crossing, relay->host, letter, relay->runs_users_command,
+                                prefix_restore(&relay->prefix, text));
         close_end(&it->input[0]);
         process_write(it->input[1], span_of(relay->prefix.key));
     } else if (letter == NOTE_READY && it->phase == AWAITS_READY) {

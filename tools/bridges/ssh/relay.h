@@ -16,6 +16,7 @@ struct relay {
     const char *host;
     struct words typed, prefixed; /* the two forms of the call */
     struct prefix prefix;
+    bool runs_users_command; /* and no launcher's daemon */
     bool has_input, has_terminal;
     int seconds; /* to wait for the prefix, from the login on */
 };

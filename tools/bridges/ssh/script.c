@@ -2,12 +2,13 @@
 
 #include "base/glob.h"
 #include "base/names.h"
+#include "common/limits.h"
 #include "common/memory.h"
 
 /* In these, \1 stands for a name and \2 for a quoted text. */
 struct dialect {
     void (*quote)(FILE *out, const char *text);
-    const char *set;
+    const char *set, *unset;
     const char *prepend;
     const char *append;
     const char *if_readable;
@@ -16,7 +17,7 @@ struct dialect {
 };
 
 struct script {
-    struct words values, prepended, appended, own;
+    struct words values, unset, prepended, appended, own;
     const char *library;
     const char *complaint;
 };
@@ -51,17 +52,18 @@ static const struct dialect dialects[] = {
     {
         quote_for_sh,
         "export \1=\2\n",
+        "unset -v \1\n",
         "\1=\2${\1:+:$\1}; export \1\n",
         "\1=${\1:+$\1:}\2; export \1\n",
         "if test -r \2; then\n",
         "else printf '%s\\n' \2 >&2; fi\n",
         "", /* the prefix has to do that, for eval itself is traced */
-        "case $" SAVED_FLAGS " in *v*) set -v;; esac; case $" SAVED_FLAGS
-        " in *x*) unset " SAVED_FLAGS "; set -x;; *) unset " SAVED_FLAGS ";; esac\n",
+        SH_UNHUSH,
     },
     {
         quote_for_csh,
         "setenv \1 \2\n",
+        "unsetenv \1\n",
         "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 :${\1:q}\nsetenv \1 \2${\1:q}\n",
         "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
         "if ( -r \2 ) then\n",
@@ -73,6 +75,7 @@ static const struct dialect dialects[] = {
     {
         quote_for_fish,
         "set -gx \1 \2\n",
+        "set -eg \1\n",
         "if test -n \"$\1\"; set -gx \1 \2:\"$\1\"; else; set -gx \1 \2; end\n",
         "if test -n \"$\1\"; set -gx \1 \"$\1\":\2; else; set -gx \1 \2; end\n",
         "if test -r \2\n",
@@ -85,18 +88,7 @@ static const struct dialect dialects[] = {
 /* Shells refuse these or act on them, so they go round the shell. */
 enum fate script_fate(const char *entry)
 {
-    struct span name = entry_name(entry);
-    bool suits_all =
-        is_identifier(name) &&
-        !IS_ANY(name, "_", "IFS", "PWD", "SHLVL", "PPID", "UID", "EUID", "GID", "EGID", "GROUPS",
-                "USERNAME", "RANDOM", "SRANDOM", "SECONDS", "EPOCH*", "LINENO", "OPTIND", "HISTCMD",
-                "HISTSIZE", "SAVEHIST", "MAILCHECK", "LINES", "COLUMNS", "KEYTIMEOUT", "LISTMAX",
-                "FUNCNAME", "FUNCNEST", "SHELLOPTS", "BASHOPTS", "BASHPID", "BASH_*", "ZSH_*",
-                "ARGC", "ARGV0", "TTYIDLE", "FISH_VERSION", "fish_*", "argv", "status",
-                "pipestatus", "version", "hostname", "history", "umask", "prompt", "options",
-                "commands", "functions", "aliases", "signals", "watch", "path", "cdpath", "fpath",
-                "manpath", "mailpath");
-    return suits_all ? FATE_PLAIN : FATE_PACKED;
+    return shells_take(entry_name(entry)) ? FATE_PLAIN : FATE_PACKED;
 }
 
 static void write_form(FILE *out, const struct dialect *dialect, const char *form, struct span name,
@@ -124,6 +116,7 @@ static const char *write_script(const struct script *script, const struct dialec
     struct writer writer;
     FILE *out = writer_open(&writer);
     struct span preload = span_of(PRELOAD_VARIABLE);
+    write_each(out, dialect, dialect->unset, &script->unset);
     write_each(out, dialect, dialect->prepend, &script->prepended);
     write_each(out, dialect, dialect->append, &script->appended);
     write_form(out, dialect, dialect->if_readable, preload, script->library);
@@ -143,11 +136,31 @@ static void add_preloads(struct script *script, const char *preload)
                       format(PRELOAD_VARIABLE "=%s", entries.at[i]));
 }
 
+/* The first program that the shell starts gets them anyway, and tells of a hard limit. */
+static const char *limits_code(const struct plan *plan, const struct dialect *dialect)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    struct limit limit;
+    FOR_EACH_RULE(it, plan) {
+        if (it->kind != ITEM_LIMIT || it->scope != SCOPE_HOST || it->is_on_hosts ||
+            !limit_read(it->text, &limit))
+            continue;
+        if (limit.kind->resource == RESOURCE_UMASK)
+            fprintf(out, "umask %03o\n", (unsigned)limit.value);
+        else
+            write_form(out, dialect, "test -x \2 && \2 " HELPER_LIMIT " \1\n",
+                       span_of(limit_text(limit)), plan->helper);
+    }
+    return writer_close(&writer);
+}
+
 const char *script_for(const struct crossing *crossing, const char *host, char letter,
-                       const char *last)
+                       bool is_for_user, const char *last)
 {
     const char *library = crossing->launch->view.plan.library;
     struct script script = {
+        {0},
         {0},
         crossing->prepended,
         crossing->appended,
@@ -158,10 +171,17 @@ const char *script_for(const struct crossing *crossing, const char *host, char l
     for (char *const *it = words_vector(&crossing->plain); *it; it++)
         words_add(IS_ANY(entry_name(*it), "LANG", "LC_*") ? &locales : &script.values, *it);
     words_add_all(&script.values, words_vector(&locales));
+    for (char *const *it = words_vector(&crossing->unset); *it; it++)
+        if (shells_take(span_of(*it)))
+            words_add(&script.unset, *it);
     add_preloads(&script, crossing->preload);
     const struct dialect *dialect = &dialects[letter == DIALECT_SH    ? 0
                                               : letter == DIALECT_CSH ? 1
                                                                       : 2];
-    return format("%s%s%s\n%s", dialect->hush, write_script(&script, dialect), last,
-                  dialect->unhush);
+    const char *limits = is_for_user ? limits_code(&crossing->launch->view.plan, dialect) : "";
+    const char *functions = is_for_user && letter == DIALECT_SH
+                                ? functions_code(&crossing->packed, &crossing->unset)
+                                : "";
+    return format("%s%s%s%s%s\n%s", dialect->hush, limits, write_script(&script, dialect),
+                  functions, last, dialect->unhush);
 }

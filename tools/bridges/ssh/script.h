@@ -3,8 +3,7 @@
 #define ENVPROP_SCRIPT_H
 
 #include "bridges/driver.h"
-
-#define SAVED_FLAGS "envprop_flags"
+#include "common/shell.h"
 
 /* As the prefix names them. */
 enum dialect_letter {
@@ -14,8 +13,9 @@ enum dialect_letter {
 };
 
 enum fate script_fate(const char *entry);
-/* It ends by running last, a command that is valid in every shell. */
+/* It ends by running last, a command that is valid in every shell. For the user's command, the
+ * shell itself gets functions and limits too. */
 const char *script_for(const struct crossing *crossing, const char *host, char letter,
-                       const char *last);
+                       bool is_for_user, const char *last);
 
 #endif

@@ -1,0 +1,29 @@
+/* Knows a shell that is about to read login files and then run a command. */
+#ifndef ENVPROP_LAUNCHERS_LOGIN_H
+#define ENVPROP_LAUNCHERS_LOGIN_H
+
+#include "base/text.h"
+
+/* What envprop puts before the text of -c begins so. */
+#define LOGIN_PREFIX_START "{ " SAVED_FLAGS "=$-; set +xv; } 2>/dev/null; "
+/* The shell variable that holds $- while tracing is off. */
+#define SAVED_FLAGS "envprop_flags"
+
+/* How envprop can act after the login files. */
+enum login_way {
+    LOGIN_NONE,
+    LOGIN_BY_BASH_ENV,
+    LOGIN_BY_PREFIX,
+    LOGIN_OUT_OF_REACH,
+};
+
+struct login {
+    enum login_way way;
+    const char *shell;
+    size_t text_place; /* in argv, for LOGIN_BY_PREFIX */
+};
+
+/* argv is the shell's own, with the script that it runs. */
+struct login login_of(char *const argv[], char *const envp[]);
+
+#endif

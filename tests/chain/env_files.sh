@@ -1,0 +1,84 @@
+#!/bin/bash
+# Env files that were written for a shell, or by one.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export P=/old EMPTY='' ODD='%{rank}'
+
+export_lines_give_what_bash_gives() {
+    cat >plain.env <<'ENV'
+export V=1 W=2 # a comment
+export P=/x:$P Q="${P}/q" R='$P'"'"\ \#
+export A=${MISSING:-a b}${EMPTY:+:$MISSING}${EMPTY-x}${P:+"p"}; export B=~/b:~/c;
+declare -x C=$'a\tb\x41\101\'' D="two
+lines \$ \a"
+  export E=$V$ODD \
+     F=a\
+b V P+=:end G=$ H=a#b
+declare -rx I=
+ENV
+    local shown=(show %V %W %P %Q %R %A %B %C %D %E %F %G %H %I) wanted
+    wanted=$(bash -c '. ./plain.env; "$@"' - "${shown[@]}")
+    printf '\xef\xbb\xbf%s' "$(sed 's/$/\r/' plain.env)" >saved.env
+    iconv -f UTF-8 -t UTF-16 plain.env >utf16.env
+    for file in *.env; do prints "$wanted" envprop-run --env-file "$file" "${shown[@]}"; done
+}
+
+a_line_is_refused_by_its_number() {
+    printf '# first\n%s\n' "$1" >a.env
+    refuses "a.env:2: " --env-file a.env
+    has "$err" "$2"
+    [[ ! -e evaluated ]]
+}
+
+dotenv_lines_stay_text() {
+    printf '%s\n' 'A=$P/x' "P='/x:\$P'" 'C=Server=a; Database=b' 'D=$DD' 'export=1' >a.env
+    prints '$P/x /x:$P Server=a; Database=b $DD 1' envprop-run --env-file a.env show A P C D export
+}
+
+a_dump_gives_all_but_its_host_and_launch() {
+    # shellcheck disable=SC2317
+    greet() { echo "hello $1"; }
+    export -f greet
+    local value=$nasty
+    [[ $1 == env ]] && value=plain
+    [[ $1 == dash* ]] && value=${nasty/$'\r'/}
+    envprop-run -x "FOO=1" env "B=$value" SLURM_PROCID=0 SLURM_JOB_ID=7 HOSTNAME=old PBS_JOBID=3 bash -c "$1" >job.env
+    run env -i "PATH=$PATH" envprop-run --env-file job.env show %B ODD SLURM_PROCID HOSTNAME PBS_JOBID
+    is "$out" "$(hex "$value") %{rank} - - -"
+    is "$(wc -l <<<"$err")" 1
+    has "$err" HOSTNAME
+    has "$err" 'SLURM_JOB_ID SLURM_PROCID'
+    [[ $1 == env* ]] || return 0
+    run env -i "PATH=$PATH" envprop-run --env-file job.env bash -c 'greet you'
+    is "$out" 'hello you'
+}
+
+a_file_of_ones_own_may_name_a_hosts_variable() {
+    printf '%s\n' 'export CUDA_VISIBLE_DEVICES=1' 'RANK=2' >a.env
+    prints '1 2' envprop-run --env-file a.env show CUDA_VISIBLE_DEVICES RANK
+}
+
+a_value_that_doubles_is_refused_quickly() {
+    for _ in {1..99}; do echo 'export P=$P$P'; done >a.env
+    patience=5 refuses 'too large for the kernel' --env-file a.env
+}
+
+check export_lines_give_what_bash_gives
+check a_line_is_refused_by_its_number 'export A=$MISSING/x' '$MISSING, which is not set'
+check a_line_is_refused_by_its_number 'export A=$(touch evaluated)' 'runs no command'
+check a_line_is_refused_by_its_number 'export A="`touch evaluated`"' 'runs no command'
+check a_line_is_refused_by_its_number 'export A=1 && touch evaluated' 'not NAME=VALUE'
+check a_line_is_refused_by_its_number 'export A=1; touch evaluated' 'another command'
+check a_line_is_refused_by_its_number 'export A = 1' 'not NAME=VALUE'
+check a_line_is_refused_by_its_number 'export A=${P%/*}' 'does not read'
+check a_line_is_refused_by_its_number 'export A="1' 'not closed'
+check a_line_is_refused_by_its_number 'PATH=/x:$PATH' 'put export before the line'
+check a_line_is_refused_by_its_number 'P="${P}:/x"' 'put export before the line'
+check a_line_is_refused_by_its_number 'V=1; export V' 'runs on'
+# shellcheck disable=SC1003
+check a_line_is_refused_by_its_number 'V=1 \' 'runs on'
+check dotenv_lines_stay_text
+for dump in 'env -0' env 'export -p' 'dash -c "export -p"'; do check a_dump_gives_all_but_its_host_and_launch "$dump"; done
+check a_file_of_ones_own_may_name_a_hosts_variable
+check a_value_that_doubles_is_refused_quickly
+finish

@@ -1,0 +1,155 @@
+#!/bin/bash
+# Login shells inside the job.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+show=$programs/show
+export A=mine
+
+# Each shell's login file changes A and PATH, and adds to the environment.
+log_in_here() {
+    export HOME=$PWD
+    printf '%s\n' 'export A=login ONLY_LOGIN=1 PATH=/login:$PATH' 'of_login() { echo function; }' \
+        'echo read >>~/reads' | tee .zprofile >.profile
+}
+
+bash_script() {
+    printf '%s\n' "#!/bin/bash $1" "${@:2}" >job
+    chmod +x job
+}
+
+a_script_gets_my_values_and_the_logins_functions() {
+    log_in_here
+    bash_script -l 'echo "$A $ONLY_LOGIN $PATH"' "$show A" of_login
+    run ./job
+    has "$out" 'login 1 /login:'
+    rm reads
+    prints "mine 1 $PATH|mine|function" envprop-run "$@" ./job
+    is "$(<reads)" read
+}
+
+a_script_sees_nothing_else_change() {
+    log_in_here
+    bash_script "$1" 'echo "$0 $# $1 $LINENO $- ${BASH_SOURCE[*]} ${BASH_ENV-none} $(</proc/$$/comm)"' \
+        'shopt -q login_shell && echo login' '(return 0 2>/dev/null) || echo main' 'ls /proc/$$/fd' \
+        'compgen -v | grep -iE "envprop_(login|f)" || true' 'exit 3'
+    echo 'false' >>.profile
+    try ./job 'a b' c
+    local plain="$status $out$err"
+    try envprop-run -x A ./job 'a b' c
+    is "$status $out$err" "$plain"
+    has "$out" main
+}
+
+a_command_gets_my_values() {
+    needs "$1"
+    log_in_here
+    prints login "$@" 'echo $A'
+    A=$nasty prints "$(hex "$nasty") 1|function" envprop-run -x A "$@" "$show %A ONLY_LOGIN; of_login"
+    prints 'set zero one 1' envprop-run -x A=set "$@" 'echo $A $0 $1 ${LINENO:-1}' zero one
+    [[ ! -e evaluated ]]
+}
+
+a_script_on_the_input_gets_them() {
+    log_in_here
+    prints mine bash -c 'echo "echo \$A" | envprop-run -x A bash -l'
+}
+
+the_files_are_read_in_bashs_order() {
+    log_in_here
+    echo 'echo first; export BASH_ENV="\$HOME/env" A=login' >.bash_profile
+    echo 'echo second; export A=env' >env
+    run envprop-run -x A bash -lc 'echo $A $BASH_ENV'
+    is "$out" $'first\nsecond\nmine $HOME/env'
+    echo 'echo own' >own
+    rm .bash_profile
+    BASH_ENV=own prints 'own|own' envprop-run --all bash -lc 'echo $BASH_ENV'
+}
+
+a_list_keeps_the_logins_entries() {
+    log_in_here
+    echo 'export L=login' >>.profile
+    prints 'first:login:last' envprop-run --prepend L=first --append L=last bash -lc 'echo $L'
+}
+
+what_the_job_has_unset_stays_so() {
+    log_in_here
+    prints 'unset 1' envprop-run --all env -u A bash -lc 'echo ${A-unset} $ONLY_LOGIN'
+    prints unset envprop-run --all bash -lc 'unset ONLY_LOGIN; sh -lc "echo \${ONLY_LOGIN-unset}"'
+}
+
+my_function_beats_the_logins() {
+    log_in_here
+    # shellcheck disable=SC2317
+    of_login() { echo mine; }
+    export -f of_login
+    prints mine envprop-run -x of_login bash -lc of_login
+}
+
+a_shell_below_ssh_does_not_let_bashrc_win() {
+    export HOME=$PWD
+    echo 'export A=rc' >.bashrc
+    prints rc env SSH_CLIENT=x SHLVL=0 bash -c 'echo $A'
+    prints mine envprop-run -x A env SSH_CLIENT=x SHLVL=0 bash -c 'echo $A'
+}
+
+tracing_shows_no_value() {
+    log_in_here
+    A=hush run envprop-run -x A "$1" -lxc 'true; /bin/true'
+    lacks "$err" hush
+    has "$(tail -n 1 <<<"$err")" /bin/true
+}
+
+a_read_only_name_does_not_end_the_shell() {
+    log_in_here
+    echo 'readonly A' >>.profile
+    run envprop-run -x A "$1" -lc 'echo ran'
+    is "$out" ran
+    has "$err" 'A: '
+}
+
+another_login_shell_draws_one_line() {
+    log_in_here
+    mkdir -p .config/fish
+    echo 'set -gx A login' >.config/fish/config.fish
+    echo "$show A; $show A" >commands
+    needs "$1"
+    run envprop-run -x A "$@"
+    is "$(grep -c "login shell $1 has changed A" <<<"$err") $(wc -l <<<"$err")" '1 1'
+    B=b prints 'login|login' envprop-run -x B "$@"
+}
+
+with_nothing_to_keep_it_runs_as_typed() {
+    log_in_here
+    prints 'bash -lc' envprop-run bash -lc 'xargs -0 </proc/$$/cmdline | cut -c 1-8'
+}
+
+a_rank_that_logs_in_passes_the_check() {
+    log_in_here
+    bash_script -l "exec $show A R"
+    prints 'mine 0' envprop-run --trace t -x A -x 'R=%{rank}' env PMI_RANK=0 PMI_SIZE=1 ./job
+    run envprop-trace --check t
+    has "$out" '1 rank,'
+}
+
+check a_script_gets_my_values_and_the_logins_functions -x A -x PATH
+check a_script_gets_my_values_and_the_logins_functions --all
+for option in -l -el --login; do check a_script_sees_nothing_else_change $option; done
+check a_command_gets_my_values bash -lc
+check a_command_gets_my_values bash -p --login -o pipefail -c
+check a_command_gets_my_values sh -l -c
+check a_command_gets_my_values zsh -lc
+check a_script_on_the_input_gets_them
+check the_files_are_read_in_bashs_order
+check a_list_keeps_the_logins_entries
+check what_the_job_has_unset_stays_so
+check my_function_beats_the_logins
+check a_shell_below_ssh_does_not_let_bashrc_win
+for shell in bash sh; do
+    check tracing_shows_no_value $shell
+    check a_read_only_name_does_not_end_the_shell $shell
+done
+check another_login_shell_draws_one_line sh -l commands
+check another_login_shell_draws_one_line fish -l commands
+check with_nothing_to_keep_it_runs_as_typed
+check a_rank_that_logs_in_passes_the_check
+finish

@@ -1,0 +1,61 @@
+#!/bin/bash
+# A likely mistake draws a suggestion, and envprop never acts on it.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export NCCL_DEBUG=INFO
+
+a_mistyped_name_draws_one_line_and_the_job_runs() {
+    run envprop-run -x "$1" env -i "$programs/show" NCCL_DEBUG
+    is "$out $(wc -l <<<"$err")" '- 1'
+    has "$err" "did you mean $2?"
+}
+
+a_glob_that_is_near_nothing_draws_none() {
+    prints ran envprop-run -x 'QUITE_OTHER_*' -x NCLL_A=1 -x 'NCLL_*' echo ran
+}
+
+an_assignment_is_no_command() {
+    try envprop-run A=hush mpirun
+    is "$status" 127
+    has "$err" 'did you mean -x A=...?'
+    lacks "$err" hush
+}
+
+a_launchers_options_come_after_it() {
+    refuses "-n is --dry-run here; a launcher's options follow its name" -n 2 mpirun
+    refuses "-np is not an option of envprop-run; a launcher's options" -np 2 mpirun
+    refuses "-H is not an option of envprop-run" -H n1 mpirun
+}
+
+an_option_does_not_swallow_the_launcher() {
+    refuses 'did you mean --why NAME mpirun ...?' --why mpirun -H n1
+    refuses 'did you mean --why NAME mpirun ...?' --why mpirun -n 2
+    refuses 'did you mean --why NAME srun ...?' --why srun
+    refuses 'did you mean --trace VALUE srun ...?' --trace srun -N 2
+}
+
+a_preload_is_suggested() {
+    use_mark
+    refuses 'did you mean libjemalloc.so' --preload jemalloc
+    refuses 'did you mean libjemalloc.so' --preload libjemaloc.so.2
+    refuses "did you mean $PWD/libmark.so?" --preload ./libmrak.so
+}
+
+hosts_is_no_selector() {
+    run envprop-run --hosts n1 -x IF=a --hosts n2 -x IF=b show IF
+    is "$out" b
+    has "$err" 'did you mean --on n2?'
+    prints 'a b' envprop-run --hosts n1 -x A=a --hosts n2 -x B=b show A B
+}
+
+for typed in 'NCLL_*' 'NCL_*' 'nccl_*' 'NCLC_*' NCCL_; do
+    check a_mistyped_name_draws_one_line_and_the_job_runs "$typed" "'NCCL_*'"
+done
+check a_mistyped_name_draws_one_line_and_the_job_runs NCCL_DEBGU NCCL_DEBUG
+check a_glob_that_is_near_nothing_draws_none
+check an_assignment_is_no_command
+check a_launchers_options_come_after_it
+check an_option_does_not_swallow_the_launcher
+check a_preload_is_suggested
+check hosts_is_no_selector
+finish

@@ -1,0 +1,36 @@
+/* The limits of --limit: prlimit's resources, and the umask. */
+#ifndef ENVPROP_LIMITS_H
+#define ENVPROP_LIMITS_H
+
+#include <sys/resource.h>
+
+#include "base/text.h"
+
+enum {
+    RESOURCE_UMASK = -1
+};
+
+struct limit_kind {
+    const char *name;
+    int resource;
+    bool is_in_bytes;
+};
+
+struct limit {
+    const struct limit_kind *kind; /* NULL if the name is unknown */
+    rlim_t value;
+};
+
+/* They end with one that has no name. */
+extern const struct limit_kind limit_kinds[];
+
+/* Reads NAME=VALUE. Returns false if the name or the value is not valid. */
+bool limit_read(const char *text, struct limit *limit);
+const char *limit_text(struct limit limit);
+/* This process's own. */
+rlim_t limit_present(const struct limit_kind *kind);
+rlim_t limit_most(const struct limit_kind *kind);
+/* As far as the hard limit allows. pid is 0 for this process, as it must be for the umask. */
+void limit_set(struct limit limit, int pid);
+
+#endif

@@ -1,0 +1,124 @@
+#include "launch/login.h"
+
+#include "base/list.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/packed.h"
+#include "common/shell.h"
+#include "launch/all.h"
+
+#define SAVED_PREFIX "ENVPROP_LOGIN_"
+
+/* A saved entry is NAME=VALUE, a NAME to remove, or a list's NAME=ENTRY after one of these. */
+enum {
+    SAVED_FIRST = '<',
+    SAVED_LAST = '>',
+};
+
+/* What bash itself would do. It reads no BASH_ENV twice, and searches no PATH for one. */
+#define LOGIN_FILES                                                                                \
+    "if [ -e /etc/profile ]; then . /etc/profile; fi\n"                                            \
+    "if [ -e ~/.bash_profile ]; then . ~/.bash_profile\n"                                          \
+    "elif [ -e ~/.bash_login ]; then . ~/.bash_login\n"                                            \
+    "elif [ -e ~/.profile ]; then . ~/.profile; fi\n"                                              \
+    "eval \"envprop_file=\\\"${BASH_ENV-}\\\"\"\n"                                                 \
+    "case $envprop_file in '' | /*) ;; '~/'*) envprop_file=~/${envprop_file#??};;\n"               \
+    "*) envprop_file=./$envprop_file;; esac\n"                                                     \
+    "if [ -e \"$envprop_file\" ]; then . \"$envprop_file\"; fi\n"                                  \
+    "unset envprop_file\n"
+
+static struct words values_to_save(const struct launch *launch)
+{
+    const struct view *view = &launch->view;
+    struct words saved = names_unset_by_job(view);
+    FOR_EACH_VARIABLE(it, view)
+        if (it->remembered && variable_is_kept(it, launch->decision.next.role == ROLE_RANK))
+            words_add(&saved, it->remembered);
+    FOR_EACH_RULE(it, &view->plan) {
+        if (!rule_adds_to_list(it) || !rule_verdict(&view->plan, it, &launch->decision).holds)
+            continue;
+        int32_t index = view_find(view, entry_name(it->text));
+        if (index != VARIABLE_PRELOAD && !variable_is_kept(&view->variables[index], false))
+            words_add(&saved, format("%c%s", it->kind == ITEM_PREPEND ? SAVED_FIRST : SAVED_LAST,
+                                     it->applied));
+    }
+    return saved;
+}
+
+/* Sourcing the script instead would break "(return 0) || main", and Lmod's profile sets BASH_ENV.
+ */
+static void read_files_ourselves(struct launch *launch, const char *repair)
+{
+    const char *own = env_get(&launch->env, "BASH_ENV");
+    int fd = memory_file(span_of(""));
+    const char *code =
+        format("exec %d<&-\n%s\n" LOGIN_FILES "%s\n", fd,
+               own ? format("BASH_ENV=%s", shell_quoted(own)) : "unset BASH_ENV", repair);
+    move_descriptor(memory_file(span_of(code)), fd);
+    env_put(&launch->env, format(LOGIN_FILE_ENTRY "%d", fd));
+    words_insert(&launch->argv, 1, "--noprofile");
+    words_insert(&launch->argv, 1, "--norc");
+}
+
+void login_prepare(struct launch *launch)
+{
+    struct login login = login_of(words_vector(&launch->argv), words_vector(&launch->env));
+    struct words saved = values_to_save(launch), carriers = pack_entries(SAVED_PREFIX, &saved);
+    take_packed(&launch->env,
+                SAVED_PREFIX); /* of a login shell whose files have started this one */
+    words_add_all(&launch->env, words_vector(&carriers));
+    const char *repair = format(LOGIN_PREFIX_START "eval \"$(%s " HELPER_AFTER_LOGIN " %s)\"",
+                                shell_quoted(launch->view.plan.helper), login.shell);
+    if (login.way == LOGIN_BY_BASH_ENV)
+        read_files_ourselves(launch, repair);
+    else if (login.way == LOGIN_BY_PREFIX)
+        launch->argv.at[login.text_place] =
+            format("%s; %s", repair, launch->argv.at[login.text_place]);
+    else
+        fail("%s is no login shell", launch->name);
+}
+
+/* NULL if it is to be removed. */
+static const char *wanted_entry(const struct words *env, const char *saved, const char **name)
+{
+    bool is_of_list = *saved == SAVED_FIRST || *saved == SAVED_LAST;
+    *name = name_of_entry(saved + is_of_list);
+    if (!is_of_list)
+        return text_has(saved, '=') ? saved : NULL;
+    const char *value = env_get(env, *name);
+    return list_put(shared_arena(), value ? format("%s=%s", *name, value) : NULL, saved + 1,
+                    *saved == SAVED_FIRST ? LIST_FRONT : LIST_BACK);
+}
+
+const char *login_repair(struct words *env, const char *shell)
+{
+    struct words before = words_from(words_vector(env)), saved = take_packed(env, SAVED_PREFIX);
+    struct words changed = {0}, removed = {0};
+    bool has_all = false;
+    for (char *const *it = words_vector(&saved); *it; it++) {
+        const char *name, *entry = wanted_entry(env, *it, &name);
+        has_all |= name_is_canary(span_of(name));
+        env_set(env, name, entry ? entry_value(entry) : NULL);
+    }
+    if (has_all) /* the script may unset what the login files have added */
+        env_put(env, seen_with_names(env_get(env, SEEN_VARIABLE), env));
+    for (char *const *it = words_vector(env); *it; it++)
+        if (!words_have(&before, *it))
+            words_add(&changed, *it);
+    for (char *const *it = words_vector(&before); *it; it++)
+        if (!env_get(env, name_of_entry(*it)))
+            words_add(&removed, name_of_entry(*it));
+
+    /* So a name that is read-only draws the shell's message, and does not end the shell. */
+    const char *mild = text_equal(shell, "zsh") ? "" : "command ";
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (char *const *it = words_vector(&removed); *it; it++)
+        if (shells_take(span_of(*it)))
+            fprintf(out, "%sunset -v %s\n", mild, *it);
+    for (char *const *it = words_vector(&changed); *it; it++)
+        if (shells_take(entry_name(*it)))
+            fprintf(out, "%sexport %s\n", mild, shell_quoted(*it));
+    fprintf(out, "%s" SH_UNHUSH, functions_code(&changed, &removed));
+    return writer_close(&writer);
+}

@@ -1,0 +1,51 @@
+#include "launch/probe.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/search.h"
+#include "common/io.h"
+#include "common/memory.h"
+
+/* It is a helper of the rank, so it loads neither envprop nor a --preload. */
+static struct words environment_for_probe(const struct launch *launch, const struct edit *edit)
+{
+    struct words env = words_from(envp_without_chain(shared_arena(), edit_finish(edit)));
+    const char *value = env_get(&env, PRELOAD_VARIABLE),
+               *preload = value ? format(PRELOAD_VARIABLE "=%s", value) : NULL;
+    FOR_EACH_RULE(it, &launch->view.plan)
+        if (it->flags & RULE_PRELOAD && it->applied)
+            preload = list_remove(shared_arena(), preload, it->applied);
+    env_set(&env, PRELOAD_VARIABLE, preload ? entry_value(preload) : NULL);
+    return env;
+}
+
+static const char *fault_of(const struct question *question, const char *output, size_t room)
+{
+    if (question->status < 0)
+        return "cannot be run";
+    if (question->size > room)
+        return "printed more than a variable can hold";
+    if (WIFSIGNALED(question->status))
+        return format("was ended by signal %d", WTERMSIG(question->status));
+    if (question->status)
+        return format("failed with status %d", WEXITSTATUS(question->status));
+    return strlen(output) == question->size ? NULL : "printed a NUL, which no variable can hold";
+}
+
+const char *probe_entry(const struct launch *launch, const struct edit *edit,
+                        const struct rule *rule, const struct words *words)
+{
+    const char *name = name_of_entry(rule->text), *program = words->count ? words->at[0] : "";
+    struct words env = environment_for_probe(launch, edit);
+    size_t room = MAX_STRING_SIZE - strlen(name) - 1;
+    struct question question = {search_program(shared_arena(), program, env_get(&env, "PATH")),
+                                *words, env, .shows_errors = true, .most = room};
+    if (!question.program)
+        stop_rank(launch, rule, format("%s is not found on this host", program));
+    const char *output = answer_to(&question), *fault = fault_of(&question, output, room);
+    if (fault)
+        stop_rank(launch, rule, format("%s %s", program, fault));
+    size_t size = question.size - (question.size && output[question.size - 1] == '\n');
+    return format("%s=%.*s", name, (int)size, output);
+}

@@ -1,0 +1,68 @@
+#include "launch/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/io.h"
+#include "common/limits.h"
+#include "common/memory.h"
+#include "launch/trace.h"
+
+/* One line for each host is enough. Below a daemon, that daemon has said it. */
+static bool speaks_for_host(const struct launch *launch, const struct rule *rule,
+                            struct limit limit)
+{
+    const struct decision *at = &launch->decision;
+    if (rule->scope != SCOPE_HOST || !at->starts_rank)
+        return true;
+    return at->next.identity.local_rank <= 0 &&
+           (at->has_crossed || launch->is_command ||
+            limit_present(limit.kind) != limit_most(limit.kind));
+}
+
+void process_note_limit(struct launch *launch, const struct rule *rule)
+{
+    struct limit limit;
+    if (!limit_read(rule->text, &limit))
+        stop_rank(launch, rule, "this host's envprop does not know that limit");
+    words_add(&launch->limits, rule->text);
+    struct limit most = {limit.kind, limit_most(limit.kind)};
+    if (limit.value <= most.value)
+        return;
+    const char *text =
+        format("--limit %s is past the hard limit, so it is %s", rule->text, limit_text(most));
+    if (launch->decision.next.role == ROLE_RANK)
+        trace_note(TAG_UNMET, text);
+    if (speaks_for_host(launch, rule, limit))
+        notice("warning: %s on this host", text);
+}
+
+void process_note_output(struct launch *launch, const struct rule *rule, const char *path)
+{
+    const char *folder = copy_span((struct span){path, (size_t)(text_base_name(path) - path)});
+    /* A FIFO without a reader is an error, and no reason to hang. */
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY;
+    int fd = make_folders(folder, 0777) ? open(path, flags | O_NONBLOCK, 0666) : -1;
+    if (fd < 0)
+        stop_rank(launch, rule,
+                  format("%s: %s", rule->flags & RULE_SECRET ? "the file" : path, strerror(errno)));
+    if (launch->output)
+        close(launch->output);
+    fcntl(fd, F_SETFL, flags);
+    launch->output = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+}
+
+void process_change(const struct launch *launch)
+{
+    struct limit limit;
+    for (char *const *it = words_vector(&launch->limits); *it; it++)
+        if (limit_read(*it, &limit))
+            limit_set(limit, 0);
+    if (launch->output) {
+        dup2(launch->output, STDOUT_FILENO);
+        dup2(launch->output, STDERR_FILENO);
+    }
+}

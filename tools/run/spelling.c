@@ -1,0 +1,104 @@
+#include "run/spelling.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/glob.h"
+#include "common/memory.h"
+
+/* Any shorter name is one slip away from too many others. */
+enum {
+    MIN_LETTERS = 4,
+    MAX_LETTERS = 64,
+};
+
+static size_t smaller(size_t left, size_t right)
+{
+    return left < right ? left : right;
+}
+
+static bool differ(char left, char right)
+{
+    return tolower((unsigned char)left) != tolower((unsigned char)right);
+}
+
+size_t edit_distance(const char *typed, const char *known)
+{
+    size_t rows = strnlen(typed, MAX_LETTERS), columns = strnlen(known, MAX_LETTERS);
+    size_t cost[MAX_LETTERS + 1][MAX_LETTERS + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            cost[i][j] = i + j;
+            if (i && j)
+                cost[i][j] = smaller(cost[i - 1][j - 1] + differ(typed[i - 1], known[j - 1]),
+                                     smaller(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && !differ(typed[i - 1], known[j - 2]) &&
+                !differ(typed[i - 2], known[j - 1]))
+                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *likely_word(const char *typed, const struct words *known)
+{
+    const char *nearest = NULL;
+    size_t least = smaller(strlen(typed) / 3, 2) + 1;
+    for (char *const *it = words_vector(known); *it; it++) {
+        if (edit_distance(typed, *it) >= least)
+            continue;
+        least = edit_distance(typed, *it);
+        nearest = *it;
+    }
+    return nearest;
+}
+
+static bool matches_any(const char *glob)
+{
+    for (char **entry = environ; *entry; entry++)
+        if (glob_match(span_of(glob), entry_name(*entry)) && !name_is_reserved(entry_name(*entry)))
+            return true;
+    return false;
+}
+
+static void add_slips_at(struct words *slips, const char *typed, int place)
+{
+    const char *rest = typed + place, *after = rest + (*rest != '\0');
+    bool is_letter = *rest && !text_has("*?", *rest);
+    if (is_letter && *after && !text_has("*?", *after))
+        words_add(slips, format("%.*s%c%c%s", place, typed, *after, *rest, after + 1));
+    for (const char *it = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"; *it; it++) {
+        if (is_letter)
+            words_add(slips, format("%.*s%c%s", place, typed, *it, after));
+        words_add(slips, format("%.*s%c%s", place, typed, *it, rest));
+    }
+    if (is_letter)
+        words_add(slips, format("%.*s%s", place, typed, after));
+}
+
+const char *likely_variable(const char *typed)
+{
+    size_t size = strlen(typed), letters = 0;
+    char *upper = format("%s", typed);
+    for (char *at = upper; *at; at++) {
+        letters += !text_has("*?", *at);
+        *at = (char)toupper((unsigned char)*at);
+    }
+    if (size > MAX_LETTERS || matches_any(typed))
+        return NULL;
+    struct words slips = {0};
+    WORDS_ADD(&slips, upper, size && typed[size - 1] == '_' ? format("%s*", upper) : NULL);
+    for (size_t place = 0; letters >= MIN_LETTERS && !text_has(typed, '[') && place <= size;
+         place++)
+        add_slips_at(&slips, upper, (int)place);
+    for (char *const *it = words_vector(&slips); *it; it++)
+        if (matches_any(*it))
+            return *it;
+    return NULL;
+}
+
+const char *suggestion(const char *word)
+{
+    return word ? format("; did you mean %s?", word) : "";
+}
