@@ -79,10 +79,12 @@ bool rank_set_needs_size(const char *set)
     return IS_ANY(span_of(set), "last*", "*[, ]last*");
 }
 
-int32_t rank_set_lowest(const char *set)
+int32_t rank_set_lowest(const char *set, int32_t size)
 {
     uint32_t lowest = INT32_MAX;
-    for (struct range range; *set && !take_range(&set, &range);)
-        lowest = range.first == LAST ? 0 : range.first < lowest ? range.first : lowest;
+    for (struct range range; *set && !take_range(&set, &range);) {
+        range.first = range.first == LAST ? (uint32_t)size - 1 : range.first;
+        lowest = range.first < lowest ? range.first : lowest;
+    }
     return (int32_t)lowest;
 }

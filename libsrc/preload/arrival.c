@@ -172,22 +172,27 @@ static void meet_login_files(struct arrival *arrival)
     login_watch(login.shell);
 }
 
+/* Nobody could know before now what the program loads. Returns whether that is news. */
+static bool find_linked(struct arrival *arrival, bool was_prepared)
+{
+    struct state state = process.view.state;
+    const char *name = was_prepared && state.process_name ? state.process_name : arrival->name;
+    /* The program of a bridge has the state of the far side. */
+    if (!process.view.plan.linked_count || launcher_named(name)->bridge ||
+        (state.linked = linked_selectors(&process.view.plan)) == process.view.state.linked)
+        return false;
+    arrival->name = name;
+    take_state(&state);
+    return true;
+}
+
 static void join_chain(struct arrival *arrival, const char *executed)
 {
     struct view *view = &process.view;
     process.first_envp = runs_on_glibc() ? arrival->envp : NULL;
     process.in_chain = true;
     bool was_prepared = is_prepared(executed);
-    /* Nobody could know before now what the program loads. */
-    uint32_t linked = linked_selectors(&view->plan);
-    if (linked != view->state.linked) {
-        if (was_prepared && view->state.process_name)
-            arrival->name = view->state.process_name;
-        was_prepared = false;
-        view->state.linked = linked;
-        view->variables[VARIABLE_STATE].remembered = NULL;
-    }
-    if (was_prepared) {
+    if (!find_linked(arrival, was_prepared) && was_prepared) {
         const char *name = view->state.process_name;
         if (name)
             SYSTEM_CALL(SYS_prctl, PR_SET_NAME, (long)name);
@@ -208,7 +213,7 @@ static void join_chain(struct arrival *arrival, const char *executed)
         !(next->flags & STATE_NAMED_LAUNCHER))
         next->flags |= STATE_BESIDE_RANKS;
     if (view->plan.canary && !view->variables[VARIABLE_CANARY].remembered)
-        SAY("--all did not reach ", arrival->name,
+        SAY("--all did not reach ", arrival->decision.name,
             ", since a program that envprop cannot follow has cleared the environment");
 
     /* A new state alone is worth no restart: the hooks pass it on. */

@@ -54,7 +54,6 @@ static bool follow_needs(struct arena *arena, void *context)
 uint32_t linked_selectors(const struct plan *plan)
 {
     struct search search = {plan, 0};
-    if (plan->linked_count)
-        with_scratch(follow_needs, &search);
+    with_scratch(follow_needs, &search);
     return search.found;
 }

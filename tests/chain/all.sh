@@ -76,7 +76,7 @@ int main(int count, char **argv, char **envp) {
 }
 C
     cc -static launcher.c -o launcher
-    run envprop-run --all --trace t ./launcher /bin/sh -c "$show A; $show A"
+    run envprop-run --all "$@" --trace t ./launcher /bin/sh -c "$show A; $show A"
     is "$(grep -c -- '--all did not reach sh' <<<"$err") $(wc -l <<<"$err")" '1 1'
     try envprop-trace --check t
     is "$status" 1
@@ -99,5 +99,6 @@ check a_function_that_the_job_defines_is_kept
 check only_names_are_shown
 check check_passes_what_the_job_unsets
 check a_loss_past_the_hooks_is_said_and_fails_the_check
+check a_loss_past_the_hooks_is_said_and_fails_the_check -x 'R=%{rank}'
 check is_a_key_and_takes_no_selector
 finish

@@ -67,8 +67,9 @@ leaves_no_descriptor_open_in() {
 fits_a_small_stack_with_many_variables() {
     mapfile -t many < <(seq -f 'V%g=1' 10000)
     prints kept env "${many[@]}" envprop-run -x FOO via small_stack "$programs/show" FOO
-    prints kept env "${many[@]}" envprop-run -x '*' via small_stack "$programs/show" FOO
-    prints kept env "${many[@]}" envprop-run --trace t -x '*' via signal "$programs/show" FOO
+    prints kept env "${many[@]}" envprop-run -x '?*' via small_stack "$programs/show" FOO
+    prints - env "${many[@]}" envprop-run --all via small_stack "$programs/show" FOO
+    prints kept env "${many[@]}" envprop-run --trace t --all via signal "$programs/show" FOO
 }
 
 survives_a_file_size_limit() {

@@ -37,19 +37,19 @@ launches_on_one_host_get_different_ports() {
     run envprop-run -x 'P=%{root_port}' sh -c 'for i in $(seq 200); do ./mpirun 0 show P; done'
     is "$(sort -u <<<"$out" | wc -l)" 200
     touch -h -d '2 days ago' .envprop/launches/*
-    run envprop-run -x 'P=%{root_port}' ./mpirun 0 true
+    run envprop-run -x 'P=%{root_port}' ./mpirun 0 /bin/true
     is "$(find .envprop/launches -type l | wc -l)" 2
 }
 
 a_wait_for_rank_0_ends_with_a_message() {
     use_launcher
     envprop-run -c torch ./mpirun 1 show RANK MASTER_ADDR MASTER_PORT >preset 2>preset-errors &
-    run envprop-run -x 'R=%{root_host}' ./mpirun 1 echo started
+    run envprop-run -x 'R=%{root_host}' ./mpirun 1 /bin/echo started
     is "$out" ''
     has "$err" "rank 1: --set 'R=%{root_host}': %{root_host} has no value: rank 0 did not show itself"
     wait $!
     is "$(<preset)" '1 - -'
-    is "$(grep -c 'MASTER_ADDR is left as it is' preset-errors)" 1
+    is "$(grep -c 'MASTER_ADDR, MASTER_PORT are left as they are' preset-errors)" 1
 }
 
 without_a_folder_no_rank_waits_or_stops() {
@@ -57,7 +57,7 @@ without_a_folder_no_rank_waits_or_stops() {
     touch .envprop
     patience=10 run envprop-run -c torch ./mpirun '0 1' show RANK LOCAL_WORLD_SIZE MASTER_ADDR
     is "$(sort <<<"$out" | paste -sd ' ')" '0 1 - 1 1 -'
-    is "$(grep -c 'MASTER_ADDR is left as it is.*cannot meet' <<<"$err")" 1
+    is "$(grep -c 'MASTER_ADDR, MASTER_PORT are left.*cannot meet' <<<"$err") $(wc -l <<<"$err")" '1 1'
 }
 
 the_users_address_wins_and_costs_nothing() {

@@ -135,7 +135,7 @@ check a_script_gets_my_values_and_the_logins_functions -x A -x PATH
 check a_script_gets_my_values_and_the_logins_functions --all
 for option in -l -el --login; do check a_script_sees_nothing_else_change $option; done
 check a_command_gets_my_values bash -lc
-check a_command_gets_my_values bash -p --login -o pipefail -c
+check a_command_gets_my_values bash --login -p -o pipefail -c
 check a_command_gets_my_values sh -l -c
 check a_command_gets_my_values zsh -lc
 check a_script_on_the_input_gets_them

@@ -71,7 +71,7 @@ a_launcher_below_a_rank_starts_afresh() {
 }
 
 a_named_launcher_below_a_rank_does_too() {
-    GPUS=a,b prints 'a 0' envprop-run -c torch --rank-env MY_RANK --local-rank-env MY_RANK --size-env MY_SIZE \
+    GPUS=a,b prints 'a 0' envprop-run -x 'RANK=%{rank}' --rank-env MY_RANK --local-rank-env MY_RANK --size-env MY_SIZE \
         -x 'GPUS=%{env.GPUS[local_rank]}' "${rank_1[@]}" env MY_RANK=0 MY_SIZE=1 show GPUS RANK
 }
 
@@ -112,7 +112,8 @@ a_variable_that_only_ranks_have_is_waited_for() {
 
 verbose_gives_one_line_and_no_kept_value() {
     K=private run envprop-run -v -x K -x 'A=%{rank}' -x MY_TOKEN=private "${rank_1[@]}" env true
-    is "$err" "envprop: $(hostname -s): rank 1, env: --set MY_TOKEN=(hidden); --set A=1; kept K"
+    is "$err" "envprop: $(hostname -s): waiting for a rank: --set 'A=%{rank}'
+envprop: $(hostname -s): rank 1, env: --set MY_TOKEN=(hidden); --set A=1; kept K"
 }
 
 a_program_never_escapes_valgrind() {

@@ -129,7 +129,7 @@ an_excluded_rank_is_not_stopped_for_a_missing_number() {
 the_torch_preset_sets_what_is_known() {
     run envprop-run -c torch env PALS_{RANKID=0,APID=x,LOCAL_RANKID=0} show RANK LOCAL_RANK WORLD_SIZE
     is "$out" '0 0 -'
-    has "$err" 'WORLD_SIZE is left as it is, since %{size} has no value'
+    has "$err" 'WORLD_SIZE, LOCAL_WORLD_SIZE are left as they are, since %{size} has no value'
     WORLD_SIZE=8 prints '5 1 8' envprop-run -c torch env PALS_{RANKID=5,APID=x,LOCAL_RANKID=1} show RANK LOCAL_RANK WORLD_SIZE
     try envprop-run --set-if-known 'A=%{rank / 0}' env PMI_RANK=0 show A
     is "$status" 125

@@ -20,6 +20,13 @@ a_queued_job_of_version_1() {
     is "$out" "$wanted /tmp"
 }
 
+a_queued_job_of_version_1_with_all_and_rules_for_the_process() {
+    mapfile -t entries <"$stored/1/queued-all.env"
+    run env -i "PATH=$PATH" "OUT=$PWD" "${entries[@]}" envprop-hop --search outside PMI_RANK=7 PMI_SIZE=8 \
+        envprop-hop --search bash -c 'echo $MINE $ON $PROBE $L $(ulimit -n)'
+    is "$(tail -n 1 7)" 'mine 1 8 none 99'
+}
+
 a_private_file_of_version_1() {
     mapfile -t entries <"$stored/1/private-job.env"
     run env -i "PATH=$PATH" "${entries[@]}" "_CONDOR_SCRATCH_DIR=$stored/1" _CONDOR_SLOT=slot1 \
@@ -38,6 +45,7 @@ a_trace_of_version_1() {
 
 check a_configuration_of_version_1
 check a_queued_job_of_version_1
+check a_queued_job_of_version_1_with_all_and_rules_for_the_process
 check a_private_file_of_version_1
 check a_trace_of_version_1
 finish

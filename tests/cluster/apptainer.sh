@@ -18,6 +18,13 @@ delivers_through_a_clean_environment() {
     prints other envprop-run -x OTHER "${exec[@]}" "$2" "$box" env -i /bin/show OTHER
 }
 
+all_leaves_a_container_its_own_paths() {
+    make_usual_box
+    printf 'export %s\n' OTHER=image PATH=/bin:/image LD_LIBRARY_PATH=/image >box/.singularity.d/env/90-environment.sh
+    LD_LIBRARY_PATH=/mine prints "$(hex "$FOO") other /bin:/image /image" envprop-run --all "${exec[@]}" -e "$box" \
+        env -i /bin/show %FOO OTHER PATH LD_LIBRARY_PATH
+}
+
 changes_nothing_else() {
     make_usual_box
     local listing=("${exec[@]}" "$box" env ENVPROP_DISABLE=1 env -u FOO -u _ -u APPTAINER_BIND -u SINGULARITY_BIND)
@@ -144,6 +151,7 @@ gets_mpi_through_a_clean_environment() {
 check delivers_through_a_clean_environment apptainer --cleanenv
 check delivers_through_a_clean_environment singularity -e
 check delivers_through_a_clean_environment apptainer '--cleanenv=true'
+check all_leaves_a_container_its_own_paths
 check changes_nothing_else
 check evaluates_no_value
 check beats_the_image_but_not_an_option

@@ -69,6 +69,14 @@ secrets_travel_in_a_private_file() {
     is "$(stat -c %a ~/.envprop/*/*.private | sort -u)" 600
 }
 
+the_values_of_all_travel_in_a_private_file() {
+    describe n1 'PLAIN %ODD OTHER' 'environment = OTHER=file'
+    PLAIN=hush6 submit envprop-run --all condor_submit job.sub
+    is "$out$err" "hush6 $(hex "$ODD") file"
+    eventually sh -c 'condor_history -af Args Arguments | grep PLAIN'
+    lacks "$(all_ads)" hush6
+}
+
 the_private_file_goes_with_the_input_files() {
     echo data >input
     describe n1 HF_TOKEN 'should_transfer_files = YES' 'transfer_input_files = input'
@@ -160,6 +168,7 @@ check keeps_the_files_own_preload 'env = X=1;LD_PRELOAD=MARK' 1
 check reads_a_file_from_a_pipe_and_the_command_line
 check secrets_travel_in_a_private_file
 check secrets_travel_in_a_private_file 'getenv = true'
+check the_values_of_all_travel_in_a_private_file
 check the_private_file_goes_with_the_input_files
 check a_later_submission_removes_the_files_of_ended_jobs
 check without_a_private_file_secrets_are_withheld

@@ -47,7 +47,7 @@ modules_and_conda_reach_every_rank() {
 
 a_shell_under_envprop_carries_what_is_loaded_since() {
     use_site
-    follow_section environment.rst 'A shell in which every launcher does this' '. ./setup'
+    follow_section environment.rst 'A shell in which every launcher does this' '. ~/.bashrc'
 }
 
 a_large_stack_travels() {

@@ -41,7 +41,7 @@ is_only_in_the_job() {
     command=("${command[@]/LAB/$lab}")
     # shellcheck disable=SC2086
     run envprop-run "${rules[@]}" $1 "${command[@]}" "$PWD/app" </dev/null
-    [[ $1 == @(-n|--why*|--observe*) ]] || has "$out" 7
+    [[ $1 == @(*-n|--why*|--observe*) ]] || has "$out" 7
     search
     is "$found" 0
 }
@@ -89,10 +89,11 @@ finds_a_leak_in() {
     ((found > 0))
 }
 
-for option in -v -n '--trace t' '--observe --trace t' '--why HF_TOKEN'; do
+for option in -v -n '--all -v --trace t' '--all -n' '--trace t' '--observe --trace t' '--why HF_TOKEN'; do
     check is_only_in_the_job "$option" srun --export=NONE
 done
 check is_only_in_the_job '-v --trace t' ssh n1
+check is_only_in_the_job '--all -v --trace t' ssh n1 bash -l
 check is_only_in_the_job '-v --trace t' ssh -tt n1
 for name in ompi5 mpich5 impi; do check is_only_in_the_job_of $name; done
 check is_only_in_the_batch_job

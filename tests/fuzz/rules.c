@@ -1,4 +1,6 @@
-/* What users write: placeholders, rank sets, env files and MCA files. */
+/* What users write: placeholders, rank sets, host lists, limits, env files and MCA files. */
+#include "base/hostlist.h"
+#include "common/limits.h"
 #include "common/memory.h"
 #include "common/template.h"
 #include "common/wrapper.h"
@@ -22,12 +24,17 @@ void fuzz_placeholders(const char *text)
     if (wrapper_unpack(wrapper_pack(&words)).count != words.count)
         __builtin_trap();
     wrapper_unpack(text);
+    if (!text_equal(template_fill(template_of_text(text), NULL, NULL).text, text))
+        __builtin_trap();
 }
 
 void fuzz_rank_set(const char *text)
 {
     const char *place;
-    if (!rank_set_fault(text, &place) && !rank_set_has(text, rank_set_lowest(text), 1))
+    struct limit limit;
+    host_list_has(text, span_of("node07.site"));
+    limit_read(text, &limit);
+    if (!rank_set_fault(text, &place) && !rank_set_has(text, rank_set_lowest(text, 1), 1))
         __builtin_trap();
 }
 

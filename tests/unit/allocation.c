@@ -1,4 +1,5 @@
 #include "bridges/ssh/allocation.h"
+#include "base/hostlist.h"
 #include "common/io.h"
 #include "support.h"
 
@@ -18,4 +19,15 @@ Test(allocation, reads_a_file_of_hosts)
     const char *path = format("/proc/self/fd/%d", memory_file(span_of("a1 4 all.q\nb2\n")));
     cr_assert(allocation_has(path, "a1") && allocation_has(path, "b2"));
     cr_assert_not(allocation_has(path, "4") || allocation_has(path, "b"));
+}
+
+Test(host_list, takes_globs_beside_ranges)
+{
+    const char *list = "gpu*,n[1-4,07],r?-[ab][8-10],*.site.test";
+    struct words inside = split("gpu GPU12 n4 n07 r1-a10 x.site.test"),
+                 outside = split("cpu1 n7 n11 r1-c9 x x.other.test");
+    for (size_t i = 0; i < inside.count; i++)
+        cr_assert(host_list_has(list, span_of(inside.at[i])), "%s", inside.at[i]);
+    for (size_t i = 0; i < outside.count; i++)
+        cr_assert_not(host_list_has(list, span_of(outside.at[i])), "%s", outside.at[i]);
 }

@@ -20,7 +20,7 @@ Test(rank_set, holds_numbers_ranges_and_steps)
     cr_assert_str_eq(members("1-63:4"), "159");
     cr_assert_str_eq(members("0, last"), "09");
     cr_assert_str_eq(members("5-last:2"), "579");
-    cr_assert_eq(rank_set_lowest("9,4-7"), 4);
+    cr_assert_eq(rank_set_lowest("9,4-7", 10), 4);
 }
 
 Test(rank_set, points_at_a_fault)

@@ -31,6 +31,18 @@ Test(template, picks_from_lists)
     cr_assert_str_eq(fill("%{env.G[rank]} %{[1 2][0] * 3}"), "c 3");
 }
 
+Test(template, takes_text_where_there_is_no_value)
+{
+    cr_assert_str_eq(fill("%{rank:-x} %{local_size + 1:-a b} %{env.E:-} %{env.E[0]:-y}"),
+                     "5 a b  y");
+    cr_assert_str_eq(fill("%{rank:02:-x} %{env.M:-%{env.M:-%{size}}!} %{size:-%{env.M}}"),
+                     "05 8! 8");
+    cr_assert_str_eq(fill("%{1 / 0:-x}"), "2: division by zero");
+    cr_assert_not(template_fill("%{rank:-0}", NULL, NULL).needs_rank);
+    cr_assert(template_fill("%{env.A:-%{rank}}", NULL, NULL).needs_rank);
+    cr_assert_eq(template_span("%{a:-%{b} c} d"), 12);
+}
+
 Test(template, leaves_other_text_alone)
 {
     cr_assert_str_eq(fill("%p %q{X} $HOME %%{rank} 100% %%p %{env.E}"),

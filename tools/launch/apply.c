@@ -75,7 +75,7 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
         unset_matching(pass, text, only_touched);
     if (rule->kind == ITEM_KEEP && rule->scope != SCOPE_JOB)
         bring_back_lost(pass, rule);
-    if (rule->kind == ITEM_ALL && pass->edit.view->plan.canary)
+    if (rule->kind == ITEM_ALL && !only_touched && pass->edit.view->plan.canary)
         pass->edit.entries[VARIABLE_CANARY] = pass->edit.view->plan.canary;
     if (!rule_names_variable(rule) || rule->kind == ITEM_UNSET || rule->kind == ITEM_KEEP)
         return;
@@ -170,6 +170,7 @@ struct outcome rules_apply(struct launch *launch)
     check_arena();
     FOR_EACH_RULE(rule, &launch->view.plan)
         apply(&pass, rule);
+    values_tell_of_missing(launch);
     if (launch->is_command)
         set_values_aside(&pass);
     else if (!launch->decision.starts_rank)

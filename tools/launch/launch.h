@@ -21,8 +21,9 @@ struct launch {
     struct view view;
     struct decision decision;
     struct log log;
-    struct words limits; /* NAME=VALUE */
-    int output;          /* a descriptor, or 0 for none */
+    struct words left_names, left_causes; /* of optional rules, until they are told */
+    struct words limits;                  /* NAME=VALUE */
+    int output;                           /* a descriptor, or 0 for none */
     /* In place of an exec, for a bridge that has to stay. It does not return. */
     void (*run)(const struct launch *launch);
 };

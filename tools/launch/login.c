@@ -32,7 +32,8 @@ static struct words values_to_save(const struct launch *launch)
     const struct view *view = &launch->view;
     struct words saved = names_unset_by_job(view);
     FOR_EACH_VARIABLE(it, view)
-        if (it->remembered && variable_is_kept(it, launch->decision.next.role == ROLE_RANK))
+        if (it->remembered && variable_is_kept(it, launch->decision.next.role == ROLE_RANK &&
+                                                       it->keep != KEEP_BY_ALL))
             words_add(&saved, it->remembered);
     FOR_EACH_RULE(it, &view->plan) {
         if (!rule_adds_to_list(it) || !rule_verdict(&view->plan, it, &launch->decision).holds)

@@ -66,7 +66,7 @@ void report_empty_rank_sets(const struct launch *launch)
         int32_t size = it->kind == ITEM_RANKS         ? identity.size
                        : it->kind == ITEM_LOCAL_RANKS ? identity.local_size
                                                       : -1;
-        if (identity.rank != 0 || size < 0 || rank_set_lowest(it->text) < size ||
+        if (identity.rank != 0 || size < 0 || rank_set_lowest(it->text, size) < size ||
             words_have(&warned, describe_item(&launch->view.plan, it)))
             continue;
         words_add(&warned, describe_item(&launch->view.plan, it));

@@ -86,14 +86,24 @@ const char *values_fill(struct launch *launch, const struct edit *edit, struct r
         notice("warning: %s", source.root.cause);
     if (!filled.fault)
         return filled.text;
-    if (source.root.cause)
-        filled.fault = format("%s: %s", filled.fault, source.root.cause);
+    const char *cause = source.root.cause ? source.root.cause : filled.fault;
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&
         launch->decision.next.role != ROLE_RANK)
         return NULL;
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
-        stop_rank(launch, rule, filled.fault);
+        stop_rank(launch, rule, source.root.cause ? format("%s: %s", filled.fault, cause) : cause);
     if (speaks)
-        notice("%s is left as it is, since %s", name_of_entry(rule->text), filled.fault);
+        words_add(&launch->left_names, name_of_entry(rule->text));
+    if (speaks && !words_have(&launch->left_causes, cause))
+        words_add(&launch->left_causes, cause);
     return NULL;
+}
+
+void values_tell_of_missing(struct launch *launch)
+{
+    if (launch->left_names.count)
+        notice("%s %s, since %s", words_join(&launch->left_names, ", "),
+               launch->left_names.count > 1 ? "are left as they are" : "is left as it is",
+               words_join(&launch->left_causes, "; and "));
+    launch->left_names = launch->left_causes = (struct words){0};
 }

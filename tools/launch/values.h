@@ -11,4 +11,7 @@
 const char *values_fill(struct launch *launch, const struct edit *edit, struct rule *rule,
                         const char *template);
 
+/* One line for all optional rules that have had no value. */
+void values_tell_of_missing(struct launch *launch);
+
 #endif

@@ -6,6 +6,11 @@
 #include "base/names.h"
 #include "base/search.h"
 #include "common/memory.h"
+#include "plan/rankset.h"
+
+enum {
+    MAX_RANKS_TRIED = 1024
+};
 
 static const char *find(const struct launch *launch, const char *file)
 {
@@ -25,9 +30,16 @@ static const char *word_for_program(const struct launch *launch)
 static bool is_first_selected_rank(const struct launch *launch, const struct rule *rule)
 {
     struct decision lower = launch->decision;
-    struct identity *it = &lower.next.identity;
+    struct identity *it = &lower.next.identity, own = *it;
+    int32_t first = rule->is_on_hosts && own.local_rank > 0 ? own.rank - own.local_rank : 0;
+    FOR_EACH_SELECTOR(each, &launch->view.plan, rule)
+        if (each->kind == ITEM_RANKS && rank_set_lowest(each->text, own.size) > first)
+            first = rank_set_lowest(each->text, own.size);
+    if (own.rank - first > MAX_RANKS_TRIED)
+        return false;
     lower.starts_rank = true;
-    for (it->rank = 0; it->rank < launch->decision.next.identity.rank; it->rank++) {
+    for (it->rank = rule->is_on_hosts && own.local_rank <= 0 ? own.rank : first;
+         it->rank < own.rank; it->rank++) {
         it->local_rank = it->local_size > 0 ? it->rank % it->local_size : it->rank;
         if (rule_verdict(&launch->view.plan, rule, &lower).is_due)
             return false;
@@ -43,7 +55,7 @@ static void warn_of_shell(const struct launch *launch, const struct outcome *out
         if (it->rule->scope == SCOPE_PROGRAM || !is_first_selected_rank(launch, it->rule))
             continue;
         notice("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
-               "before --wrap selects the program that it starts",
+               "or --linked before --wrap selects the program that it starts",
                launch->name, it->words.at[0]);
         return;
     }
