@@ -74,7 +74,7 @@ static struct rlimit both_of(const struct limit_kind *kind)
     if (kind->resource == RESOURCE_UMASK)
         umask((mode_t)(both.rlim_cur = umask(0)));
     else
-        getrlimit(kind->resource, &both);
+        getrlimit((unsigned)kind->resource, &both);
     return both;
 }
 
@@ -94,6 +94,6 @@ void limit_set(struct limit limit, int pid)
     struct rlimit both = {limit.value < most ? limit.value : most, most};
     if (limit.kind->resource == RESOURCE_UMASK)
         umask((mode_t)limit.value);
-    else if (prlimit(pid, limit.kind->resource, &both, NULL))
+    else if (prlimit(pid, (unsigned)limit.kind->resource, &both, NULL))
         notice("the limit %s cannot be set: %s", limit_text(limit), strerror(errno));
 }
