@@ -3,7 +3,8 @@
 #include "base/glob.h"
 
 enum {
-    MAX_DIGITS = 9
+    MAX_DIGITS = 9,
+    MAX_HOST_SIZE = 255,
 };
 
 static bool is_digit(char byte)
@@ -59,48 +60,50 @@ static bool in_ranges(const char *ranges, struct span digits)
     }
 }
 
-/* How much of host the pattern's first element matches; 0 for nothing. */
-static size_t match_element(struct span element, struct span host)
+static bool lists_numbers(struct span element)
 {
-    if (element.size == 1)
-        return *element.at == '?' || (*element.at | ' ') == (*host.at | ' ');
-    if (!is_digit(element.at[1]))
-        return glob_match(element, (struct span){host.at, 1});
-    size_t size = 0;
-    while (size < host.size && is_digit(host.at[size]))
-        size++;
-    return size <= MAX_DIGITS && in_ranges(element.at + 1, (struct span){host.at, size}) ? size : 0;
+    for (size_t i = 1; i + 1 < element.size; i++)
+        if (!is_digit(element.at[i]) && !text_has(",-", element.at[i]))
+            return false;
+    return element.size > 2;
 }
 
-/* Like glob_match, but a bracket of numbers stands for a whole number. */
+static bool element_matches(struct span element, struct span part)
+{
+    if (*element.at == '*')
+        return true;
+    if (!lists_numbers(element))
+        return part.size == 1 && (glob_match(element, part) ||
+                                  (element.size == 1 && (*element.at | ' ') == (*part.at | ' ')));
+    for (size_t i = 0; i < part.size; i++)
+        if (!is_digit(part.at[i]))
+            return false;
+    return part.size && part.size <= MAX_DIGITS && in_ranges(element.at + 1, part);
+}
+
+/* Like glob_match, but a bracket of numbers stands for a number of any length. */
 static bool matches_whole(struct span pattern, struct span host)
 {
-    struct span after_star = {0}, star_end = {0};
-    while (host.size) {
-        size_t element = pattern.size && *pattern.at == '[' ? before(pattern, ']').size + 1 : 1;
-        size_t size =
-            element <= pattern.size ? match_element((struct span){pattern.at, element}, host) : 0;
-        if (pattern.size && *pattern.at == '*') {
-            after_star = pattern = after(pattern, 1);
-            star_end = host;
-        } else if (size) {
-            pattern = after(pattern, element);
-            host = after(host, size);
-        } else if (after_star.at) {
-            pattern = after_star;
-            host = star_end = after(star_end, 1);
-        } else {
-            return false;
+    bool reaches[MAX_HOST_SIZE + 1] = {true}; /* each place in host, by the elements so far */
+    for (bool is_open = true; pattern.size && is_open;) {
+        size_t size = *pattern.at == '[' ? before(pattern, ']').size + 1 : 1;
+        struct span element = {pattern.at, size <= pattern.size ? size : 1};
+        is_open = false;
+        for (size_t end = host.size + 1; end-- > 0;) {
+            bool is_reached = false;
+            for (size_t start = 0; start <= end && !is_reached; start++)
+                is_reached = reaches[start] &&
+                             element_matches(element, (struct span){host.at + start, end - start});
+            is_open |= reaches[end] = is_reached;
         }
+        pattern = after(pattern, element.size);
     }
-    while (pattern.size && *pattern.at == '*')
-        pattern = after(pattern, 1);
-    return !pattern.size;
+    return reaches[host.size];
 }
 
 bool host_matches(struct span pattern, struct span host)
 {
-    if (!host.size)
+    if (!host.size || host.size > MAX_HOST_SIZE)
         return false;
     /* An address has no short name, and "*.site" says nothing of one. */
     struct span name = before(pattern, '.');

@@ -59,7 +59,7 @@ static enum login_way way_for(const char *shell, struct options options, const c
                               char *const envp[])
 {
     bool is_bash = text_equal(shell, "bash");
-    if (options.has_text && (!operand || text_after(operand, LOGIN_PREFIX_START)))
+    if (options.has_text && !operand)
         return LOGIN_NONE;
     if (!options.logs_in)
         return is_bash && options.has_text && !options.skips_rc && !options.is_interactive &&

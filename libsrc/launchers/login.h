@@ -4,11 +4,6 @@
 
 #include "base/text.h"
 
-/* What envprop puts before the text of -c begins so. */
-#define LOGIN_PREFIX_START "{ " SAVED_FLAGS "=$-; set +xv; } 2>/dev/null; "
-/* The shell variable that holds $- while tracing is off. */
-#define SAVED_FLAGS "envprop_flags"
-
 /* How envprop can act after the login files. */
 enum login_way {
     LOGIN_NONE,

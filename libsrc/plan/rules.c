@@ -13,15 +13,16 @@ enum selection {
 
 static bool has_host(const struct rule *selector, const struct decision *at)
 {
-    char own[HOST_NAME_SIZE];
+    char full[HOST_NAME_SIZE], brief[HOST_NAME_SIZE];
     if (at->host)
         return host_list_has(selector->text, span_of(at->host));
-    short_host_name(own);
-    struct span name = span_of(own);
-    full_host_name(own);
-    if (host_list_has(selector->text, span_of(own)))
-        return true;
-    return !text_has(selector->text, '.') && host_list_has(selector->text, name);
+    full_host_name(full);
+    short_host_name(brief);
+    struct span pattern;
+    for (const char *rest = selector->text; host_list_next(&rest, &pattern);)
+        if (host_matches(pattern, span_of(glob_match(span_of("*.*"), pattern) ? full : brief)))
+            return true;
+    return false;
 }
 
 static enum selection select_by(const struct rule *selector, const struct decision *at)

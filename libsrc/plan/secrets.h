@@ -4,6 +4,11 @@
 
 #include "plan/plan.h"
 
+/* A shorter value, such as "1" or "true", stands in others by chance. */
+enum {
+    MIN_COPIED_SIZE = 8
+};
+
 /* text is NAME=VALUE, or any word of a command. */
 bool is_secret(const struct plan *plan, const char *text);
 

@@ -131,6 +131,7 @@ void state_note_start(struct state *state, const char *name)
     if (!done && state->wrapped == state_hash(name))
         state->wrapped = 0;
     state->linked = 0;
+    state->flags &= ~(uint32_t)STATE_LOGIN_IS_SETTLED;
 }
 
 void state_forget_fights(struct state *state)

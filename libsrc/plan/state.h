@@ -12,25 +12,28 @@ enum role {
 };
 
 enum state_flag {
-    STATE_FOLLOWS_SSH = 1, /* pdsh or its like starts the next program */
-    STATE_CROSSED = 2,     /* a bridge has left work for the helper on this side */
-    STATE_NOT_A_RANK = 4,  /* the next program is a batch script or an interactive shell */
-    STATE_ROOT = 8,        /* root began the chain, so a process may become another user */
-    /* The rest are for the launcher's role. */
-    STATE_BESIDE_RANKS = 16, /* a helper, and not the launcher's own program */
-    STATE_BELOW_RANK = 32,   /* the launcher is a rank's descendant */
+    STATE_FOLLOWS_SSH = 1,        /* pdsh or its like starts the next program */
+    STATE_CROSSED = 2,            /* a bridge has left work for the helper on this side */
+    STATE_NOT_A_RANK = 4,         /* the next program is a batch script or an interactive shell */
+    STATE_ROOT = 8,               /* root began the chain, so a process may become another user */
+    STATE_LOGIN_IS_SETTLED = 256, /* the helper has done what it can for this one shell */
+                                  /* The rest are for the launcher's role. */
+    STATE_BESIDE_RANKS = 16,      /* a helper, and not the launcher's own program */
+    STATE_BELOW_RANK = 32,        /* the launcher is a rank's descendant */
     STATE_CHILD_IS_JOB = 64,
     STATE_NAMED_LAUNCHER = 128, /* known only by --launcher */
+
     STATE_OF_LAUNCHER = 16 | 32 | 64 | 128,
 };
 
 /* Items of the log, which only the helper writes: each a rule's index, a blank and a text. */
 enum log_kind {
-    LOG_APPLIED = 'F',    /* the rule holds; for a list, with this NAME=ENTRY */
-    LOG_ADDED = 'E',      /* this NAME=ENTRY was not in its list before */
-    LOG_REPLACED = 'U',   /* "HASH ENTRY": it put an entry with HASH in place of this one */
-    LOG_SECRET = 'S',     /* the rule has read a secret */
-    LOG_JOB = 'J',        /* the scheduler's id for the job; the index is 0 */
+    LOG_APPLIED = 'F',  /* the rule holds; for a list, with this NAME=ENTRY */
+    LOG_ADDED = 'E',    /* this NAME=ENTRY was not in its list before */
+    LOG_REPLACED = 'U', /* "HASH ENTRY": it put an entry with HASH in place of this one; or a limit
+                           as it was */
+    LOG_SECRET = 'S',   /* the rule has read a secret */
+    LOG_JOB = 'J',      /* the scheduler's id for the job; the index is 0 */
     LOG_ALLOCATION = 'A', /* and its hosts */
     LOG_LAUNCH = 'L',     /* the name of the rank's launch */
     LOG_ROOT = 'R',       /* "HOST:PORT" of its rank 0 */

@@ -165,7 +165,8 @@ static void meet_login_files(struct arrival *arrival)
     struct login login = login_of(arrival->real_argv, arrival->envp);
     process.view.drops_odd_names =
         is_shell(span_of(login.shell)) && !text_equal(login.shell, "bash");
-    if (!login.way || !view_has_values(&process.view))
+    if (!login.way || process.view.state.flags & STATE_LOGIN_IS_SETTLED ||
+        !view_has_values(&process.view))
         return;
     if (login.way != LOGIN_OUT_OF_REACH && helper_is_present(arrival->name))
         with_scratch(restart_login_shell, arrival);

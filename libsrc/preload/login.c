@@ -34,6 +34,6 @@ const char *login_changed_name(const struct edit *edit)
 void login_tell(const char *name)
 {
     if (name && !atomic_exchange(has_told, true))
-        SAY("the login shell ", watched_shell, " has changed ", name,
+        SAY("the login shell ", watched_shell, " or its command has changed ", name,
             "; envprop can undo login files only in bash, and in sh and zsh with -c");
 }

@@ -40,7 +40,7 @@ a_dump_gives_all_but_its_host_and_launch() {
     greet() { echo "hello $1"; }
     export -f greet
     local value=$nasty
-    [[ $1 == env ]] && value=plain
+    [[ $1 == env ]] && value=' "q" #x $B'
     [[ $1 == dash* ]] && value=${nasty/$'\r'/}
     envprop-run -x "FOO=1" env "B=$value" SLURM_PROCID=0 SLURM_JOB_ID=7 HOSTNAME=old PBS_JOBID=3 bash -c "$1" >job.env
     run env -i "PATH=$PATH" envprop-run --env-file job.env show %B ODD SLURM_PROCID HOSTNAME PBS_JOBID

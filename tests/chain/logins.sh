@@ -49,6 +49,26 @@ a_command_gets_my_values() {
     [[ ! -e evaluated ]]
 }
 
+a_login_file_that_fails_changes_nothing() {
+    log_in_here
+    printf '%s\n' "$@" >>.profile
+    bash_script -l 'echo $A "$(trap -p)"'
+    run ./job
+    local rest=${out#login}
+    run envprop-run -x A ./job
+    is "$out" "mine$rest"
+}
+
+limits_that_bash_survives_stop_nothing() {
+    log_in_here
+    is "$(ulimit -f 0 && HOME=/ envprop-run -x A bash -lc 'echo $A' 2>&1)" mine
+    ulimit -Ss 8192
+    for name in V{1..11}; do export "$name=$(printf %0100000d 0)"; done
+    run envprop-run --all bash -lc 'echo ran'
+    is "$out" ran
+    has "$err" 'too large for the kernel'
+}
+
 a_script_on_the_input_gets_them() {
     log_in_here
     prints mine bash -c 'echo "echo \$A" | envprop-run -x A bash -l'
@@ -94,7 +114,7 @@ a_shell_below_ssh_does_not_let_bashrc_win() {
 
 tracing_shows_no_value() {
     log_in_here
-    A=hush run envprop-run -x A "$1" -lxc 'true; /bin/true'
+    A=hush run envprop-run -x A "$1" -lxc 'true "$_"; /bin/true'
     lacks "$err" hush
     has "$(tail -n 1 <<<"$err")" /bin/true
 }
@@ -114,7 +134,7 @@ another_login_shell_draws_one_line() {
     echo "$show A; $show A" >commands
     needs "$1"
     run envprop-run -x A "$@"
-    is "$(grep -c "login shell $1 has changed A" <<<"$err") $(wc -l <<<"$err")" '1 1'
+    is "$(grep -c "login shell $1 or its command has changed A" <<<"$err") $(wc -l <<<"$err")" '1 1'
     B=b prints 'login|login' envprop-run -x B "$@"
 }
 
@@ -136,8 +156,13 @@ check a_script_gets_my_values_and_the_logins_functions --all
 for option in -l -el --login; do check a_script_sees_nothing_else_change $option; done
 check a_command_gets_my_values bash -lc
 check a_command_gets_my_values bash --login -p -o pipefail -c
+check a_command_gets_my_values bash -lTc
 check a_command_gets_my_values sh -l -c
 check a_command_gets_my_values zsh -lc
+check a_login_file_that_fails_changes_nothing 'set -u' ': $MISSING'
+check a_login_file_that_fails_changes_nothing 'set -e' 'false && true'
+check a_login_file_that_fails_changes_nothing 'trap : DEBUG'
+check limits_that_bash_survives_stop_nothing
 check a_script_on_the_input_gets_them
 check the_files_are_read_in_bashs_order
 check a_list_keeps_the_logins_entries

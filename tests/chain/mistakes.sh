@@ -34,6 +34,12 @@ an_option_does_not_swallow_the_launcher() {
     refuses 'did you mean --trace VALUE srun ...?' --trace srun -N 2
 }
 
+an_option_is_suggested_only_if_it_is_near() {
+    refuses 'did you mean --limit or --linked?' --li stack
+    refuses 'did you mean --output?' --ouptut x
+    refuses 'see envprop-run --help' --quite-other
+}
+
 a_preload_is_suggested() {
     use_mark
     refuses 'did you mean libjemalloc.so' --preload jemalloc
@@ -56,6 +62,7 @@ check a_glob_that_is_near_nothing_draws_none
 check an_assignment_is_no_command
 check a_launchers_options_come_after_it
 check an_option_does_not_swallow_the_launcher
+check an_option_is_suggested_only_if_it_is_near
 check a_preload_is_suggested
 check hosts_is_no_selector
 finish

@@ -75,6 +75,15 @@ a_command_that_fails_stops_the_rank() {
     [[ ! -e started ]]
 }
 
+a_secret_from_a_command_is_hidden() {
+    MY_TOKEN=hush run envprop-run -v --trace t --set-from 'V=printenv MY_TOKEN' "${rank[@]}" "$show" %V
+    is "$out" "$(hex hush)"
+    lacks "$err$(cat t/*/*)" hush
+    MY_TOKEN=hush try envprop-run --set-from 'V=%{env.MY_TOKEN}' "${rank[@]}" true
+    has "$err" 'is not found'
+    lacks "$err" hush
+}
+
 a_wrapper_loads_no_preload() {
     use_mark
     printf '#!/usr/bin/env bash\nuname >/dev/null; exec "$@"\n' >tool
@@ -128,6 +137,7 @@ check a_command_that_fails_stops_the_rank "sh -c 'exit 3'" 'failed with status 3
 check a_command_that_fails_stops_the_rank no-such-probe 'is not found on this host'
 check a_command_that_fails_stops_the_rank yes 'more than a variable can hold'
 check a_command_that_fails_stops_the_rank 'head -c 1 /dev/zero' 'a NUL'
+check a_secret_from_a_command_is_hidden
 check a_wrapper_loads_no_preload
 check a_program_of_the_wrappers_name_loads_it
 check valgrinds_program_loads_it

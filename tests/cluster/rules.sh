@@ -89,6 +89,13 @@ slurm_needs_no_shared_folder_where_it_tells_rank_0() {
     prints 'n2|n2' envprop-run -x 'R=%{root_host}' srun -Q -w n2 show R : -w n1 show R
 }
 
+what_one_host_gets_stays_there() {
+    A=mine B1=mine submit envprop-run --on n1 -u A -u 'B*' --limit nofile=100 sbatch -N 2 \
+        --wrap 'srun sh -c "echo \$(hostname) \${A:--} \${B1:--} \$(ulimit -n)"'
+    is "$(sort <<<"$out" | paste -sd '|')" "n1 - - 100|n2 mine mine $(ulimit -n)"
+}
+
+check what_one_host_gets_stays_there
 launchers=(srun sbatch)
 [[ $1 == 22.05 ]] && launchers+=(ompi4 ompi5 hydra impi)
 for name in "${launchers[@]}"; do

@@ -23,9 +23,9 @@ Test(allocation, reads_a_file_of_hosts)
 
 Test(host_list, takes_globs_beside_ranges)
 {
-    const char *list = "gpu*,n[1-4,07],r?-[ab][8-10],*.site.test";
-    struct words inside = split("gpu GPU12 n4 n07 r1-a10 x.site.test"),
-                 outside = split("cpu1 n7 n11 r1-c9 x x.other.test");
+    const char *list = "gpu*,n[1-4,07],r?-[ab][8-10],*.site.test,a[0-9]*,b[1-2][01-04],c[1-2]0";
+    struct words inside = split("gpu GPU12 n4 n07 r1-a10 x.site.test a12 b103 c10"),
+                 outside = split("cpu1 n7 n11 r1-c9 x x.other.test ax b105 c30");
     for (size_t i = 0; i < inside.count; i++)
         cr_assert(host_list_has(list, span_of(inside.at[i])), "%s", inside.at[i]);
     for (size_t i = 0; i < outside.count; i++)

@@ -3,9 +3,10 @@
 #define ENVPROP_SHELL_H
 
 #include "common/words.h"
-#include "launchers/login.h"
 
-/* Turns tracing on again, if SAVED_FLAGS says that it was on. */
+/* The shell variable that holds $- while tracing is off, and what turns that off and on again. */
+#define SAVED_FLAGS "envprop_flags"
+#define SH_HUSH "{ " SAVED_FLAGS "=$-; set +xv; } 2>/dev/null; "
 #define SH_UNHUSH                                                                                  \
     "case $" SAVED_FLAGS " in *v*) set -v;; esac; case $" SAVED_FLAGS                              \
     " in *x*) unset " SAVED_FLAGS "; set -x;; *) unset " SAVED_FLAGS ";; esac\n"

@@ -20,13 +20,15 @@ struct pass {
     struct outcome outcome;
 };
 
-static void unset_matching(struct pass *pass, const char *glob, bool only_touched)
+static void unset_matching(struct pass *pass, const struct rule *rule, bool only_touched)
 {
     const struct view *view = pass->edit.view;
     for (uint32_t i = 0; i < view->count; i++) {
         if (!variable_is_the_users(&view->variables[i]) || (only_touched && !pass->touched[i]) ||
-            !glob_match(span_of(glob), variable_name(&view->variables[i])))
+            !glob_match(span_of(rule->text), variable_name(&view->variables[i])))
             continue;
+        if (rule->scope == SCOPE_HOST && pass->edit.entries[i]) /* other hosts are to have it */
+            note_change(pass->launch, rule, pass->edit.entries[i], NULL, &pass->aside);
         pass->edit.entries[i] = NULL;
         pass->touched[i] = true;
     }
@@ -72,7 +74,7 @@ static void bring_back_lost(struct pass *pass, const struct rule *rule)
 static void change(struct pass *pass, const struct rule *rule, const char *text, bool only_touched)
 {
     if (rule->kind == ITEM_UNSET)
-        unset_matching(pass, text, only_touched);
+        unset_matching(pass, rule, only_touched);
     if (rule->kind == ITEM_KEEP && rule->scope != SCOPE_JOB)
         bring_back_lost(pass, rule);
     if (rule->kind == ITEM_ALL && !only_touched && pass->edit.view->plan.canary)

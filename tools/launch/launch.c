@@ -34,6 +34,13 @@ const char *launch_label(const struct launch *launch)
     return rank < 0 ? launch->name : format("rank %d", rank);
 }
 
+void launch_note_secret(struct launch *launch, struct rule *rule)
+{
+    if (!(rule->flags & RULE_SECRET))
+        log_add(&launch->log, LOG_SECRET, (uint32_t)(rule - launch->view.plan.rules), "");
+    rule->flags |= RULE_SECRET;
+}
+
 void stop_rank(const struct launch *launch, const struct rule *rule, const char *fault)
 {
     bool is_slurm_task = launch->decision.next.identity.family == FAMILY_SLURM;

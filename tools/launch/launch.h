@@ -36,6 +36,8 @@ const char *launch_encode(const struct launch *launch);
 
 /* "rank 3", or the program's name outside a rank. */
 const char *launch_label(const struct launch *launch);
+/* From here on, the rule's value is a secret. */
+void launch_note_secret(struct launch *launch, struct rule *rule);
 /* Ends this rank, naming it and the rule. */
 _Noreturn void stop_rank(const struct launch *launch, const struct rule *rule, const char *fault);
 

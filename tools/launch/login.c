@@ -1,11 +1,17 @@
 #include "launch/login.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "base/list.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/shell.h"
 #include "launch/all.h"
+#include "launchers/login.h"
 
 #define SAVED_PREFIX "ENVPROP_LOGIN_"
 
@@ -15,16 +21,21 @@ enum {
     SAVED_LAST = '>',
 };
 
-/* What bash itself would do. It reads no BASH_ENV twice, and searches no PATH for one. */
+/* For what the login files add to the environment. */
+enum {
+    SPARE_SIZE = 32768
+};
+
+/* What bash itself would do. It minds no file's status, and searches no PATH for BASH_ENV. */
 #define LOGIN_FILES                                                                                \
-    "if [ -e /etc/profile ]; then . /etc/profile; fi\n"                                            \
-    "if [ -e ~/.bash_profile ]; then . ~/.bash_profile\n"                                          \
-    "elif [ -e ~/.bash_login ]; then . ~/.bash_login\n"                                            \
-    "elif [ -e ~/.profile ]; then . ~/.profile; fi\n"                                              \
+    "if [ -e /etc/profile ]; then . /etc/profile || :; fi\n"                                       \
+    "if [ -e ~/.bash_profile ]; then . ~/.bash_profile || :\n"                                     \
+    "elif [ -e ~/.bash_login ]; then . ~/.bash_login || :\n"                                       \
+    "elif [ -e ~/.profile ]; then . ~/.profile || :; fi\n"                                         \
     "eval \"envprop_file=\\\"${BASH_ENV-}\\\"\"\n"                                                 \
     "case $envprop_file in '' | /*) ;; '~/'*) envprop_file=~/${envprop_file#??};;\n"               \
     "*) envprop_file=./$envprop_file;; esac\n"                                                     \
-    "if [ -e \"$envprop_file\" ]; then . \"$envprop_file\"; fi\n"                                  \
+    "if [ -e \"$envprop_file\" ]; then . \"$envprop_file\" || :; fi\n"                             \
     "unset envprop_file\n"
 
 static struct words values_to_save(const struct launch *launch)
@@ -46,19 +57,44 @@ static struct words values_to_save(const struct launch *launch)
     return saved;
 }
 
-/* Sourcing the script instead would break "(return 0) || main", and Lmod's profile sets BASH_ENV.
- */
+/* A descriptor to read code from, which that closes. A file in memory is subject to ulimit -f. */
+static int pipe_with(const char *code)
+{
+    int ends[2];
+    if (pipe(ends))
+        fail("cannot make a pipe: %s", strerror(errno));
+    fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    if (!write_all(ends[1], span_of(format("exec %d<&-\n%s\n", ends[0], code))))
+        fail("BASH_ENV is too long");
+    close(ends[1]);
+    return ends[0];
+}
+
+/* Sourcing the script would break "(return 0) || main", and Lmod's profile sets BASH_ENV. */
 static void read_files_ourselves(struct launch *launch, const char *repair)
 {
     const char *own = env_get(&launch->env, "BASH_ENV");
-    int fd = memory_file(span_of(""));
+    /* An error in an expansion ends all start-up files, and ours with them. A trap outlasts that.
+     * Without -T it is silent in a sourced file, so its second turn comes after the login files. */
+    const char *late = format("trap %s DEBUG", shell_quoted(format("trap - DEBUG; %s", repair)));
     const char *code =
-        format("exec %d<&-\n%s\n" LOGIN_FILES "%s\n", fd,
-               own ? format("BASH_ENV=%s", shell_quoted(own)) : "unset BASH_ENV", repair);
-    move_descriptor(memory_file(span_of(code)), fd);
-    env_put(&launch->env, format(LOGIN_FILE_ENTRY "%d", fd));
+        format("%s\ncase $- in *T*) ;; *) trap %s DEBUG;; esac\n. /proc/self/fd/%d\n"
+               "case ${" SAVED_PREFIX "0+left} in left) %s;; esac; { : \"$0\"; } 2>/dev/null",
+               own ? format("BASH_ENV=%s", shell_quoted(own)) : "unset BASH_ENV",
+               shell_quoted(late), pipe_with(LOGIN_FILES), repair);
+    env_put(&launch->env, format(LOGIN_FILE_ENTRY "%d", pipe_with(code)));
     words_insert(&launch->argv, 1, "--noprofile");
     words_insert(&launch->argv, 1, "--norc");
+}
+
+static bool fit_beside(const struct words *carriers, const struct launch *launch)
+{
+    const struct words *parts[] = {carriers, &launch->env, &launch->argv};
+    size_t size = SPARE_SIZE;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (char *const *it = words_vector(parts[i]); *it; it++)
+            size += strlen(*it) + 1 + sizeof *it;
+    return size <= (size_t)sysconf(_SC_ARG_MAX);
 }
 
 void login_prepare(struct launch *launch)
@@ -67,9 +103,17 @@ void login_prepare(struct launch *launch)
     struct words saved = values_to_save(launch), carriers = pack_entries(SAVED_PREFIX, &saved);
     take_packed(&launch->env,
                 SAVED_PREFIX); /* of a login shell whose files have started this one */
+    launch->decision.next.flags |= STATE_LOGIN_IS_SETTLED;
+    if (!fit_beside(&carriers, launch)) {
+        notice("the login files of %s may change any value: a copy is too large for the kernel",
+               launch->name);
+        return;
+    }
     words_add_all(&launch->env, words_vector(&carriers));
-    const char *repair = format(LOGIN_PREFIX_START "eval \"$(%s " HELPER_AFTER_LOGIN " %s)\"",
-                                shell_quoted(launch->view.plan.helper), login.shell);
+    /* $_ would hold the values. */
+    const char *repair =
+        format(SH_HUSH "eval \"$(%s " HELPER_AFTER_LOGIN " %s)\"; { : \"$0\"; } 2>/dev/null",
+               shell_quoted(launch->view.plan.helper), login.shell);
     if (login.way == LOGIN_BY_BASH_ENV)
         read_files_ourselves(launch, repair);
     else if (login.way == LOGIN_BY_PREFIX)

@@ -6,6 +6,7 @@
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "plan/secrets.h"
 
 /* It is a helper of the rank, so it loads neither envprop nor a --preload. */
 static struct words environment_for_probe(const struct launch *launch, const struct edit *edit)
@@ -33,19 +34,35 @@ static const char *fault_of(const struct question *question, const char *output,
     return strlen(output) == question->size ? NULL : "printed a NUL, which no variable can hold";
 }
 
-const char *probe_entry(const struct launch *launch, const struct edit *edit,
-                        const struct rule *rule, const struct words *words)
+static bool holds_secret(const struct plan *plan, const char *value, const struct words *env)
+{
+    for (char *const *it = words_vector(env); *it; it++) {
+        const char *known = entry_value(*it);
+        if ((strlen(known) >= MIN_COPIED_SIZE ? strstr(value, known) != NULL
+                                              : *known && text_equal(value, known)) &&
+            is_secret(plan, *it))
+            return true;
+    }
+    return false;
+}
+
+const char *probe_entry(struct launch *launch, const struct edit *edit, struct rule *rule,
+                        const struct words *words)
 {
     const char *name = name_of_entry(rule->text), *program = words->count ? words->at[0] : "";
     struct words env = environment_for_probe(launch, edit);
     size_t room = MAX_STRING_SIZE - strlen(name) - 1;
     struct question question = {search_program(shared_arena(), program, env_get(&env, "PATH")),
                                 *words, env, .shows_errors = true, .most = room};
+    program = rule->flags & RULE_SECRET ? "the command" : program;
     if (!question.program)
         stop_rank(launch, rule, format("%s is not found on this host", program));
     const char *output = answer_to(&question), *fault = fault_of(&question, output, room);
     if (fault)
         stop_rank(launch, rule, format("%s %s", program, fault));
     size_t size = question.size - (question.size && output[question.size - 1] == '\n');
-    return format("%s=%.*s", name, (int)size, output);
+    const char *entry = format("%s=%.*s", name, (int)size, output);
+    if (holds_secret(&launch->view.plan, entry_value(entry), &env))
+        launch_note_secret(launch, rule);
+    return entry;
 }

@@ -5,7 +5,7 @@
 #include "launch/launch.h"
 
 /* Runs words with the variables that edit has so far. Returns the rule's NAME=VALUE, or stops. */
-const char *probe_entry(const struct launch *launch, const struct edit *edit,
-                        const struct rule *rule, const struct words *words);
+const char *probe_entry(struct launch *launch, const struct edit *edit, struct rule *rule,
+                        const struct words *words);
 
 #endif

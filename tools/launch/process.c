@@ -27,7 +27,13 @@ void process_note_limit(struct launch *launch, const struct rule *rule)
     struct limit limit;
     if (!limit_read(rule->text, &limit))
         stop_rank(launch, rule, "this host's envprop does not know that limit");
-    words_add(&launch->limits, rule->text);
+    if (rule->scope != SCOPE_HOST || rule->is_on_hosts) { /* srun would forward it to the others */
+        const char *pending = env_get(&launch->limits, limit.kind->name);
+        log_add(&launch->log, LOG_REPLACED, (uint32_t)(rule - launch->view.plan.rules),
+                pending ? format("%s=%s", limit.kind->name, pending)
+                        : limit_text((struct limit){limit.kind, limit_present(limit.kind)}));
+    }
+    env_put(&launch->limits, rule->text);
     struct limit most = {limit.kind, limit_most(limit.kind)};
     if (limit.value <= most.value)
         return;

@@ -141,8 +141,8 @@ static const char *await(const char *folder, const char *name)
         usleep((useconds_t)pause * 1000);
     }
     known.has_waited = true;
-    known.cause = format("rank 0 did not show itself in %s within %d seconds; all hosts must share "
-                         "that folder",
+    known.cause = format("rank 0 did not show itself in %s within %d seconds; do all hosts share "
+                         "that folder?",
                          folder, SECONDS_TO_WAIT);
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "launch/undo.h"
 
+#include <string.h>
+
 #include "base/names.h"
 #include "common/memory.h"
 
@@ -36,7 +38,8 @@ static const char *take_back(struct words *env, const char *logged)
         return *logged ? logged : NULL;
     const char *value = env_get(env, logged);
     env_set(env, logged, NULL);
-    return value ? format("%s=%s", logged, value) : NULL;
+    const char *name = strchr(logged + strlen(ASIDE_PREFIX), '_');
+    return value && name ? format("%s=%s", name + 1, value) : NULL;
 }
 
 static void undo(struct words *env, const struct rule *rule, const struct log_item *item)
@@ -48,6 +51,7 @@ static void undo(struct words *env, const struct rule *rule, const struct log_it
         entry = list_remove(shared_arena(), entry, item->text);
     } else if (text_take_number(&before, &hash) && *before++ == ' ') {
         before = take_back(env, before);
+        name = rule->is_glob && before ? name_of_entry(before) : name;
         /* A value that the job has put there since travels on. But a value for each host may be
          * another host's, which Hydra has forwarded. */
         if (hash == hash_of(entry) || rule->scope == SCOPE_HOST)
@@ -68,8 +72,11 @@ void undo_ended_rules(struct launch *launch)
         bool is_change = item->kind == LOG_ADDED || item->kind == LOG_REPLACED;
         if ((!is_change && item->kind != LOG_APPLIED) || !ends[item->rule])
             continue;
-        if (is_change && rule_names_variable(&plan->rules[item->rule]))
-            undo(&launch->env, &plan->rules[item->rule], item);
+        const struct rule *rule = &plan->rules[item->rule];
+        if (is_change && rule->kind == ITEM_LIMIT)
+            env_put(&launch->limits, item->text);
+        else if (is_change && (rule_names_variable(rule) || rule->kind == ITEM_UNSET))
+            undo(&launch->env, rule, item);
         item->kind = 0;
     }
     launch_index(launch);

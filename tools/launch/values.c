@@ -75,10 +75,8 @@ const char *values_fill(struct launch *launch, const struct edit *edit, struct r
 {
     struct source source = {launch, .edit = edit};
     struct filled filled = template_fill(template, look_up, &source);
-    if (source.has_read_secret && !(rule->flags & RULE_SECRET)) {
-        rule->flags |= RULE_SECRET;
-        log_add(&launch->log, LOG_SECRET, (uint32_t)(rule - launch->view.plan.rules), "");
-    }
+    if (source.has_read_secret)
+        launch_note_secret(launch, rule);
     /* Rank 0 speaks for all, but it cannot know that others have waited for it in vain. */
     struct identity identity = launch->decision.next.identity;
     bool speaks = identity.rank <= 0 || (source.root.has_waited && identity.local_rank <= 0);

@@ -95,7 +95,9 @@ void wrap_program(struct launch *launch, const struct outcome *outcome)
     for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
         const char *wrapper = it->words.count ? it->words.at[0] : "", *path = find(launch, wrapper);
         if (!path)
-            stop_rank(launch, it->rule, format("%s is not found on this host", wrapper));
+            stop_rank(launch, it->rule,
+                      format("%s is not found on this host",
+                             it->rule->flags & RULE_SECRET ? "the wrapper" : wrapper));
         outermost = outermost ? outermost : path;
         add_programs_of_wrapper(&names, wrapper, path);
         words_add_all(&argv, words_vector(&it->words));

@@ -66,6 +66,17 @@ static const char *take_function(const char **rest, const struct origin *origin)
     return copy_span((struct span){start, (size_t)(*rest - start)});
 }
 
+const char *read_printed_line(const char **rest, const struct origin *origin)
+{
+    struct span line = {*rest, strcspn(*rest, "\n")};
+    if (entry_name(*rest).size >= line.size)
+        fail("%s: expected NAME=VALUE; a value of several lines needs env -0", origin->where);
+    if (function_of(entry_name(*rest)))
+        return take_function(rest, origin);
+    *rest += line.size;
+    return copy_span(line);
+}
+
 const char *read_dotenv_line(const char **rest, const struct origin *origin)
 {
     const char *at = *rest + strcspn(*rest, "=\n");

@@ -8,4 +8,7 @@
  * was plainly written for a shell. */
 const char *read_dotenv_line(const char **rest, const struct origin *origin);
 
+/* The same for a line that env has printed, which has no quotes or comments. */
+const char *read_printed_line(const char **rest, const struct origin *origin);
+
 #endif

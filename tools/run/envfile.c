@@ -42,13 +42,20 @@ static const char *look_up(const char *name, void *context)
     return entry ? entry_value(*entry) : getenv(name) ? template_of_text(getenv(name)) : NULL;
 }
 
+static void remember(const char *entry)
+{
+    const char **place = tsearch(entry, &assigned, compare_names);
+    if (!place)
+        fail("out of memory");
+    *place = entry;
+}
+
 static void note_entry(struct reading *reading, const char *entry)
 {
     struct directive setting = {ITEM_SET, RULE_SECRET, entry, .origin = reading->origin};
-    const char **place = tsearch(entry, &assigned, compare_names);
-    if (!place || (reading->size += strlen(entry)) > MAX_EXPANDED_SIZE)
+    if ((reading->size += strlen(entry)) > MAX_EXPANDED_SIZE)
         fail("%s: the values grow past %d MiB", reading->origin.where, MAX_EXPANDED_SIZE >> 20);
-    *place = entry;
+    remember(entry);
     APPEND(reading->settings, reading->count, setting);
 }
 
@@ -57,8 +64,20 @@ static void assign(const char *name, const char *value, void *context)
     note_entry(context, format("%s=%s", name, value));
 }
 
+static bool has_line(const char *text, const char *start)
+{
+    return text_after(text, start) || strstr(text, format("\n%s", start));
+}
+
+static bool was_printed_by_env(const char *text)
+{
+    return (has_line(text, "PWD=/") && (has_line(text, "SHLVL=") || has_line(text, "_=/"))) &&
+           !has_line(text, "export ");
+}
+
 static void read_lines(struct reading *reading, const struct text_file *file)
 {
+    reading->is_dump = was_printed_by_env(file->text);
     struct lines lines = {.file = file, .at = file->text};
     for (const char *at = file->text; *at; at += strcspn(at, "\n"), at += *at != '\0') {
         at += strspn(at, " \t");
@@ -66,7 +85,9 @@ static void read_lines(struct reading *reading, const struct text_file *file)
             continue;
         reading->origin = lines_origin(&lines, at);
         reading->has_exports |= is_export_line(at);
-        if (is_export_line(at))
+        if (reading->is_dump)
+            note_entry(reading, read_printed_line(&at, &reading->origin));
+        else if (is_export_line(at))
             read_export_line(&at, &reading->origin, (struct variables){look_up, assign, reading});
         else
             note_entry(reading, read_dotenv_line(&at, &reading->origin));
@@ -93,8 +114,7 @@ static bool holds_whole_environment(const struct reading *reading)
     struct words env = {0};
     for (size_t i = 0; i < reading->count; i++)
         words_add(&env, reading->settings[i].text);
-    if (env_get(&env, "PWD") &&
-        (reading->has_exports || env_get(&env, "SHLVL") || env_get(&env, "_")))
+    if (env_get(&env, "PWD") && reading->has_exports)
         return true;
     for (const struct launcher *it = launchers; it->kind; it++)
         if ((!it->ranks.needs_launcher && env_get(&env, first_marker(it->ranks))) ||
@@ -123,6 +143,7 @@ static void add_dump(struct request *request, const struct reading *reading, con
         if (!setting.text || name_is_reserved(name))
             continue;
         setting.text = template_of_text(setting.text);
+        remember(setting.text);
         if (describes_its_origin(name))
             words_add(&skipped, copy_span(name));
         else

@@ -17,6 +17,7 @@
 #include "run/process.h"
 #include "run/rules.h"
 #include "run/selectors.h"
+#include "run/spelling.h"
 #include "run/tracing.h"
 
 static option_handler note_dry_run, show_help, show_version;
@@ -132,8 +133,16 @@ _Noreturn static void refuse(const struct request *request, int code, char *cons
         fail("--%s takes no value", rows[optopt - FIRST_LONG_CODE].name);
     if (optopt)
         fail("-%c is not an option; see envprop-run --help", optopt);
-    fail("%s is not an option; did you mean --%s?", name_of_entry(word),
-         nearest_name(request, name_of_entry(word + 2), rows[0].name, true));
+    const char *typed = name_of_entry(word + 2),
+               *nearest = nearest_name(request, typed, rows[0].name, true);
+    struct words meant = {0};
+    for (const struct option_row *row = rows; row->name; row++)
+        if (text_after(row->name, typed))
+            words_add(&meant, format("--%s", row->name));
+    if (!meant.count && 2 * edit_distance(typed, nearest) <= strlen(typed))
+        words_add(&meant, format("--%s", nearest));
+    fail("--%s is not an option%s", typed,
+         meant.count ? suggestion(words_join(&meant, " or ")) : "; see envprop-run --help");
 }
 
 static size_t scan(const struct request *request, int argc, char *argv[],

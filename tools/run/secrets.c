@@ -7,11 +7,6 @@
 #include "common/memory.h"
 #include "plan/secrets.h"
 
-/* A shorter value, such as "1" or "true", stands in others by chance. */
-enum {
-    MIN_COPIED_SIZE = 8
-};
-
 struct plan request_as_plan(const struct request *request)
 {
     struct plan plan = {.rules = allocate(request->count * sizeof(struct rule))};
