@@ -77,7 +77,7 @@ a_script_on_the_input_gets_them() {
 the_files_are_read_in_bashs_order() {
     log_in_here
     echo 'echo first; export BASH_ENV="\$HOME/env" A=login' >.bash_profile
-    echo 'echo second; export A=env' >env
+    echo 'echo second; export A=env' >./env
     run envprop-run -x A bash -lc 'echo $A $BASH_ENV'
     is "$out" $'first\nsecond\nmine $HOME/env'
     echo 'echo own' >own

@@ -3,40 +3,40 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-# all_that_is_shown RULE...: sets $shown to what -n, -v and a trace hold.
+# all_that_is_shown RULE...: sets $told to what -n, -v and a trace hold.
 all_that_is_shown() {
     run envprop-run -n "$@"
-    shown=$out$err
+    told=$out$err
     run envprop-run -v --trace t "$@" env PMI_RANK=0 env -i /bin/true
-    shown+=$err$(cat t/*/*)
+    told+=$err$(cat t/*/*)
 }
 
 is_secret() {
     all_that_is_shown "${@:2}" -x "$1"
-    lacks "$shown" hush
-    has "$shown" "${1%%=*}=(hidden)"
+    lacks "$told" hush
+    has "$told" "${1%%=*}=(hidden)"
     prints "${1#*=}" envprop-run "${@:2}" -x "$1" env -i "$programs/show" "${1%%=*}"
 }
 
 is_public() {
     all_that_is_shown "${@:2}" -x "$1"
-    lacks "$shown" hidden
-    has "$shown" "${1#*=}"
+    lacks "$told" hidden
+    has "$told" "${1#*=}"
 }
 
 what_is_made_from_a_secret_is_one() {
     export HF_TOKEN=hush-hush-hush URL=redis://:hush@db,other COPY='Bearer hush-hush-hush'
     all_that_is_shown "$@"
-    lacks "$shown" hush
+    lacks "$told" hush
 }
 
 a_files_values_are_shown_by_name() {
     echo COLOUR=hush >.env
     all_that_is_shown --env-file .env
-    lacks "$shown" hush
-    has "$shown" COLOUR
+    lacks "$told" hush
+    has "$told" COLOUR
     all_that_is_shown --env-file .env --public COLOUR
-    has "$shown" COLOUR=hush
+    has "$told" COLOUR=hush
 }
 
 a_files_preload_can_be_checked() {
