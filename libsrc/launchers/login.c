@@ -82,7 +82,7 @@ static enum login_way way_for(const char *shell, struct options options, const c
 struct login login_of(char *const argv[], char *const envp[])
 {
     const char *shell = argv && *argv ? text_base_name(*argv + (**argv == '-')) : "";
-    if (!is_shell(span_of(shell)))
+    if (!argv || !*argv || !is_shell(span_of(shell)))
         return (struct login){LOGIN_NONE, shell, 0};
     struct options options = read_options(argv);
     return (struct login){way_for(shell, options, argv[options.operand], envp), shell,
