@@ -7,7 +7,7 @@ needed = [library, helper, runner, tracer, test_programs]
 
 foreach name : ['all', 'arrival', 'entry_points', 'env_files', 'fights', 'files', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
-    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'scopes', 'secrets', 'stored',
+    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'save', 'scopes', 'secrets', 'stored',
     'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)

@@ -35,6 +35,8 @@
 #define HELPER_PROLOG "--prolog"
 #define HELPER_LOGIN "--login"
 #define HELPER_AFTER_LOGIN "--after-login"
+#define HELPER_SAVED "--saved"
+#define HELPER_SHELL_CHANGES "--shell-changes"
 #define HELPER_LIMIT "--limit-parent"
 
 /* The items in the file that HELPER_RESUME reads. */

@@ -64,9 +64,12 @@ static bool reads(const struct rule *rule, struct span name)
 
 bool rule_is_futile(const struct plan *plan, const struct rule *rule)
 {
-    struct span name = entry_name(rule->text);
-    for (const struct rule *it = rule + 1;
-         rule_names_variable(rule) && it < plan->rules + plan->count && !reads(it, name); it++)
+    return rule_names_variable(rule) && value_is_futile(plan, rule, entry_name(rule->text));
+}
+
+bool value_is_futile(const struct plan *plan, const struct rule *rule, struct span name)
+{
+    for (const struct rule *it = rule + 1; it < plan->rules + plan->count && !reads(it, name); it++)
         if (it->scope == SCOPE_JOB && it->applied &&
             (it->kind == ITEM_UNSET || it->kind == ITEM_SET) &&
             glob_match(entry_name(it->text), name))

@@ -129,6 +129,8 @@ bool rule_sets(const struct rule *rule);
 bool rule_names_variable(const struct rule *rule);
 /* A later rule for the whole job removes or replaces its value, and no placeholder reads that. */
 bool rule_is_futile(const struct plan *plan, const struct rule *rule);
+/* The same for the value that name has at this rule, which may be a glob. */
+bool value_is_futile(const struct plan *plan, const struct rule *rule, struct span name);
 bool rule_adds_to_list(const struct rule *rule);
 enum list_place list_place_of(const struct rule *rule);
 

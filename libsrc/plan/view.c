@@ -96,6 +96,16 @@ bool view_has_values(const struct view *view)
     return false;
 }
 
+/* The view is asked first, since asking about each of a file's many rules would be slow. */
+bool rule_loses_its_value(const struct view *view, const struct rule *rule)
+{
+    if (!rule_names_variable(rule) || text_after(rule->text, PRELOAD_VARIABLE "="))
+        return false;
+    const struct variable *variable = &view->variables[view_find(view, entry_name(rule->text))];
+    return (rule->is_overridden || variable->named_until > rule - view->plan.rules + 1) &&
+           rule_is_futile(&view->plan, rule);
+}
+
 static void add_named_variables(struct view *view)
 {
     FOR_EACH_RULE(rule, &view->plan) {

@@ -67,6 +67,8 @@ const char *view_fault(enum decoded decoded);
 int32_t view_find(const struct view *view, struct span name);
 /* How the globs keep a name that is no variable of the view yet. */
 enum keep view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
+/* Whether it is futile, and so must not be stored. The paths of preloads are no values. */
+bool rule_loses_its_value(const struct view *view, const struct rule *rule);
 /* Whether login files could undo anything that the rules call for. */
 bool view_has_values(const struct view *view);
 

@@ -2,7 +2,7 @@
 # Imports run one way, between files and between folders.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-layers=(base launchers plan record preload common launch bridges hop trace run)
+layers=(base launchers plan record preload common request launch bridges hop trace run)
 
 # Lines of IMPORTER IMPORTED, without suffixes.
 imports() {

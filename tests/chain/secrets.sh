@@ -3,8 +3,8 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-# all_that_is_shown RULE...: sets $told to what -n, -v and a trace hold.
-all_that_is_shown() {
+# all_that_is_told RULE...: sets $told to what -n, -v and a trace hold.
+all_that_is_told() {
     run envprop-run -n "$@"
     told=$out$err
     run envprop-run -v --trace t "$@" env PMI_RANK=0 env -i /bin/true
@@ -12,30 +12,30 @@ all_that_is_shown() {
 }
 
 is_secret() {
-    all_that_is_shown "${@:2}" -x "$1"
+    all_that_is_told "${@:2}" -x "$1"
     lacks "$told" hush
     has "$told" "${1%%=*}=(hidden)"
     prints "${1#*=}" envprop-run "${@:2}" -x "$1" env -i "$programs/show" "${1%%=*}"
 }
 
 is_public() {
-    all_that_is_shown "${@:2}" -x "$1"
+    all_that_is_told "${@:2}" -x "$1"
     lacks "$told" hidden
     has "$told" "${1#*=}"
 }
 
 what_is_made_from_a_secret_is_one() {
     export HF_TOKEN=hush-hush-hush URL=redis://:hush@db,other COPY='Bearer hush-hush-hush'
-    all_that_is_shown "$@"
+    all_that_is_told "$@"
     lacks "$told" hush
 }
 
 a_files_values_are_shown_by_name() {
     echo COLOUR=hush >.env
-    all_that_is_shown --env-file .env
+    all_that_is_told --env-file .env
     lacks "$told" hush
     has "$told" COLOUR
-    all_that_is_shown --env-file .env --public COLOUR
+    all_that_is_told --env-file .env --public COLOUR
     has "$told" COLOUR=hush
 }
 

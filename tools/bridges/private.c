@@ -12,8 +12,8 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
+#include "common/replan.h"
 #include "common/wrapper.h"
-#include "launch/replan.h"
 #include "plan/secrets.h"
 
 #define SUFFIX ".private"

@@ -47,7 +47,7 @@ static bool read_spelled(const char *spelled, struct words *entries)
     return true;
 }
 
-static void put_entries(struct words *env, struct words entries)
+void put_entries(struct words *env, struct words entries)
 {
     for (char *const *it = words_vector(&entries); *it; it++)
         env_set(env, name_of_entry(*it), text_has(*it, '=') ? entry_value(*it) : NULL);

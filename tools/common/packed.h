@@ -13,7 +13,9 @@
 struct words pack_entries(const char *prefix, const struct words *entries);
 /* Takes such carriers out of env, and returns their entries. */
 struct words take_packed(struct words *env, const char *prefix);
-/* Puts what a bridge has packed into env. An entry without "=" removes its variable. */
+/* An entry without "=" removes its variable. */
+void put_entries(struct words *env, struct words entries);
+/* Puts what a bridge has packed into env. */
 void unpack_entries(struct words *env);
 
 /* The same spelling in one piece, as a private file holds it. */

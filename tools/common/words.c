@@ -76,6 +76,11 @@ struct words words_split(const char *text, const char *separators)
     return words;
 }
 
+const char *first_line(const char *text)
+{
+    return copy_span((struct span){text, strcspn(text, "\r\n")});
+}
+
 const char *name_of_entry(const char *entry)
 {
     return copy_span(entry_name(entry));

@@ -29,6 +29,8 @@ void env_put(struct words *env, const char *entry);
 /* A NULL value removes the variable. */
 void env_set(struct words *env, const char *name, const char *value);
 
+const char *first_line(const char *text);
+
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Without blanks at either end, no-break spaces included. */

@@ -14,8 +14,10 @@
 #include "common/io.h"
 #include "common/limits.h"
 #include "common/memory.h"
+#include "hop/saved.h"
 #include "hop/start.h"
 #include "launch/login.h"
+#include "request/saved.h"
 
 /* The start that the library's system() or popen() has left in a file. */
 _Noreturn static void resume(int fd)
@@ -62,6 +64,10 @@ int main(int argc, char *argv[])
     }
     if (argc == 3 && text_equal(argv[1], HELPER_AFTER_LOGIN))
         return !write_all(STDOUT_FILENO, span_of(login_repair(&launch.env, argv[2])));
+    if (argc >= 3 && text_equal(argv[1], HELPER_SAVED))
+        run_saved_launch(argv[2], argv + 3);
+    if (argc == 3 && text_equal(argv[1], HELPER_SHELL_CHANGES))
+        return !write_all(STDOUT_FILENO, span_of(shell_changes(argv[2])));
     struct limit limit;
     if (argc == 3 && text_equal(argv[1], HELPER_LIMIT) && limit_read(argv[2], &limit)) {
         limit_set(limit, getppid());

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "common/memory.h"
-#include "launch/replan.h"
+#include "common/replan.h"
 
 #define BLANK "=-"
 
@@ -19,23 +19,13 @@ static const char *as_decoded(const struct rule *rule, char *kind, const char *t
     return format("%c%s", text[0], rule->text);
 }
 
-/* Quick, where asking about each of a file's many rules would not be. */
-static bool has_later_rule(const struct view *view, const struct rule *rule)
-{
-    if (!rule_names_variable(rule))
-        return false;
-    const struct variable *variable = &view->variables[view_find(view, entry_name(rule->text))];
-    return rule->is_overridden || variable->named_until > rule - view->plan.rules + 1;
-}
-
-/* A rule stays, since the log counts rules by their places. The paths of preloads are no values. */
+/* A rule stays, since the log counts rules by their places. */
 void forget_futile_values(struct launch *launch)
 {
     const struct plan *plan = &launch->view.plan;
     bool has_any = false;
     FOR_EACH_RULE(rule, plan) {
-        if (!has_later_rule(&launch->view, rule) || text_after(rule->text, PRELOAD_VARIABLE "=") ||
-            !rule_is_futile(plan, rule))
+        if (!rule_loses_its_value(&launch->view, rule))
             continue;
         const char *name = name_of_entry(rule->text);
         uint32_t index = (uint32_t)(rule - plan->rules);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/replan.h"
 #include "common/wrapper.h"
-#include "launch/replan.h"
 #include "record/tracefile.h"
 
 /* Global, because an exit from anywhere must still write it. */

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_COMMANDS_H
 #define ENVPROP_COMMANDS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 option_handler add_wrap;
 /* NAME=COMMAND. */

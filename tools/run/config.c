@@ -7,7 +7,7 @@
 
 #include "base/names.h"
 #include "common/memory.h"
-#include "run/installation.h"
+#include "request/installation.h"
 #include "run/keys.h"
 #include "run/selectors.h"
 #include "run/textfile.h"

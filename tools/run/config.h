@@ -2,7 +2,7 @@
 #ifndef ENVPROP_CONFIG_H
 #define ENVPROP_CONFIG_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 #define RULES_KEY "rules"
 

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_DOTENV_H
 #define ENVPROP_DOTENV_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Returns NAME=VALUE, and leaves *rest at the line's end or its comment. It refuses a line that
  * was plainly written for a shell. */

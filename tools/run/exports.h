@@ -2,7 +2,7 @@
 #ifndef ENVPROP_EXPORTS_H
 #define ENVPROP_EXPORTS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Both take and give templates, in which "%{" may begin a placeholder. */
 struct variables {

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_KEYS_H
 #define ENVPROP_KEYS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 struct option_row {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_MISTAKES_H
 #define ENVPROP_MISTAKES_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Fails if one of the options before argv[end] has taken a launcher's name for its value. */
 void refuse_swallowed_launcher(char *const argv[], int end);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/names.h"
 #include "common/memory.h"
 #include "configured.h"
@@ -16,6 +17,7 @@
 #include "run/preloads.h"
 #include "run/process.h"
 #include "run/rules.h"
+#include "run/save.h"
 #include "run/selectors.h"
 #include "run/spelling.h"
 #include "run/tracing.h"
@@ -69,6 +71,8 @@ static const struct option_row rows[] = {
      "never print, trace or publish its value", false},
     {"public", 0, ITEM_PUBLIC, add_name_glob, "NAME|GLOB",
      "it is no secret, whatever it looks like", false},
+    {"save", 0, 0, note_save, "FILE", "start nothing; FILE then does all this, from anywhere",
+     true},
     {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
     {"trace", 0, 0, note_trace, "DIR", "record every hop, for envprop-trace", false},
     {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_RUN_OPTIONS_H
 #define ENVPROP_RUN_OPTIONS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Reads the automatic files and the options. Returns the index of COMMAND. */
 int options_parse(struct request *request, int argc, char *argv[]);

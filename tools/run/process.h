@@ -2,7 +2,7 @@
 #ifndef ENVPROP_RUN_PROCESS_H
 #define ENVPROP_RUN_PROCESS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 option_handler add_limit, add_output;
 

@@ -10,8 +10,8 @@
 #include "common/shell.h"
 #include "common/template.h"
 #include "plan/secrets.h"
+#include "request/secrets.h"
 #include "run/preloads.h"
-#include "run/secrets.h"
 #include "run/spelling.h"
 
 static void check_name(const struct directive *given, struct span name, bool may_be_glob)

@@ -3,7 +3,7 @@
 #define ENVPROP_RUN_RULES_H
 
 #include "common/template.h"
-#include "run/request.h"
+#include "request/request.h"
 
 /* NAME, GLOB or NAME=VALUE. */
 option_handler add_keep;

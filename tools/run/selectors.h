@@ -2,7 +2,7 @@
 #ifndef ENVPROP_SELECTORS_H
 #define ENVPROP_SELECTORS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Adds to the selectors in force. A program's globs may be joined by PROGRAM_SEPARATOR. */
 void push_selector(struct request *request, struct directive given);

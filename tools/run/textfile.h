@@ -2,7 +2,7 @@
 #ifndef ENVPROP_TEXTFILE_H
 #define ENVPROP_TEXTFILE_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 #define MAX_TEXT_FILE_SIZE ((size_t)1 << 20)
 

@@ -12,7 +12,7 @@
 #include "common/describe.h"
 #include "common/memory.h"
 #include "plan/secrets.h"
-#include "run/secrets.h"
+#include "request/secrets.h"
 #include "trace/load.h"
 #include "trace/why.h"
 

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_RUN_WHY_H
 #define ENVPROP_RUN_WHY_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* Returns in a child that is to become COMMAND. This process waits, reports and exits. */
 void stay_for_why(const struct request *request, char *const command[]);

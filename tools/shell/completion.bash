@@ -17,7 +17,7 @@ _envprop_value() {
         _filedir
         _envprop_add -W 'gpu gpu-amd gpu-intel pgdbg torch'
         ;;
-    --preload | --output | --*-file) _filedir ;;
+    --preload | --output | --save | --*-file) _filedir ;;
     --wrap | --program | --launcher) _envprop_add -c ;;
     --*ranks) _envprop_add -W 'all last' ;;
     --limit) _envprop_add -W 'as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack umask' ;;

@@ -1,4 +1,4 @@
-#include "launch/replan.h"
+#include "common/replan.h"
 
 #include "base/items.h"
 #include "common/memory.h"

@@ -37,6 +37,7 @@ struct request {
     const char *trace_folder; /* as asked for */
     const char *run_folder;   /* this run's own */
     struct words why;
+    const char *save_file;
 };
 
 /* Takes an option's value, or fails with a message that begins with its origin. */
@@ -46,6 +47,9 @@ bool request_selects_program(const struct request *request);
 void request_add(struct request *request, struct directive directive);
 /* An item that no option of the user's stands for. */
 void request_add_own(struct request *request, char kind, const char *text);
+/* What the job will search: the folders that the rules so far put in that list, and its present
+ * ones. */
+const char *request_search_path(const struct request *request, const char *name);
 /* Fails, and points at place in text. */
 _Noreturn void fail_at(const struct origin *origin, const char *text, const char *place,
                        const char *fault);

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_RUN_SECRETS_H
 #define ENVPROP_RUN_SECRETS_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* The request so far, as far as is_secret and describe_item need a plan. */
 struct plan request_as_plan(const struct request *request);

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_COMPILE_H
 #define ENVPROP_COMPILE_H
 
-#include "run/request.h"
+#include "request/request.h"
 
 /* ENVPROP_PLAN's value. outer is its value in a nested call, else NULL. */
 const char *compile_plan(const struct request *request, const char *outer);

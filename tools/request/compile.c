@@ -1,4 +1,4 @@
-#include "run/compile.h"
+#include "request/compile.h"
 
 #include <string.h>
 #include <unistd.h>

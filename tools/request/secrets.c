@@ -1,4 +1,4 @@
-#include "run/secrets.h"
+#include "request/secrets.h"
 
 #include <string.h>
 #include <unistd.h>

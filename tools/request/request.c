@@ -1,4 +1,4 @@
-#include "run/request.h"
+#include "request/request.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,6 +37,17 @@ void request_add_own(struct request *request, char kind, const char *text)
     request_add(request,
                 (struct directive){
                     .kind = kind, .text = text, .is_hidden = true, .origin.where = BUILT_IN});
+}
+
+const char *request_search_path(const struct request *request, const char *name)
+{
+    struct words folders = words_split(getenv(name), ":");
+    for (const struct directive *it = request->directives;
+         it < request->directives + request->count; it++)
+        if (kind_is_rule(it->kind) && span_is(entry_name(it->text), name) && *entry_value(it->text))
+            words_insert(&folders, it->kind == ITEM_APPEND ? folders.count : 0,
+                         entry_value(it->text));
+    return words_join(&folders, ":");
 }
 
 void fail_at(const struct origin *origin, const char *text, const char *place, const char *fault)

@@ -1,4 +1,4 @@
-#include "run/installation.h"
+#include "request/installation.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -33,7 +33,9 @@ const struct installation *installation(void)
         fail("/proc/self/exe: %s", strerror(errno));
 
     const char *folder = parent_of(program), *prefix = folder;
-    for (size_t depth = words_split(BIN_FOLDER, "/").count; depth > 0; depth--)
+    bool is_helper = text_equal(text_base_name(program), HELPER_FILE);
+    for (size_t depth = words_split(is_helper ? LIBEXEC_FOLDER : BIN_FOLDER, "/").count; depth > 0;
+         depth--)
         prefix = parent_of(prefix);
     found = (struct installation){
         .library = installed(prefix, LIB_FOLDER, LIBRARY_FILE),

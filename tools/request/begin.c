@@ -1,0 +1,108 @@
+#include "request/begin.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/packed.h"
+#include "plan/decision.h"
+#include "request/compile.h"
+#include "request/entries.h"
+#include "request/installation.h"
+#include "request/secrets.h"
+#include "request/tracing.h"
+
+static struct view outer;
+
+static const struct plan *load_outer(void)
+{
+    if (!getenv(PLAN_VARIABLE))
+        return NULL;
+    enum decoded decoded = view_load(&outer, shared_arena(), environ);
+    check_arena();
+    if (decoded != DECODED_WHOLE)
+        fail("%s", view_fault(decoded));
+    return &outer.plan;
+}
+
+static const char *library_of(const struct request *request)
+{
+    return request->outer ? request->outer->library : installation()->library;
+}
+
+static const char *helper_of(const struct request *request)
+{
+    return request->outer ? request->outer->helper : installation()->helper;
+}
+
+struct request request_begin(void)
+{
+    struct words env = words_from(environ);
+    unpack_private_file(&env); /* as a job's wrapper, it comes before the helper */
+    environ = (char **)words_vector(&env);
+    struct request request = {.outer = load_outer()};
+    if (!request.outer) {
+        request_add_own(&request, ITEM_LIBRARY, library_of(&request));
+        request_add_own(&request, ITEM_HELPER, helper_of(&request));
+        request_add_own(&request, ITEM_RUN_ID, unique_word());
+        request_add(&request,
+                    (struct directive){ITEM_KEEP, .text = ALWAYS_KEPT, .origin.where = BUILT_IN});
+        unsetenv(STATE_VARIABLE);
+    }
+    add_inherited_preloads(&request);
+    return request;
+}
+
+static void add_settings_for_rules(struct request *request)
+{
+    const char *home = getenv("HOME");
+    if (request->names_launches && !request->observes)
+        request_add_own(request, ITEM_LAUNCH_FOLDER,
+                        home && *home == '/' ? format("%s/.envprop/launches", home) : "");
+    bool needs_canary = false;
+    for (size_t i = 0; i < request->count; i++)
+        needs_canary |= request->directives[i].kind == ITEM_ALL;
+    if (needs_canary && !request->observes && !(request->outer && request->outer->canary))
+        request_add_own(request, ITEM_CANARY, format("X%.8s" CANARY_SUFFIX "=1", unique_word()));
+}
+
+const char *request_complete(struct request *request)
+{
+    tracing_complete(request);
+    add_settings_for_rules(request);
+    note_copied_secrets(request);
+    add_own_library(request, library_of(request));
+    return compile_plan(request, getenv(PLAN_VARIABLE));
+}
+
+static void require(const char *path, int access_mode)
+{
+    if (access(path, access_mode))
+        fail("the installation is not whole: %s: %s", path, strerror(errno));
+}
+
+void request_check_start(const struct request *request, char *const command[])
+{
+    if (disables(getenv(DISABLE_VARIABLE))) {
+        execvp(command[0], command);
+        fail_to_start(command[0], errno);
+    }
+    require(library_of(request), R_OK);
+    require(helper_of(request), X_OK);
+}
+
+void request_start(const struct request *request, const char *plan, char *const command[])
+{
+    if (request->run_folder)
+        tracing_leave_outer(request, &outer);
+    setenv(PLAN_VARIABLE, plan, 1);
+    struct words argv = {0};
+    WORDS_ADD(&argv, helper_of(request), HELPER_COMMAND);
+    words_add_all(&argv, command);
+    execv(argv.at[0], words_vector(&argv));
+    fail_to_start(command[0], errno);
+}
