@@ -35,6 +35,7 @@ preload_sources = files(
   'preload/arrival.c',
   'preload/builtins.c',
   'preload/depart.c',
+  'preload/elsewhere.c',
   'preload/exec.c',
   'preload/linked.c',
   'preload/login.c',

@@ -87,6 +87,11 @@ on_cluster() {
     elif [[ ! -e $lab/daemons.done || ($* == *--debian13* && ! -e $lab/debian13.done) ]]; then
         reason="tests/cluster/setup has not been run"
     fi
+    local option
+    for option; do
+        [[ $reason || $option != --@(flux|pbs|enroot) || -d $lab/${option#--}/usr ]] && continue
+        CI='' reason="no registry has ${option#--}; docs/development.rst says where to put your own build"
+    done
     if [[ $reason ]]; then
         check skip "$reason"
         finish

@@ -5,15 +5,17 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['all', 'arrival', 'entry_points', 'env_files', 'fights', 'files', 'launch', 'layers',
+foreach name : ['all', 'arrival', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
-    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'save', 'scopes', 'secrets', 'stored',
+    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
     'stress', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
 
-cluster_tests = [['apptainer'], ['condor'], ['environment'], ['faults'], ['install'], ['launchers'], ['leaks'],
+cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
+  ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
+  ['install'], ['launchers'], ['leaks'],
   ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
@@ -22,8 +24,12 @@ endforeach
 foreach version : ['9.2', '10.0']
   cluster_tests += [['ssh_logins', version]]
 endforeach
-foreach bridge : ['apptainer', 'condor', 'ssh']
+foreach bridge : ['apptainer', 'charliecloud', 'condor', 'enroot', 'flux', 'gridengine', 'pbs', 'podman', 'prun',
+    'ssh']
   cluster_tests += [['differential', bridge]]
+endforeach
+foreach system : ['containers', 'enroot', 'flux', 'gridengine', 'pbs']
+  cluster_tests += [['leaks', system]]
 endforeach
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]

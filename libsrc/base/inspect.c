@@ -8,6 +8,10 @@
 #include "base/names.h"
 #include "base/syscall.h"
 
+enum {
+    MAX_NOTES = 16
+};
+
 static bool read_at(long fd, void *to, size_t size, uint64_t offset)
 {
     return SYSTEM_CALL(SYS_pread64, fd, (long)to, (long)size, (long)offset) == (long)size;
@@ -35,23 +39,46 @@ static enum binary inspect_script(const char *line)
     return BINARY_SCRIPT;
 }
 
-static enum binary inspect_elf(long fd, const char *path)
+static bool has_go_note(long fd, const Elf64_Phdr *segment)
+{
+    struct {
+        Elf64_Nhdr head;
+        char name[4];
+    } note = {{0}, ""};
+    uint64_t at = 0;
+    for (unsigned i = 0; i < MAX_NOTES && at < segment->p_filesz; i++) {
+        if (!read_at(fd, &note, sizeof note, segment->p_offset + at))
+            break;
+        if (note.name[0] == 'G' && note.name[1] == 'o' && !note.name[2])
+            return true;
+        at += sizeof note.head + (note.head.n_namesz + 3ULL) / 4 * 4 +
+              (note.head.n_descsz + 3ULL) / 4 * 4;
+    }
+    return false;
+}
+
+static enum binary inspect_elf(long fd, const char *path, char loader[LOADER_PATH_SIZE])
 {
     Elf64_Ehdr header = {0};
+    *loader = '\0';
     if (!read_at(fd, &header, sizeof header, 0))
         return BINARY_UNKNOWN;
     if (header.e_ident[EI_CLASS] != ELFCLASS64)
         return BINARY_FOREIGN;
+    bool is_dynamic = IS_ANY(span_base_name(span_of(path)), "ld-*.so*", "ld.so*", "ld64.so*");
+    bool is_go = false;
     for (unsigned i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment = {0};
         if (!read_at(fd, &segment, sizeof segment,
                      header.e_phoff + (uint64_t)i * header.e_phentsize))
             return BINARY_UNKNOWN;
-        if (segment.p_type == PT_INTERP)
-            return BINARY_DYNAMIC;
+        is_dynamic |= segment.p_type == PT_INTERP;
+        is_go |= segment.p_type == PT_NOTE && has_go_note(fd, &segment);
+        if (segment.p_type == PT_INTERP && segment.p_filesz < LOADER_PATH_SIZE &&
+            read_at(fd, loader, segment.p_filesz, segment.p_offset))
+            loader[segment.p_filesz] = '\0';
     }
-    bool is_loader = IS_ANY(span_base_name(span_of(path)), "ld-*.so*", "ld.so*", "ld64.so*");
-    return is_loader ? BINARY_DYNAMIC : BINARY_STATIC;
+    return !is_dynamic ? BINARY_STATIC : is_go ? BINARY_GO : BINARY_DYNAMIC;
 }
 
 /* Returns the open file, or less than 0. */
@@ -79,6 +106,16 @@ struct span inspect_env_interpreter(const char *path, char line[SCRIPT_LINE_SIZE
     return span_of("");
 }
 
+bool inspect_loader(const char *path, char loader[LOADER_PATH_SIZE])
+{
+    long fd = read_first_line(path, loader);
+    bool is_elf = text_after(loader, ELFMAG);
+    if (is_elf)
+        inspect_elf(fd, path, loader);
+    SYSTEM_CALL(SYS_close, fd);
+    return is_elf && *loader;
+}
+
 enum binary inspect_binary(const char *path)
 {
     if (gains_privilege(path))
@@ -91,7 +128,7 @@ enum binary inspect_binary(const char *path)
     if (text_after(start, "#!"))
         binary = inspect_script(start + 2);
     else if (text_after(start, ELFMAG))
-        binary = inspect_elf(fd, path);
+        binary = inspect_elf(fd, path, start);
     SYSTEM_CALL(SYS_close, fd);
     return binary;
 }

@@ -10,6 +10,9 @@
 #define PARENT_VARIABLE "ENVPROP_LINK"
 #define PRIVATE_VARIABLE "ENVPROP_PRIVATE"
 #define SEEN_VARIABLE "ENVPROP_SEEN"
+#define PAYLOAD_VARIABLE "ENVPROP_PAYLOAD"
+#define SENT_VARIABLE "ENVPROP_SENT"
+#define CONTAINER_VARIABLE "ENVPROP_CONTAINER"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
@@ -22,6 +25,9 @@
 
 /* Before a descriptor: the file by which envprop runs in a login bash. It is never kept. */
 #define LOGIN_FILE_ENTRY "BASH_ENV=/proc/self/./fd/"
+
+/* Ends each message that says where a chain ends. */
+#define SAVE_ADVICE "envprop-run --save FILE gets past that"
 
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
@@ -37,6 +43,7 @@
 #define HELPER_AFTER_LOGIN "--after-login"
 #define HELPER_SAVED "--saved"
 #define HELPER_SHELL_CHANGES "--shell-changes"
+#define HELPER_PING "--ping"
 #define HELPER_LIMIT "--limit-parent"
 
 /* The items in the file that HELPER_RESUME reads. */

@@ -11,6 +11,11 @@ static bool examine(const char *path, struct stat *status)
     return SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, (long)path, (long)status) == 0;
 }
 
+bool file_exists(const char *path)
+{
+    return examine(path, &(struct stat){0});
+}
+
 bool is_runnable(const char *path)
 {
     struct stat status = {0};
@@ -44,4 +49,12 @@ const char *search_program(struct arena *arena, const char *file, const char *se
             break;
     }
     return NULL;
+}
+
+const char *first_named_program(struct arena *arena, char *const argv[], const char *search_path)
+{
+    const char *path = NULL;
+    for (size_t i = 1; !path && argv && argv[i - 1] && argv[i]; i++)
+        path = *argv[i] == '-' ? NULL : search_program(arena, argv[i], search_path);
+    return path;
 }

@@ -4,9 +4,13 @@
 
 #include "base/arena.h"
 
+bool file_exists(const char *path);
 bool is_runnable(const char *path);
 bool is_same_file(const char *left, const char *right);
 /* The file that execvp would run, or NULL. search_path is PATH's value, or NULL. */
 const char *search_program(struct arena *arena, const char *file, const char *search_path);
+
+/* The file of the first argument that is a program, or NULL. */
+const char *first_named_program(struct arena *arena, char *const argv[], const char *search_path);
 
 #endif

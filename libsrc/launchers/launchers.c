@@ -29,6 +29,35 @@ static const struct blind_spot torch_blind_spots[] = {
     {0},
 };
 
+static const struct verbs
+    tmux_verbs = {SET("", "new*", "neww", "split*", "run*", "respawn*", "send", "send-k*",
+                      "*popup"),
+                  .options_with_value = SET("-[cfLST]"), .idle_options = SET("-V")},
+    screen_verbs = {SET("*"), .idle_options = SET("-ls", "-list", "-wipe", "-[vrxQ]", "-[dD]r")},
+    zellij_verbs = {SET("", "run", "r"),
+                    .options_with_value = SET("-[slc]", "--session", "--layout"),
+                    .idle_options = SET("-[Vh]")},
+    at_verbs = {SET("?*"), .options_with_value = SET("-[qf]"), .idle_options = SET("-[lrdcV]")},
+    systemd_verbs = {SET("?*"), .idle_options = SET("-h", "--scope")},
+    docker_verbs = {SET("run", "exec", "create", "start", "up", "play"),
+                    SET("container", "compose", "service", "kube"),
+                    SET("-[Hclfp]", "--host", "--context", "--config", "--log-level", "--tls?*[^y]",
+                        "--file", "--project-*", "--root", "--runroot", "--runtime*", "--storage-*",
+                        "--tmpdir", "--url", "--conn*", "--conmon", "--identity",
+                        "--cgroup-manager", "--events-backend", "--hooks-dir", "--namespace",
+                        "--network-*", "--volumepath", "--imagestore", "--module", "--ssh"),
+                    SET("-v")},
+    kubectl_verbs = {SET("run", "exec", "debug", "rsh"),
+                     .options_with_value =
+                         SET("-[nsv]", "--namespace", "--context", "--cluster", "--kubeconfig",
+                             "--server", "--user", "--token", "--as")},
+    enroot_verbs = {.starting = SET("start", "exec")};
+
+#define HANDS_OVER(how, ...)                                                                       \
+    {                                                                                              \
+        PROGRAM_TRANSPORT, BRIDGE_HANDOVER, SET(__VA_ARGS__), .verbs = &(how)                      \
+    }
+
 /* PALS gives no size. Its users export this name for one. */
 static void correct_pals(struct identity *identity, char *const envp[])
 {
@@ -109,23 +138,26 @@ const struct launcher launchers[] = {
      .local_names = SET("SLURM_*", "SLURMD_*")},
     {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = SET("sbatch")},
     {PROGRAM_TRANSPORT, .programs = SET("salloc")},
-    {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, SET("pbs_tmrsh", "pbsdsh"),
-     .advice = "submit the job with qsub -V", .job_id = "PBS_JOBID", .host_list = "PBS_NODEFILE",
+    {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, SET("pbs_tmrsh", "pbsdsh"), .job_id = "PBS_JOBID",
+     .host_list = "PBS_NODEFILE",
      .local_names = SET("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT")},
-    {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, SET("bsub", "qsub"), .job_id = "LSB_JOBID",
+    {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = SET("qsub")},
+    {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, SET("bsub"), .job_id = "LSB_JOBID",
      .host_list = "LSB_DJOB_HOSTFILE"},
     {PROGRAM_LAUNCHER, .programs = SET("jsrun"),
      .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_"), .launch_id = NULL},
      .local_names = SET("JSM_NAMESPACE_*")},
-    {PROGRAM_LAUNCHER,
-     .programs =
-         SET("flux run", "flux submit", "flux bulksubmit", "flux mini", "flux exec", "flux-shell"),
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX, SET("flux run"), .other_families = FAMILY_BIT(FAMILY_FLUX)},
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, SET("flux submit", "flux bulksubmit"),
+     .other_families = FAMILY_BIT(FAMILY_FLUX)},
+    {PROGRAM_TRANSPORT, BRIDGE_FLUX, .programs = SET("flux-exec")},
+    {PROGRAM_LAUNCHER, .programs = SET("flux mini", "flux-shell"),
      .ranks = {FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
                .launch_id = "FLUX_JOB_ID", .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
      .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI")},
-    {PROGRAM_LAUNCHER,
-     .programs =
-         SET("flux start", "flux batch", "flux alloc", "flux broker", "flux-start", "flux-broker"),
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, SET("flux batch", "flux alloc"),
+     .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
+    {PROGRAM_LAUNCHER, .programs = SET("flux start", "flux broker", "flux-start", "flux-broker"),
      .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
     {PROGRAM_LAUNCHER, /* PALS, whose program is mpiexec */
      .ranks = {FAMILY_PALS, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
@@ -133,7 +165,7 @@ const struct launcher launchers[] = {
      .local_names = SET("PALS_*")},
     {PROGRAM_LAUNCHER,
      .programs = SET("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte",
-                     "ompi-prterun", "prun --dvm-uri*", "prun --system-server*"),
+                     "ompi-prterun"),
      .daemons = SET("orted", "prted", "ompi-prted"),
      .ranks = {FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), "PMIX_NAMESPACE", .repeats = true},
      .other_families = FAMILY_BIT(FAMILY_PMIX),
@@ -141,7 +173,9 @@ const struct launcher launchers[] = {
                         "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
                         "OMPI_COMMAND", "OMPI_MCA_ess*", "OMPI_MCA_orte_*_uri",
                         "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix")},
-    {PROGRAM_LAUNCHER, .programs = SET("prun -*"), .only_above_ranks = true,
+    {PROGRAM_LAUNCHER, BRIDGE_PRUN, SET("prun --dvm-uri*", "prun --system-server*"),
+     .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
+    {PROGRAM_LAUNCHER, BRIDGE_PRUN, SET("prun"), .only_above_ranks = true,
      .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
     {PROGRAM_LAUNCHER, .programs = SET("mpi*.hydra", "mpi*.mpich", "mpirun[.-]mpich*"),
      .daemons = SET("hydra_*_proxy"),
@@ -185,6 +219,18 @@ const struct launcher launchers[] = {
      .host_list = "PE_HOSTFILE"},
     {PROGRAM_TRANSPORT, BRIDGE_SSH, SET("ssh", "rsh"), .local_names = SET("SSH_*")},
     {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = SET("apptainer", "singularity")},
+    {PROGRAM_TRANSPORT, BRIDGE_PODMAN, SET("podman"), .verbs = &docker_verbs},
+    {PROGRAM_TRANSPORT, BRIDGE_CHARLIECLOUD, .programs = SET("ch-run")},
+    {PROGRAM_TRANSPORT, BRIDGE_ENROOT, SET("enroot"), .verbs = &enroot_verbs},
+    {PROGRAM_TRANSPORT, .programs = SET("bwrap", "chroot", "unshare", "nsenter"),
+     .changes_root = true},
+    HANDS_OVER(tmux_verbs, "tmux"),
+    HANDS_OVER(screen_verbs, "screen"),
+    HANDS_OVER(zellij_verbs, "zellij"),
+    HANDS_OVER(at_verbs, "at"),
+    HANDS_OVER(systemd_verbs, "systemd-run"),
+    HANDS_OVER(docker_verbs, "docker", "nerdctl", "podman-remote"),
+    HANDS_OVER(kubectl_verbs, "kubectl", "oc"),
     {PROGRAM_SSH_FAN_OUT, .programs = SET("pdsh", "pdsh.bin", "clush", "parallel"),
      .is_script = true},
     {PROGRAM_RUNNER, .programs = SET("envprop-run")},
@@ -232,6 +278,14 @@ const struct launcher *launcher_for(const char *name, char *const argv[], bool i
 const struct launcher *launcher_named(const char *name)
 {
     return launcher_for(name, NULL, false);
+}
+
+#define BRIDGE_NATURE(id, name, nature) [id] = (nature),
+
+enum hop_nature hop_nature(unsigned bridge)
+{
+    static const uint8_t natures[] = {FOR_EACH_BRIDGE(BRIDGE_NATURE)};
+    return bridge < COUNT_OF(natures) ? natures[bridge] : HOP_NONE;
 }
 
 bool is_daemon(const char *name)

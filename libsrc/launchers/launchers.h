@@ -36,16 +36,42 @@ enum program_kind {
     PROGRAM_HELPER,
 };
 
+/* What lies beyond a bridge. */
+enum hop_nature {
+    HOP_NONE,
+    HOP_LOGIN,
+    HOP_SCHEDULER,
+    HOP_QUEUE, /* the job may run after the call has ended */
+    HOP_CONTAINER,
+    HOP_DAEMON,
+};
+
+/* Each one's id, the NAME of its NAME_bridge in tools/bridges, and its nature. */
+#define FOR_EACH_BRIDGE(X)                                                                         \
+    X(BRIDGE_SSH, ssh, HOP_LOGIN)                                                                  \
+    X(BRIDGE_SRUN, srun, HOP_SCHEDULER)                                                            \
+    X(BRIDGE_SBATCH, sbatch, HOP_QUEUE)                                                            \
+    X(BRIDGE_CONDOR, condor, HOP_QUEUE)                                                            \
+    X(BRIDGE_APPTAINER, apptainer, HOP_CONTAINER)                                                  \
+    X(BRIDGE_QRSH, qrsh, HOP_SCHEDULER)                                                            \
+    X(BRIDGE_OTHER_BATCH, other_batch, HOP_QUEUE)                                                  \
+    X(BRIDGE_NONE_POSSIBLE, impossible, HOP_SCHEDULER)                                             \
+    X(BRIDGE_HANDOVER, handover, HOP_DAEMON)                                                       \
+    X(BRIDGE_QSUB, qsub, HOP_QUEUE)                                                                \
+    X(BRIDGE_GRID_ENGINE, gridengine, HOP_QUEUE)                                                   \
+    X(BRIDGE_PBS, pbs, HOP_QUEUE)                                                                  \
+    X(BRIDGE_PBS_TASK, pbs_task, HOP_SCHEDULER)                                                    \
+    X(BRIDGE_FLUX, flux, HOP_SCHEDULER)                                                            \
+    X(BRIDGE_FLUX_QUEUE, flux, HOP_QUEUE)                                                          \
+    X(BRIDGE_PRUN, prun, HOP_DAEMON)                                                               \
+    X(BRIDGE_PODMAN, podman, HOP_CONTAINER)                                                        \
+    X(BRIDGE_CHARLIECLOUD, charliecloud, HOP_CONTAINER)                                            \
+    X(BRIDGE_ENROOT, enroot, HOP_CONTAINER)
+
+#define BRIDGE_ID(id, name, nature) id,
 enum bridge_id {
     BRIDGE_NONE,
-    BRIDGE_SSH,
-    BRIDGE_SRUN,
-    BRIDGE_SBATCH,
-    BRIDGE_CONDOR,
-    BRIDGE_APPTAINER,
-    BRIDGE_QRSH,
-    BRIDGE_OTHER_BATCH,
-    BRIDGE_NONE_POSSIBLE,
+    FOR_EACH_BRIDGE(BRIDGE_ID)
 };
 
 #define FAMILY_BIT(family) (1U << (family))
@@ -84,6 +110,13 @@ struct blind_spot {
     bool loses_preloads;
 };
 
+/* How to tell the calls that start a command from those that do not. */
+struct verbs {
+    glob_set starting; /* the first operand; "" stands for none */
+    glob_set groups;   /* words that may come before it */
+    glob_set options_with_value, idle_options;
+};
+
 struct launcher {
     uint8_t kind, bridge;
     /* "NAME WORD" also asks for WORD among the leading options and the first operand. */
@@ -93,7 +126,9 @@ struct launcher {
     bool is_script;        /* its programs may be an interpreter's script or module */
     bool only_above_ranks; /* as a rank, a program of that name is the user's own */
     bool is_on_each_host;  /* one launch may be several of it */
+    bool changes_root;     /* in its own process, which has the library */
     uint8_t named_child;
+    const struct verbs *verbs;
     const struct blind_spot *blind_spots; /* they end with an empty one */
     uint32_t other_families;              /* that it may give its ranks */
     const char *advice;                   /* where no bridge is possible */
@@ -115,6 +150,7 @@ extern const struct launcher named_launcher;
 const struct launcher *launcher_for(const char *name, char *const argv[], bool is_rank);
 /* As far as the name alone tells. */
 const struct launcher *launcher_named(const char *name);
+enum hop_nature hop_nature(unsigned bridge);
 bool is_daemon(const char *name);
 /* Those that it may give its ranks, as bits. */
 uint32_t launcher_families(const struct launcher *launcher);

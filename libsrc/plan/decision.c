@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/names.h"
 #include "base/syscall.h"
 #include "launchers/command.h"
 #include "plan/ranks.h"
@@ -46,6 +47,8 @@ static void note_named_words(struct state *state, struct command command)
 
 static bool is_named_child(const struct state *state, struct command command)
 {
+    if (state->flags & STATE_CHILD_IS_JOB && !*command.arguments && is_shell(span_of(command.name)))
+        return true; /* an interactive shell, in place of a command */
     if (!state->named[0])
         return false;
     const char *text = command_in_shell(command);
@@ -167,6 +170,8 @@ struct decision decide(const struct plan *plan, const struct state *state, const
     given.opening = opening_families(&given, state);
     struct decision decision = {
         name, launcher_for(name, argv, given.opening || state->role == ROLE_RANK), .next = *state};
+    if (state->flags & STATE_NAMESAKE)
+        decision.launcher = launcher_named("");
     if (!decision.launcher->kind && plan_lists(plan, ITEM_LAUNCHER, name))
         decision.launcher = &named_launcher;
 
@@ -181,7 +186,7 @@ struct decision decide(const struct plan *plan, const struct state *state, const
             next->marks[family] = given.marks[family] ? given.marks[family] : next->marks[family];
         choose_role(&decision, &given, state);
         decision.has_crossed = state->flags & STATE_CROSSED;
-        next->flags &= ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK);
+        next->flags &= ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK | STATE_NAMESAKE);
     }
     if (decision.launcher->kind == PROGRAM_SSH_FAN_OUT)
         next->flags |= STATE_FOLLOWS_SSH;

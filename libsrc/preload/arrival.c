@@ -16,6 +16,7 @@
 #include "launchers/login.h"
 #include "plan/fight.h"
 #include "preload/depart.h"
+#include "preload/elsewhere.h"
 #include "preload/linked.h"
 #include "preload/login.h"
 #include "preload/next.h"
@@ -208,6 +209,9 @@ static void join_chain(struct arrival *arrival, const char *executed)
         if (arrival->must_restart)
             with_scratch(restart_prepared, arrival);
     }
+    const struct launcher *own =
+        was_prepared ? launcher_named(arrival->decision.name) : arrival->decision.launcher;
+    process.changes_root = own->changes_root;
     /* A site's script under a launcher's name is not that launcher, unless --launcher says so. */
     struct state *next = &arrival->decision.next;
     if (arrival->is_shell_script && next->role == ROLE_LAUNCHER &&
@@ -215,7 +219,8 @@ static void join_chain(struct arrival *arrival, const char *executed)
         next->flags |= STATE_BESIDE_RANKS;
     if (view->plan.canary && !view->variables[VARIABLE_CANARY].remembered)
         SAY("--all did not reach ", arrival->decision.name,
-            ", since a program that envprop cannot follow has cleared the environment");
+            ", since a program that envprop cannot follow has cleared the "
+            "environment; " SAVE_ADVICE);
 
     /* A new state alone is worth no restart: the hooks pass it on. */
     take_state(next);
@@ -271,7 +276,7 @@ __attribute__((constructor)) static void arrive(int argc, char **argv, char **en
         hand_over_slurm_task(argc, argv, envp);
         if (is_slurm_script(envp))
             hand_over_slurm_script(arrival.name, arrival.argv, envp);
-        else
+        else if (!is_still_the_sender(envp))
             join_chain(&arrival, executed);
         if (process.in_chain && process.view.plan.trace_folder)
             trace_arrival(&arrival.decision, envp);

@@ -8,6 +8,7 @@
 #include "base/search.h"
 #include "base/syscall.h"
 #include "plan/fight.h"
+#include "preload/elsewhere.h"
 #include "preload/login.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
@@ -19,9 +20,11 @@ struct departure {
     const char *name;
     struct start start;
     bool leaves_user;
+    bool leaves_root;
     bool lacks_helper;
     const char *given_up;
     const char *changed_by_login;
+    const char *lost_with_root;
     struct state state; /* the caller's */
     struct traced_call traced;
     int error;
@@ -118,6 +121,9 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     const char *path = find_program(arena, call);
     if (path && !end && !decision->launcher->bridge)
         end = end_in_file(path);
+    departure->traced.may_start_unseen =
+        path && !decision->launcher->bridge &&
+        may_start_unseen(arena, path, call->asked.argv, call->asked.envp);
     if (path || call->lookup == LOOKUP_DESCRIPTOR)
         trace_call(&departure->traced, arena, decision, &call->asked, departure->start.envp, end);
 }
@@ -128,7 +134,7 @@ static void go_on(struct departure *departure, struct decision *decision, struct
     edit_restore(edit, current_environment(departure->call), decision->below_rank);
     if (view->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
         trace_name_parent(&departure->traced, edit);
-    bool needs_helper = rules_need_helper(&view->plan, decision);
+    bool needs_helper = !departure->leaves_root && rules_need_helper(&view->plan, decision);
     if (needs_helper)
         go_by_helper(departure, decision, edit);
     else
@@ -139,6 +145,18 @@ static void go_on(struct departure *departure, struct decision *decision, struct
                              SYSTEM_CALL(SYS_getuid, 0) != 0;
 }
 
+/* The helper serves a static program too. Without it, arrival does what it can. */
+static void pass_on_as_sent(struct departure *departure, struct edit *edit)
+{
+    departure->start.envp = envp_as_sent(edit);
+    const char *path = find_program(edit->arena, departure->call);
+    if (!path || !is_runnable(process.view.plan.helper))
+        return;
+    departure->start.file = path;
+    departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
+    departure->start.file = process.view.plan.helper;
+}
+
 static void prepare(struct departure *departure, struct arena *arena)
 {
     const struct view *view = &process.view;
@@ -147,6 +165,11 @@ static void prepare(struct departure *departure, struct arena *arena)
     if ((view->plan.trace_folder && trace_has_call(departure->name, asked->envp)) ||
         !edit_begin(&edit, view, arena, asked->envp))
         return;
+    if (is_sent(asked->envp)) {
+        pass_on_as_sent(departure, &edit);
+        return;
+    }
+    departure->leaves_root = has_left_library_behind();
     const char *disable = edit.given[VARIABLE_DISABLE];
     bool is_disabled = disable && disables(entry_value(disable));
     /* Any other plan is stale: Hydra lays mpiexec's environment over a remote rank's. */
@@ -164,6 +187,11 @@ static void prepare(struct departure *departure, struct arena *arena)
     if (end)
         departure->start =
             (struct start){asked->file, asked->argv, envp_without_chain(arena, asked->envp)};
+    else if (departure->leaves_root && !arena->full) {
+        departure->start.envp =
+            envp_for_other_root(arena, departure->start.envp, &departure->lost_with_root);
+        end = END_OTHER_ROOT;
+    }
     if (view->plan.trace_folder && !arena->full)
         trace(departure, arena, &decision, end);
 }
@@ -174,13 +202,16 @@ static bool prepare_and_perform(struct arena *arena, void *context)
     const struct call *call = departure->call;
     departure->start = call->asked;
     departure->traced.record.size = 0;
-    departure->given_up = departure->changed_by_login = NULL;
+    departure->given_up = departure->changed_by_login = departure->lost_with_root = NULL;
     prepare(departure, arena);
     if (arena->full)
         return false;
 
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
+    if (departure->lost_with_root)
+        SAY("envprop is not in the root of ", departure->name,
+            ", so only plain variables arrive, and not ", departure->lost_with_root);
     login_tell(departure->changed_by_login);
     /* Shells and Python try each folder of PATH in turn. */
     if (departure->given_up && (call->lookup != LOOKUP_PATH || is_runnable(call->asked.file)))

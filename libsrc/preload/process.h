@@ -13,6 +13,7 @@ struct start {
 struct process {
     bool in_chain;
     bool has_reached_main;
+    bool changes_root;
     char *const *first_envp; /* on the first stack, so never freed */
     struct view view;
 };

@@ -49,6 +49,8 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
     record_put_decision(&record, decision, asked->argv);
     if (end)
         record_put(&record, TAG_END, span_of(end_text(end)));
+    if (traced->may_start_unseen)
+        record_put(&record, TAG_UNSEEN, span_of(""));
     record_put_changes(&record, own.environment, given, false);
     record_put_changes(&record, given, passed, true);
     traced->record = record_end(&record);

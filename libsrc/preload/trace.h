@@ -11,6 +11,7 @@ struct traced_call {
     struct parent_entry parent;
     struct span record;
     bool makes_process;
+    bool may_start_unseen;
 };
 
 /* Whether a hook further out has prepared this very start, and a later preload has called back. */

@@ -1,6 +1,7 @@
 #include "record/ends.h"
 
 #include "base/inspect.h"
+#include "base/search.h"
 
 const char *end_text(enum chain_end end)
 {
@@ -14,6 +15,8 @@ const char *end_text(enum chain_end end)
         "stopped",
         "left alone",
         "not one of the job's hosts",
+        "handed over",
+        "another root",
         "queued, or library missing",
         "no record: no program was started beyond it, or library missing",
         "no record: it never started, or library missing"};
@@ -35,4 +38,11 @@ enum chain_end end_in_file(const char *path)
            : binary == BINARY_PRIVILEGED ? END_SETUID
            : binary == BINARY_FOREIGN    ? END_WORD_SIZE
                                          : END_NONE;
+}
+
+bool may_start_unseen(struct arena *arena, const char *path, char *const argv[], char *const envp[])
+{
+    enum binary binary = inspect_binary(path);
+    return (binary == BINARY_STATIC || binary == BINARY_GO) &&
+           first_named_program(arena, argv, envp_value(envp, "PATH"));
 }

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_ENDS_H
 #define ENVPROP_ENDS_H
 
-#include "base/text.h"
+#include "base/arena.h"
 
 enum chain_end {
     END_NONE,
@@ -14,6 +14,8 @@ enum chain_end {
     END_STOPPED,
     END_LEFT_ALONE,
     END_FOREIGN_HOST,
+    END_HANDED_OVER,
+    END_OTHER_ROOT,
     /* The reader concludes these from what is missing. */
     END_QUEUED,
     END_NO_PROGRAM,
@@ -26,5 +28,10 @@ const char *end_text(enum chain_end end);
 enum chain_end end_from_text(struct span text);
 /* What keeps a preload out of the program in that file. */
 enum chain_end end_in_file(const char *path);
+
+/* Whether that is a static or Go program, whose arguments name another. No hook sees it start that.
+ */
+bool may_start_unseen(struct arena *arena, const char *path, char *const argv[],
+                      char *const envp[]);
 
 #endif

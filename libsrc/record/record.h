@@ -33,6 +33,7 @@ enum record_tag {
     TAG_PLAN = 'p',     /* the plan without its values */
     TAG_UNLOADED = 'u', /* a preload that the loader has skipped */
     TAG_WRAPPER = 'w',  /* it is a --wrap's own program */
+    TAG_UNSEEN = 'g',   /* it may start a program past the hooks */
     TAG_UNMET = 'm',    /* what a rule calls for and did not get */
 };
 

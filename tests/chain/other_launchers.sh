@@ -10,15 +10,14 @@ rsh_gets_the_ssh_bridge() {
     prints "$(hex "$FOO")" envprop-run -x FOO ./rsh n1 -n "$programs/show" %FOO
 }
 
-qrsh_gets_the_names_and_its_filter_is_told_of() {
+grid_engines_filter_is_told_of_where_there_is_one() {
     script qrsh 'echo "$@"'
-    script qconf 'echo qmaster_params "$ALLOWED"'
+    script qconf 'echo "$EDITION 9.0"; echo qmaster_params "$ALLOWED"'
     PATH=$PWD:$PATH
-    run envprop-run -x FOO qrsh -inherit n1 app
-    has "$out" '-v LD_PRELOAD,'
-    has "$out" 'ENVPROP_PLAN,ENVPROP_STATE,FOO -inherit n1 app'
+    EDITION=OCS run envprop-run -x FOO qrsh -inherit n1 app
     has "$err" 'Grid Engine filters LD_PRELOAD'
-    ALLOWED=ENABLE_SUBMIT_LD_PRELOAD=TRUE prints '-V n1 app' envprop-run -x FOO qrsh -V n1 app
+    EDITION=OCS ALLOWED=ENABLE_SUBMIT_LD_PRELOAD=TRUE run envprop-run -x FOO qrsh -inherit n1 app
+    is "$err" ''
 }
 
 says_that_nothing_crosses() {
@@ -34,6 +33,12 @@ singularitys_oci_mode_gets_nothing_to_evaluate() {
     prints "$build/libenvprop.so" envprop-run -x FOO ./singularity run --oci image
 }
 
+a_script_that_is_called_prun_is_an_ordinary_program() {
+    use_mark
+    script prun 'echo "$@" $(show @mark)'
+    prints 'input marked' envprop-run --preload libmark.so ./prun input
+}
+
 is_a_launcher() {
     use_mark
     local call
@@ -43,11 +48,12 @@ is_a_launcher() {
 }
 
 check rsh_gets_the_ssh_bridge
-check qrsh_gets_the_names_and_its_filter_is_told_of
+check grid_engines_filter_is_told_of_where_there_is_one
 check singularitys_oci_mode_gets_nothing_to_evaluate
-check says_that_nothing_crosses pbs_tmrsh n1 app
+check says_that_nothing_crosses pbsdsh -u app
 check says_that_nothing_crosses qsub job
 check says_that_nothing_crosses bsub -env none app
+check a_script_that_is_called_prun_is_an_ordinary_program
 check is_a_launcher 'flux -v run' FLUX_TASK_RANK=1 FLUX_JOB_ID=f1
 check is_a_launcher 'prun -n 2' OMPI_COMM_WORLD_RANK=1
 check is_a_launcher deepspeed RANK=1 LOCAL_RANK=1

@@ -114,7 +114,7 @@ a_named_launcher_with_unknown_variables_is_told_of() {
 the_first_program_of_an_instance_is_the_job() {
     use_mark
     cp "$show" helper
-    script flux 'shift; PMI_RANK=0 FLUX_TASK_RANK=0 FLUX_JOB_ID=f1 ./flux-broker "$@"'
+    script flux 'shift; while case $1 in --env=*) ;; *) false; esac; do shift; done; PMI_RANK=0 FLUX_TASK_RANK=0 FLUX_JOB_ID=f1 ./flux-broker "$@"'
     script flux-broker './helper R @mark' '"$@"'
     prints '- -|- marked' envprop-run --preload libmark.so -x 'R=%{rank}' "${task[@]}" ./flux "$1" show R @mark
 }

@@ -34,6 +34,11 @@ a_private_file_of_version_1() {
     is "$out" 'kept set plain late'
 }
 
+a_saved_launch_of_version_1() {
+    prints '1 a b /first:/last 06 8 kept-for-6 last' env -i "${as_rank[@]}" "$build/envprop-hop" --saved \
+        "$stored/1/saved-launch" last
+}
+
 a_trace_of_version_1() {
     try envprop-trace --why FOO --check "$stored/1/trace"
     has "$out" "ranks 0-1:  mpiexec.hydra > ssh n1,n2  (a launcher's option: mpiexec.hydra -genvnone"
@@ -47,5 +52,6 @@ check a_configuration_of_version_1
 check a_queued_job_of_version_1
 check a_queued_job_of_version_1_with_all_and_rules_for_the_process
 check a_private_file_of_version_1
+check a_saved_launch_of_version_1
 check a_trace_of_version_1
 finish

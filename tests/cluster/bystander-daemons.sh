@@ -8,5 +8,6 @@ mkfifo -m 666 /srv/bystander/{ask,answer}
 setpriv --reuid 4244 --regid 4244 --clear-groups env -i "${user_environment[@]}" HOME=/ sh -c '
     while read -r _ </srv/bystander/ask; do
         { cat /proc/[0-9]*/cmdline; scontrol -d show job; scontrol show step
-          condor_q -allusers -long; condor_history -long; } >/srv/bystander/answer
+          condor_q -allusers -long; condor_history -long
+          qstat -j "*"; qstat -f -w; } >/srv/bystander/answer
     done' </dev/null >/dev/null 2>&1 &

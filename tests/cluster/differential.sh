@@ -7,18 +7,30 @@ source "$(dirname "$0")/../lib.sh"
 source "$tests_folder/cluster/slurm.sh"
 # shellcheck source=tests/cluster/container.sh
 source "$tests_folder/cluster/container.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
 case $1 in
 srun | sbatch) slurm_cluster "$2" ;;
 condor) on_cluster --debian13 --condor ;;
+gridengine | pbs | flux | enroot) on_cluster "--$1" ;;
+podman | charliecloud) on_cluster --containers ;;
 *) on_cluster ;;
 esac
 
 the_three_rules_hold_for() {
-    if [[ $1 == apptainer ]]; then
-        script probe 'echo probe ran' 'printf "[%s]\n" "$@"' env
+    script probe 'echo probe ran' 'printf "[%s]\n" "$@"' env
+    case $1 in
+    apptainer)
         make_usual_box ./probe
         script box/.singularity.d/runscript 'exec probe "$@"'
-    fi
+        ;;
+    podman | charliecloud | enroot)
+        make_folder /bin/sh /usr/bin/env ./probe
+        echo FROM_IMAGE=1 >box/etc/environment
+        use_engine "$1" -c 'CMD ["probe", "by default"]' -c 'ENV FROM_IMAGE=1'
+        ;;
+    prun) start_dvm ;;
+    esac
     patience=3000 try python3 -B "$tests_folder/differential/compare.py" "$1" "${SEEDS:-1-20}"
     echo "$out"
     is "$status" 0

@@ -1,12 +1,12 @@
 #!/bin/bash
-# A marked secret reaches the job under each launcher, and is nowhere else.
+# leaks.sh [SYSTEM]: a marked secret reaches the job under each launcher, and is nowhere else.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/cluster/mpi.sh
 source "$tests_folder/cluster/mpi.sh"
 # shellcheck source=tests/cluster/container.sh
 source "$tests_folder/cluster/container.sh"
-on_cluster --debian13 --slurm --condor --bystander
+if (($#)); then on_cluster "--$1" --bystander; else on_cluster --debian13 --slurm --condor --bystander; fi
 export HF_TOKEN DATABASE_URL
 
 # The mark is made here and never typed, so that only envprop could put it on a command line.
@@ -28,7 +28,7 @@ search() {
     rm -r "$private"
     local files
     mapfile -t files < <(find "$HOME" /tmp /var/tmp /dev/shm /srv/log /srv/condor /srv/slurm -type f -readable \
-        -mmin -10 -size -20M ! -path '*/box/*' ! -name '*.private' 2>/dev/null)
+        -mmin -10 -size -20M ! -path '*/box/*' ! -path '*/share/containers/*' ! -name '*.private' 2>/dev/null)
     echo >/srv/bystander/ask
     found=$(cat /srv/bystander/answer "${files[@]}" <(echo "$out$err") 2>/dev/null | decoded |
         grep -acFf <(echo "$mark" && hex "$mark") || true)
@@ -69,6 +69,24 @@ is_only_in_the_container() {
     is_only_in_the_job '-v --trace t' "${exec[@]}" -e -B "$PWD,/srv/bystander" "$box"
 }
 
+# is_only_in_the_queued_job QSUB_OPTIONS TASK_LAUNCHER
+is_only_in_the_queued_job() {
+    script submit "printf '%s\n' '#!/bin/sh' \"$2 \$1 >$PWD/out\" >job" "qsub $1 -o /dev/null -e /dev/null job" 'cat out'
+    is_only_in_the_job '-v --trace t' ./submit
+}
+
+is_only_in_the_folder() {
+    make_folder /bin/sh /usr/bin/wc /bin/cat
+    mkdir -p box/usr/bin && mv box/bin/wc box/usr/bin
+    use_engine "$1"
+    is_only_in_the_job '-v --trace t' "${@//HERE/$PWD}"
+}
+
+is_only_in_the_job_of_prun() {
+    start_dvm
+    is_only_in_the_job '-v --trace t' prun -n 1
+}
+
 a_trace_is_read_without_it() {
     plant
     run envprop-run "${rules[@]}" --trace t srun --export=NONE "$PWD/app"
@@ -81,27 +99,54 @@ a_trace_is_read_without_it() {
     is "$found" 0
 }
 
-# finds_a_leak_in SHELL_LINE
+# finds_a_leak_in SHELL_LINE [NAME=VALUE]
 finds_a_leak_in() {
     plant
-    run envprop-run "${rules[@]}" bash -c "$1"
+    run envprop-run "${rules[@]}" env "${@:2}" bash -c "$1"
     search
     ((found > 0))
 }
 
-for option in -v -n '--all -v --trace t' '--all -n' '--trace t' '--observe --trace t' '--why HF_TOKEN'; do
-    check is_only_in_the_job "$option" srun --export=NONE
-done
-check is_only_in_the_job '-v --trace t' ssh n1
-check is_only_in_the_job '--all -v --trace t' ssh n1 bash -l
-check is_only_in_the_job '-v --trace t' ssh -tt n1
-for name in ompi5 mpich5 impi; do check is_only_in_the_job_of $name; done
-check is_only_in_the_batch_job
-check is_only_in_the_condor_job NO false
-check is_only_in_the_condor_job YES true
-check is_only_in_the_container
-check a_trace_is_read_without_it
+check_slurm_condor_and_ssh() {
+    for option in -v -n '--all -v --trace t' '--all -n' '--trace t' '--observe --trace t' '--why HF_TOKEN'; do
+        check is_only_in_the_job "$option" srun --export=NONE
+    done
+    check is_only_in_the_job '-v --trace t' ssh n1
+    check is_only_in_the_job '--all -v --trace t' ssh n1 bash -l
+    check is_only_in_the_job '-v --trace t' ssh -tt n1
+    for name in ompi5 mpich5 impi; do check is_only_in_the_job_of $name; done
+    check is_only_in_the_batch_job
+    check is_only_in_the_condor_job NO false
+    check is_only_in_the_condor_job YES true
+    check is_only_in_the_container
+    check a_trace_is_read_without_it
+    check finds_a_leak_in 'echo "$ENVPROP_PLAN" >/tmp/left'
+    check finds_a_leak_in 'srun --comment "$COLOUR" true'
+}
+
+case ${1:-} in
+gridengine)
+    for option in '-v --trace t' --all; do check is_only_in_the_job "$option" qrsh -now n; done
+    check is_only_in_the_queued_job '-sync y -V' ''
+    check is_only_in_the_queued_job '-sync y -pe mpi 2' 'qrsh -inherit n2'
+    check finds_a_leak_in 'qrsh -now n -v COLOUR "$PWD/app"' ENVPROP_DISABLE=1
+    ;;
+pbs)
+    check is_only_in_the_queued_job '-W block=true -V' ''
+    check is_only_in_the_queued_job '-W block=true' '/usr/lib/openpbs/bin/pbsdsh -n 0'
+    check finds_a_leak_in 'qsub -W block=true -v COLOUR app' ENVPROP_DISABLE=1
+    ;;
+flux)
+    check is_only_in_the_job '-v --trace t' flux run '--env=-*'
+    check is_only_in_the_job '--all -v --trace t' flux exec -r 1
+    ;;
+containers)
+    check is_only_in_the_folder podman run --rm -v HERE:HERE -v /srv/bystander:/srv/bystander box
+    check is_only_in_the_folder ch-run -w --private-tmp -b HERE -b /srv/bystander ./box --
+    check is_only_in_the_job_of_prun
+    ;;
+enroot) check is_only_in_the_folder enroot start -m HERE -m /srv/bystander box ;;
+*) check_slurm_condor_and_ssh ;;
+esac
 check finds_a_leak_in 'sh -c "./app; true" "$HF_TOKEN"'
-check finds_a_leak_in 'echo "$ENVPROP_PLAN" >/tmp/left'
-check finds_a_leak_in 'srun --comment "$COLOUR" true'
 finish

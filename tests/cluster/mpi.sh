@@ -53,3 +53,13 @@ build_hello() {
         ;;
     esac
 }
+
+# start_dvm [COMMAND]...: Open MPI 5's daemons, under COMMAND, until the test ends.
+# shellcheck disable=SC2120
+start_dvm() {
+    needs_lab ompi5
+    PATH=$lab/ompi5/bin:$PATH
+    "$@" prte --host n1:2,n2:2 --report-uri uri &>dvm.log &
+    trap 'pterm --dvm-uri file:uri &>/dev/null; wait' EXIT
+    eventually grep -q 'DVM ready' dvm.log
+}

@@ -1,6 +1,6 @@
 /*
- * outside [NAME=VALUE | -NAME]... PROGRAM [ARGUMENT]...: like env, but static. So it stands outside
- * the chain, as slurmstepd or a Go program does, and PROGRAM is served on arrival.
+ * outside [NAME=VALUE | -NAME | -i]... PROGRAM [ARGUMENT]...: like env, but static. So it stands
+ * outside the chain, as slurmstepd or a Go program does, and PROGRAM is served on arrival.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,9 @@ int main(int argc, char *argv[])
 {
     int next = 1;
     for (; next < argc && (argv[next][0] == '-' || strchr(argv[next], '=')); next++) {
-        if (argv[next][0] == '-')
+        if (!strcmp(argv[next], "-i"))
+            clearenv();
+        else if (argv[next][0] == '-')
             unsetenv(argv[next] + 1);
         else
             putenv(argv[next]);

@@ -4,16 +4,10 @@
 
 #include "bridges/driver.h"
 
-extern const struct bridge ssh_bridge, srun_bridge, sbatch_bridge, condor_bridge, apptainer_bridge,
-    qrsh_bridge, other_batch_bridge, impossible_bridge;
+#define DECLARE_BRIDGE(id, name, nature) extern const struct bridge name##_bridge;
+#define LIST_BRIDGE(id, name, nature) [id] = &name##_bridge,
 
-static const struct bridge *const bridges[] = {[BRIDGE_SSH] = &ssh_bridge,
-                                               [BRIDGE_SRUN] = &srun_bridge,
-                                               [BRIDGE_SBATCH] = &sbatch_bridge,
-                                               [BRIDGE_CONDOR] = &condor_bridge,
-                                               [BRIDGE_APPTAINER] = &apptainer_bridge,
-                                               [BRIDGE_QRSH] = &qrsh_bridge,
-                                               [BRIDGE_OTHER_BATCH] = &other_batch_bridge,
-                                               [BRIDGE_NONE_POSSIBLE] = &impossible_bridge};
+FOR_EACH_BRIDGE(DECLARE_BRIDGE)
+static const struct bridge *const bridges[] = {FOR_EACH_BRIDGE(LIST_BRIDGE)};
 
 #endif

@@ -1,10 +1,13 @@
 #include "bridges/driver.h"
 
+#include <string.h>
+
 #include "base/names.h"
 #include "bridges/private.h"
 #include "common/describe.h"
 #include "common/memory.h"
 #include "common/packed.h"
+#include "common/replan.h"
 #include "launch/all.h"
 #include "launch/trace.h"
 #include "launch/undo.h"
@@ -109,22 +112,53 @@ static void gather_lists(struct crossing *crossing, const struct bridge *bridge)
     crossing->preload = preload ? entry_value(preload) : "";
 }
 
+static const char *only_what_loads_helper(const struct rule *rule, char *kind, const char *text)
+{
+    if (rule)
+        return text_equal(text_base_name(text), LIBRARY_FILE) ? text : NULL;
+    return *kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_RUN_ID ? text : NULL;
+}
+
+/* The library needs a plan and a state to start the helper, which then unpacks the real ones. */
+static void shorten_own(struct crossing *crossing, size_t most)
+{
+    struct words *own = &crossing->own;
+    const char *plan = env_get(own, PLAN_VARIABLE), *state = env_get(own, STATE_VARIABLE);
+    if (strlen(plan) <= most && strlen(state) <= most)
+        return;
+    env_set(&crossing->extra, PLAN_VARIABLE, plan);
+    env_set(&crossing->extra, STATE_VARIABLE, state);
+
+    struct launch bare = *crossing->launch;
+    bare.log = (struct log){0};
+    struct plan decoded;
+    plan_decode(shared_arena(), plan, &decoded);
+    env_set(own, PLAN_VARIABLE, replan(&decoded, plan, only_what_loads_helper));
+    env_put(own, launch_encode(&bare));
+}
+
 static void pack(struct crossing *crossing, const struct bridge *bridge)
 {
     struct launch *launch = crossing->launch;
     struct state *state = &launch->decision.next;
     words_add_all(&crossing->extra, words_vector(&crossing->packed));
-    crossing->own = pack_entries(CARRIER_PREFIX, &crossing->extra);
     /* Whether it is root there too is for the other side to find. */
-    bool has_work = bridge->needs_helper || crossing->own.count || state->flags & STATE_ROOT;
+    bool has_work = bridge->needs_helper || crossing->extra.count || state->flags & STATE_ROOT;
     FOR_EACH_RULE(rule, &launch->view.plan)
         has_work |= rule->scope == SCOPE_HOST && !rule->applied;
     state->flags &= ~(uint32_t)(STATE_ROOT | STATE_FOLLOWS_SSH);
     state->flags |= has_work ? STATE_CROSSED : 0;
     WORDS_ADD(&crossing->own, launch->view.variables[VARIABLE_PLAN].remembered,
               launch_encode(launch), trace_parent_entry());
+    WORDS_ADD(&crossing->own, crossing->sent);
     if (bridge->is_public)
         hide_secrets(launch, &crossing->hidden, &crossing->own, &crossing->private_file);
+    if (bridge->max_entry_size)
+        shorten_own(crossing, (size_t)bridge->max_entry_size);
+    struct words carriers =
+        pack_entries(CARRIER_PREFIX, &crossing->extra,
+                     bridge->max_entry_size ? bridge->max_entry_size : CARRIER_SIZE);
+    words_insert_all(&crossing->own, 0, &carriers);
     for (size_t i = 0; i < crossing->own.count; i++)
         env_put(&launch->env, crossing->own.at[i]);
 }
@@ -132,6 +166,7 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
 void cross(struct launch *launch, const struct bridge *bridge)
 {
     struct crossing crossing = {launch, .is_idle = is_idle(launch)};
+    crossing.bridge = bridge = bridge->choose ? bridge->choose(&crossing) : bridge;
     bool is_followed = bridge->read(&crossing);
     if (!is_followed && !env_get(&launch->env, PLAN_VARIABLE))
         return;
@@ -157,7 +192,7 @@ struct words env_without_chain(const struct words *env)
     return words_from(result);
 }
 
-const char *without_library(const struct crossing *crossing)
+struct words lost_without_library(const struct crossing *crossing, bool is_bare)
 {
     const struct plan *plan = &crossing->launch->view.plan;
     struct words lost = {0};
@@ -166,8 +201,16 @@ const char *without_library(const struct crossing *crossing)
     for (size_t i = 0; i < crossing->hidden.count; i++)
         words_add(&lost, name_of_entry(crossing->hidden.at[i]));
     FOR_EACH_RULE(rule, plan) {
+        struct verdict verdict = rule_verdict(plan, rule, &crossing->launch->decision);
         bool waits = rule->scope != SCOPE_JOB && !rule->applied;
-        if (!waits && !rule_verdict(plan, rule, &crossing->launch->decision).is_withheld)
+        bool is_lost_entry = is_bare && verdict.holds && rule_adds_to_list(rule) &&
+                             !text_equal(entry_value(rule->text), plan->library) &&
+                             !env_get(&crossing->plain, name_of_entry(rule->text));
+        /* A rank has had all the rules for ranks that select it. */
+        if (is_bare && rule->scope == SCOPE_RANK &&
+            crossing->launch->decision.next.role == ROLE_RANK)
+            waits = false;
+        if (!waits && !verdict.is_withheld && !is_lost_entry)
             continue;
         /* This becomes part of a variable, and of a line that others may see: no values. */
         struct rule bare = *rule;
@@ -179,6 +222,12 @@ const char *without_library(const struct crossing *crossing)
         lost.at[MAX_RULES_NAMED] = format("and %zu more", lost.count - MAX_RULES_NAMED);
         lost.count = MAX_RULES_NAMED + 1;
     }
+    return lost;
+}
+
+const char *without_library(const struct crossing *crossing)
+{
+    struct words lost = lost_without_library(crossing, false);
     return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
                             words_join(&lost, ", ")));
 }

@@ -28,11 +28,13 @@ enum removal {
 
 struct crossing {
     struct launch *launch;
+    const struct bridge *bridge;
     bool is_idle; /* there is nothing to carry, and no trace */
                   /* What read finds. */
     enum far_side far_side;
     struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
     struct words extra;    /* more entries to pack; a bare NAME removes its variable */
+    const char *sent;      /* an entry for a daemon; see passing.h */
     glob_set own_names;    /* the far side's, which --all leaves alone */
     /* The payload, for rewrite. */
     struct words unset;         /* names, for REMOVAL_BY_BRIDGE */
@@ -51,12 +53,19 @@ struct bridge {
     void (*rewrite)(struct crossing *crossing);
     enum removal removal;
     bool stays_on_host;
-    bool needs_helper; /* the far side has work to do even if nothing is packed */
-    bool is_public;    /* other users can read what it carries */
+    bool needs_helper;  /* the far side has work to do even if nothing is packed */
+    bool is_public;     /* other users can read what it carries */
+    int max_entry_size; /* if the hop cuts longer variables */
+    /* In place of all the above, where several programs have one name. */
+    const struct bridge *(*choose)(const struct crossing *crossing);
+    /* Whether this is some other program of that name. launch->path may be NULL. */
+    bool (*is_namesake)(const struct launch *launch);
 };
 
 void cross(struct launch *launch, const struct bridge *bridge);
 
+/* For a message. is_bare: nothing on the far side extends lists or loads preloads either. */
+struct words lost_without_library(const struct crossing *crossing, bool is_bare);
 /* What a host without the library gets and does not get, for a message. */
 const char *without_library(const struct crossing *crossing);
 /* For a transport that has no use for the library. */

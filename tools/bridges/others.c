@@ -1,48 +1,9 @@
-/* Hops that are known from their documents only. */
-#include <string.h>
+/* Hops that envprop cannot cross, or knows from their documents only. */
+#include "bridges/others.h"
 
-#include "base/names.h"
 #include "bridges/bridges.h"
-#include "common/io.h"
 #include "common/memory.h"
-
-static bool site_lets_preload_through(const struct launch *launch)
-{
-    struct words argv = {0}, env = env_without_chain(&launch->env);
-    WORDS_ADD(&argv, "qconf", "-sconf");
-    const char *settings = output_of("qconf", &argv, &env);
-    return strcasestr(settings, "ENABLE_SUBMIT_LD_PRELOAD=true") ||
-           strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
-}
-
-static bool read_qrsh(struct crossing *crossing)
-{
-    static const char *const every_name[] = {"*", NULL};
-    crossing->own_names = every_name;
-    if (crossing->launch->view.plan.canary && !words_have(&crossing->launch->argv, "-V"))
-        notice("qrsh gets nothing from --all, since other users can read a job's variables; "
-               "-x names what it may pass on");
-    return !crossing->is_idle;
-}
-
-static void rewrite_qrsh(struct crossing *crossing)
-{
-    struct launch *launch = crossing->launch;
-    struct words names = {0}, entries = crossing->own;
-    words_add_all(&entries, words_vector(&crossing->plain));
-    words_add(&names, PRELOAD_VARIABLE);
-    for (size_t i = 0; i < entries.count; i++)
-        if (is_identifier(entry_name(entries.at[i])))
-            words_add(&names, name_of_entry(entries.at[i]));
-    if (!words_have(&launch->argv, "-V")) {
-        words_insert(&launch->argv, 1, words_join(&names, ","));
-        words_insert(&launch->argv, 1, "-v");
-    }
-    if (!site_lets_preload_through(launch))
-        notice("Grid Engine filters " PRELOAD_VARIABLE " unless the site sets "
-               "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so: %s",
-               without_library(crossing));
-}
+#include "launch/trace.h"
 
 static bool read_other_batch(struct crossing *crossing)
 {
@@ -56,8 +17,8 @@ static void tell_of_other_batch(struct crossing *crossing)
     const struct launch *launch = crossing->launch;
     bool is_bsub = text_equal(launch->name, "bsub");
     if (is_bsub ? words_have(&launch->argv, "-env") : !words_have(&launch->argv, "-V"))
-        notice("%s runs unchanged, and envprop's variables reach the job only %s", launch->name,
-               is_bsub ? "if -env has 'all'" : "with -V");
+        notice("%s runs unchanged, and envprop's variables reach the job only %s; " SAVE_ADVICE,
+               launch->name, is_bsub ? "if -env has 'all'" : "with -V");
 }
 
 /* Its only way in is the command line, where values must not go. */
@@ -71,6 +32,44 @@ static bool tell_of_no_way(struct crossing *crossing)
     return false;
 }
 
-const struct bridge qrsh_bridge = {read_qrsh, .rewrite = rewrite_qrsh},
-                    other_batch_bridge = {read_other_batch, .rewrite = tell_of_other_batch},
-                    impossible_bridge = {.read = tell_of_no_way};
+size_t starting_verb(const struct launch *launch)
+{
+    const struct verbs *verbs = launch->decision.launcher->verbs;
+    const struct words *argv = &launch->argv;
+    size_t next = 1;
+    for (; next < argv->count; next++) {
+        struct span word = span_of(argv->at[next]);
+        if (set_has(verbs->idle_options, word) || IS_ANY(word, "--help", "--version"))
+            return 0;
+        if (*word.at == '-')
+            next += set_has(verbs->options_with_value, word);
+        else if (!set_has(verbs->groups, word))
+            break;
+    }
+    if (next + 1 < argv->count && text_equal(argv->at[next + 1], "--help"))
+        return 0;
+    return set_has(verbs->starting, span_of(next < argv->count ? argv->at[next] : "")) ? next : 0;
+}
+
+void tell_of_handover(const struct crossing *crossing)
+{
+    trace_end(END_HANDED_OVER);
+    if (!crossing->is_idle)
+        notice("%s hands its command to something that envprop cannot follow, so the values may "
+               "not arrive; " SAVE_ADVICE,
+               crossing->launch->name);
+}
+
+/* The chain stays in its environment, for it may start the command itself after all. */
+static bool read_handover(struct crossing *crossing)
+{
+    if (starting_verb(crossing->launch))
+        tell_of_handover(crossing);
+    else
+        trace_as_plain_program();
+    return false;
+}
+
+const struct bridge other_batch_bridge = {read_other_batch, .rewrite = tell_of_other_batch},
+                    impossible_bridge = {.read = tell_of_no_way},
+                    handover_bridge = {.read = read_handover};

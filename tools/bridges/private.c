@@ -21,11 +21,6 @@
 static const struct plan *plan;
 static struct words withheld; /* names and options, for a message */
 
-static const char *folder_of(const char *path)
-{
-    return copy_span((struct span){path, (size_t)(text_base_name(path) - path - 1)});
-}
-
 const char *private_path(const struct launch *launch, const char *queue)
 {
     const char *home = env_get(&launch->env, "HOME");
@@ -86,8 +81,9 @@ static struct log without_secrets(const struct log *log)
     return public;
 }
 
-static bool write_locked(const char *path, struct span bytes)
+bool private_write(const char *path, const struct words *entries)
 {
+    struct span bytes = span_of(spell_entries(entries));
     make_folders(folder_of(path), 0700);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
@@ -110,6 +106,7 @@ void hide_secrets(const struct launch *launch, const struct words *hidden, struc
         const char *aside = text_after(hidden->at[i], ASIDE_PREFIX);
         note_withheld(name_of_entry(aside ? aside : hidden->at[i]));
     }
+
     struct launch public = *launch;
     public.log = without_secrets(&launch->log);
     const char *public_plan = replan(plan, env_get(own, PLAN_VARIABLE), without_secret);
@@ -121,7 +118,7 @@ void hide_secrets(const struct launch *launch, const struct words *hidden, struc
     env_set(&entries, STATE_VARIABLE, env_get(own, STATE_VARIABLE));
     env_set(own, PLAN_VARIABLE, public_plan);
     env_put(own, launch_encode(&public));
-    if (*path && write_locked(*path, span_of(spell_entries(&entries)))) {
+    if (*path && private_write(*path, &entries)) {
         env_set(own, PRIVATE_VARIABLE, *path);
         return;
     }
@@ -150,7 +147,7 @@ void private_clean_up(const char *path, const char *(*ask_queue)(void))
             words_add(&idle, format("%s", entry->d_name));
         close(fd);
     }
-    const char *queued = idle.count ? ask_queue() : NULL;
+    const char *queued = idle.count && ask_queue ? ask_queue() : "";
     for (size_t i = 0; folder && queued && i < idle.count; i++)
         if (!strstr(queued, idle.at[i]))
             unlinkat(dirfd(folder), idle.at[i], 0);

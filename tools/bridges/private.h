@@ -9,13 +9,14 @@
 
 /* A new file's path, in the folder for that queue. NULL if the user has no home. */
 const char *private_path(const struct launch *launch, const char *queue);
+/* The file is locked until the submitter ends. On failure errno tells why. */
+bool private_write(const char *path, const struct words *entries);
 /* Writes hidden to *path, and takes the secrets out of own. *path is NULL afterwards if no file was
- * needed, or if it cannot be written, which is said. The file is locked until the submitter ends.
- */
+ * needed, or if it cannot be written, which is said.  */
 void hide_secrets(const struct launch *launch, const struct words *hidden, struct words *own,
                   const char **path);
 /* Removes the files beside path that nobody is submitting, and that the text from ask_queue does
- * not name. That returns NULL if the queue does not answer. */
+ * not name. That returns NULL if the queue does not answer. Without ask_queue, no job is queued. */
 void private_clean_up(const char *path, const char *(*ask_queue)(void));
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "common/memory.h"
 
+enum {
+    MAX_HELP_INDENT = 8
+}; /* further in, a line goes on describing an option */
+
 /* NULL if it is unknown or ambiguous. */
 static const char *full_name(const struct syntax *syntax, struct span typed)
 {
@@ -55,6 +59,53 @@ size_t scan_option(const struct syntax *syntax, const char *const words[], struc
             return 1 + (size_t)takes_next;
     }
     return 1;
+}
+
+size_t scan_options(const struct syntax *syntax, const struct words *argv, size_t next,
+                    struct options *options)
+{
+    while (next < argv->count && argv->at[next][0] == '-' &&
+           !IS_ANY(span_of(argv->at[next]), "-", "--"))
+        next += scan_option(syntax, argv->at + next, options);
+    return next;
+}
+
+size_t operand_at(const struct words *argv, size_t place)
+{
+    return place + (place < argv->count && text_equal(argv->at[place], "--"));
+}
+
+struct syntax syntax_from_help(const char *help)
+{
+    struct words names[2] = {0}; /* by whether they take a value */
+    const char *letters[2] = {"", ""};
+    for (struct span span; text_next_word(&help, "\n", &span);) {
+        size_t indent = strspn(span.at, " ");
+        const char *line = copy_span(span) + indent, *name = line;
+        bool has_letter = glob_match(span_of("-?, --*"), span_of(line));
+        if (indent > MAX_HELP_INDENT || !(name = text_after(line + (has_letter ? 4 : 0), "--")))
+            continue;
+        const char *end = name + strcspn(name, " =[");
+        bool takes_value = *end == '=' || (*end == ' ' && end[1] && end[1] != ' ');
+        words_add(&names[takes_value], copy_span((struct span){name, (size_t)(end - name)}));
+        if (has_letter)
+            letters[takes_value] = format("%s%c", letters[takes_value], line[1]);
+    }
+    return (struct syntax){(glob_set)words_vector(&names[1]),
+                           (glob_set)words_vector(&names[0]),
+                           letters[1],
+                           "",
+                           letters[0],
+                           false};
+}
+
+enum option_form form_by_asking(struct question *question)
+{
+    question->with_errors = true;
+    const char *answer = answer_to(question);
+    return strstr(answer, "needs an argument: ") ? FORM_WITH_VALUE
+           : strstr(answer, "unknown flag: ")    ? FORM_UNKNOWN
+                                                 : FORM_SWITCH;
 }
 
 const char *option_value(const struct options *options, const char *name)

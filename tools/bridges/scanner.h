@@ -3,7 +3,7 @@
 #define ENVPROP_SCANNER_H
 
 #include "base/glob.h"
-#include "common/words.h"
+#include "common/io.h"
 
 enum option_form {
     FORM_UNKNOWN,
@@ -29,6 +29,15 @@ struct options {
 
 /* Reads the word with a dash at words[0]. Returns the number of words that it takes up. */
 size_t scan_option(const struct syntax *syntax, const char *const words[], struct options *options);
+/* Reads those from argv[next] on. Returns the place of the first operand, or of "--". */
+size_t scan_options(const struct syntax *syntax, const struct words *argv, size_t next,
+                    struct options *options);
+/* That place, or the one after a "--". */
+size_t operand_at(const struct words *argv, size_t place);
+/* From lines such as "  -e, --env VALUE   text" and "  --nodes=N". */
+struct syntax syntax_from_help(const char *help);
+/* For a program in Go, called with one option and no operand: it starts nothing, and says why. */
+enum option_form form_by_asking(struct question *question);
 /* The value of the last such option, "" for a switch, or NULL. */
 const char *option_value(const struct options *options, const char *name);
 

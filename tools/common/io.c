@@ -48,8 +48,7 @@ struct span read_file(const char *path, size_t limit)
     return bytes;
 }
 
-/* -1 unless path names one of this process's descriptors. */
-static int descriptor_named(const char *path)
+int descriptor_named(const char *path)
 {
     if (text_equal(path, "/dev/stdin"))
         return STDIN_FILENO;
@@ -112,6 +111,15 @@ int memory_file(struct span bytes)
     if (fd < 0 || !write_all(fd, bytes) || lseek(fd, 0, SEEK_SET) < 0)
         fail("cannot make a file in memory: %s", strerror(errno));
     return fd;
+}
+
+int pipe_with(const char *text)
+{
+    int ends[2];
+    if (pipe(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK) || !write_all(ends[1], span_of(text)))
+        fail("cannot fill a pipe with %zu bytes: %s", strlen(text), strerror(errno));
+    close(ends[1]);
+    return ends[0];
 }
 
 void execute(const char *path, const struct words *argv, const struct words *env)

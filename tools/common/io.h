@@ -12,6 +12,8 @@ struct span read_file(const char *path, size_t limit);
 /* Reads a file that another program will read next. If it is an inherited pipe or terminal, that
  * descriptor then holds a copy. */
 struct span peek_file(const char *path, size_t limit);
+/* -1 unless path names one of this process's descriptors. */
+int descriptor_named(const char *path);
 bool write_all(int fd, struct span bytes);
 
 /* With those above it. On failure errno tells why. */
@@ -21,6 +23,9 @@ void move_descriptor(int from, int to);
 
 /* A file without a name that holds bytes, ready to be read, and that survives exec. */
 int memory_file(struct span bytes);
+
+/* The same for a short text, as the end of a pipe, which is not subject to ulimit -f. */
+int pipe_with(const char *text);
 
 /* Like execvp, it gives a file without "#!" to the shell. */
 _Noreturn void execute(const char *path, const struct words *argv, const struct words *env);

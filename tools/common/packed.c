@@ -2,16 +2,17 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/items.h"
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "launchers/launchers.h"
+#include "plan/state.h"
 
 enum {
     ENTRY_KIND = 'e',
-    CARRIER_SIZE = 60000,
+
     MAX_PRIVATE_SIZE = 16 << 20,
 };
 
@@ -26,13 +27,12 @@ const char *spell_entries(const struct words *entries)
     return spelled;
 }
 
-struct words pack_entries(const char *prefix, const struct words *entries)
+struct words pack_entries(const char *prefix, const struct words *entries, int size)
 {
     struct words carriers = {0};
     struct span spelled = span_of(entries->count ? spell_entries(entries) : "");
-    for (size_t done = 0; done < spelled.size; done += CARRIER_SIZE)
-        words_add(&carriers,
-                  format("%s%zu=%.*s", prefix, carriers.count, CARRIER_SIZE, spelled.at + done));
+    for (size_t done = 0; done < spelled.size; done += (size_t)size)
+        words_add(&carriers, format("%s%zu=%.*s", prefix, carriers.count, size, spelled.at + done));
     return carriers;
 }
 
@@ -53,31 +53,31 @@ void put_entries(struct words *env, struct words entries)
         env_set(env, name_of_entry(*it), text_has(*it, '=') ? entry_value(*it) : NULL);
 }
 
+static void drop_carriers(struct words *env, const char *prefix)
+{
+    for (size_t i = env->count; i-- > 0;)
+        if (i < env->count && text_after(env->at[i], prefix))
+            env_set(env, name_of_entry(env->at[i]), NULL);
+}
+
 struct words take_packed(struct words *env, const char *prefix)
 {
     struct words parts = {0}, entries = {0};
-    for (const char *name, *part;
-         (part = env_get(env, name = format("%s%zu", prefix, parts.count)));) {
+    for (const char *part; (part = env_get(env, format("%s%zu", prefix, parts.count))) &&
+                           !text_equal(part, NO_PAYLOAD);)
         words_add(&parts, part);
-        env_set(env, name, NULL);
-    }
+    drop_carriers(env, prefix);
     if (parts.count && !read_spelled(words_join(&parts, ""), &entries))
         notice("some variables are lost: %s* arrived damaged", prefix);
     return entries;
 }
 
-void unpack_entries(struct words *env)
-{
-    put_entries(env, take_packed(env, CARRIER_PREFIX));
-}
-
 /* Where the hosts share no folder, it has come with the job's input files. */
-void unpack_private_file(struct words *env)
+static void unpack_file(struct words *env, const char *variable)
 {
-    const char *path = env_get(env, PRIVATE_VARIABLE), *spelled = NULL;
-    if (!path)
+    const char *path = env_get(env, variable), *spelled = NULL;
+    if (!path || text_equal(path, NO_PAYLOAD))
         return;
-    env_set(env, PRIVATE_VARIABLE, NULL);
     for (const struct launcher *it = launchers; it->kind && !spelled; it++)
         if (env_get(env, it->input_folder))
             spelled =
@@ -85,9 +85,27 @@ void unpack_private_file(struct words *env)
                           MAX_PRIVATE_SIZE)
                     .at;
     spelled = spelled ? spelled : read_file(path, MAX_PRIVATE_SIZE).at;
+    if (descriptor_named(path) >= 0)
+        close(descriptor_named(path));
     struct words entries = {0};
     if (!spelled || !read_spelled(spelled, &entries))
-        notice("the job's secrets and the rules that hold them did not arrive: %s: %s", path,
+        notice("the secrets and other values in a private file did not arrive: %s: %s", path,
                spelled ? "it is damaged" : strerror(errno));
     put_entries(env, entries);
+}
+
+/* A scheduler gives each task the variables of the job's submission again, which are stale then. */
+void unpack_payload(struct words *env)
+{
+    unpack_file(env, PAYLOAD_VARIABLE);
+    const char *spelled = env_get(env, STATE_VARIABLE);
+    struct state state = state_initial();
+    if (spelled && state_decode(shared_arena(), spelled, &state) == DECODED_WHOLE &&
+        state.flags & STATE_CROSSED) {
+        put_entries(env, take_packed(env, CARRIER_PREFIX));
+        unpack_file(env, PRIVATE_VARIABLE);
+    }
+    drop_carriers(env, CARRIER_PREFIX);
+    env_set(env, PRIVATE_VARIABLE, NULL);
+    env_set(env, PAYLOAD_VARIABLE, NULL);
 }

@@ -9,18 +9,23 @@
 
 #define CARRIER_PREFIX "ENVPROP_CARRY_"
 
-/* The carriers for these entries, named by prefix and a number. */
-struct words pack_entries(const char *prefix, const struct words *entries);
+enum {
+    CARRIER_SIZE = 60000
+};
+
+/* The carriers for these entries, named by prefix and a number, with values of that size at most.
+ */
+struct words pack_entries(const char *prefix, const struct words *entries, int size);
 /* Takes such carriers out of env, and returns their entries. */
 struct words take_packed(struct words *env, const char *prefix);
 /* An entry without "=" removes its variable. */
 void put_entries(struct words *env, struct words entries);
-/* Puts what a bridge has packed into env. */
-void unpack_entries(struct words *env);
 
 /* The same spelling in one piece, as a private file holds it. */
 const char *spell_entries(const struct words *entries);
-/* Puts the entries of the file that ENVPROP_PRIVATE names into env, or says that it cannot. */
-void unpack_private_file(struct words *env);
+/* In place of a carrier or a private file that a task would inherit from its job's submission. */
+#define NO_PAYLOAD "none"
+/* Puts into env what a bridge has packed, or left in a file, or says that it cannot. */
+void unpack_payload(struct words *env);
 
 #endif

@@ -76,6 +76,17 @@ struct words words_split(const char *text, const char *separators)
     return words;
 }
 
+const char *folder_of(const char *path)
+{
+    return copy_span((struct span){path, (size_t)(text_base_name(path) - path - 1)});
+}
+
+void words_insert_all(struct words *words, size_t place, const struct words *added)
+{
+    for (size_t i = 0; i < added->count; i++)
+        words_insert(words, place + i, added->at[i]);
+}
+
 const char *first_line(const char *text)
 {
     return copy_span((struct span){text, strcspn(text, "\r\n")});

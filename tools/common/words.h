@@ -16,6 +16,7 @@ void words_add_all(struct words *words, char *const vector[]);
 #define WORDS_ADD(words, ...)                                                                      \
     words_add_all(words, (char *const *)(const char *[]){__VA_ARGS__, NULL})
 void words_insert(struct words *words, size_t place, const char *word);
+void words_insert_all(struct words *words, size_t place, const struct words *added);
 /* n2 comes before n10. */
 void words_sort(struct words *words);
 bool words_have(const struct words *words, const char *word);
@@ -29,6 +30,7 @@ void env_put(struct words *env, const char *entry);
 /* A NULL value removes the variable. */
 void env_set(struct words *env, const char *name, const char *value);
 
+const char *folder_of(const char *path);
 const char *first_line(const char *text);
 
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -46,7 +46,7 @@ int main(int argc, char *argv[])
     if (argc >= 3 && IS_ANY(span_of(argv[1]), HELPER_COMMAND, HELPER_SEARCH, HELPER_TASK)) {
         launch.is_command = text_equal(argv[1], HELPER_COMMAND);
         launch.is_slurm_task = text_equal(argv[1], HELPER_TASK);
-        launch.is_in_container = text_equal(argv[1], HELPER_SEARCH);
+
         launch.name = text_base_name(argv[2]);
         launch.argv = words_from(argv + 2);
         launch_start(&launch);
@@ -68,6 +68,8 @@ int main(int argc, char *argv[])
         run_saved_launch(argv[2], argv + 3);
     if (argc == 3 && text_equal(argv[1], HELPER_SHELL_CHANGES))
         return !write_all(STDOUT_FILENO, span_of(shell_changes(argv[2])));
+    if (argc == 2 && text_equal(argv[1], HELPER_PING))
+        return 0;
     struct limit limit;
     if (argc == 3 && text_equal(argv[1], HELPER_LIMIT) && limit_read(argv[2], &limit)) {
         limit_set(limit, getppid());

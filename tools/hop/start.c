@@ -13,17 +13,13 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "launch/futile.h"
+#include "launch/loadable.h"
 #include "launch/login.h"
 #include "launch/process.h"
 #include "launch/report.h"
 #include "launch/surroundings.h"
 #include "launch/trace.h"
 #include "launch/wrap.h"
-
-/* With which it ends when it cannot start a program. */
-enum {
-    STATUS_OF_APPTAINER = 255
-};
 
 static void find_command(struct launch *launch)
 {
@@ -34,17 +30,27 @@ static void find_command(struct launch *launch)
     /* execvp knows best what is wrong with it. */
     environ = (char **)words_vector(&launch->env);
     execvp(file, words_vector(&launch->argv));
-    if (!launch->is_in_container)
+    if (text_to_index(launch->container_status) <= 0)
         fail_to_start(file, errno);
     notice("%s: %s", file, strerror(errno));
-    exit(STATUS_OF_APPTAINER);
+    exit(text_to_index(launch->container_status));
+}
+
+static struct decision decide_for(struct launch *launch)
+{
+    struct decision decision = decide(&launch->view.plan, &launch->view.state, launch->name,
+                                      words_vector(&launch->argv), words_vector(&launch->env));
+    const struct bridge *bridge = bridges[decision.launcher->bridge];
+    if (!bridge || !bridge->is_namesake || !bridge->is_namesake(launch))
+        return decision;
+    launch->view.state.flags |= STATE_NAMESAKE;
+    return decide_for(launch);
 }
 
 static struct outcome prepare_program(struct launch *launch)
 {
     struct decision *decision = &launch->decision;
-    *decision = decide(&launch->view.plan, &launch->view.state, launch->name,
-                       words_vector(&launch->argv), words_vector(&launch->env));
+    *decision = decide_for(launch);
     decision->is_command = launch->is_command;
     if (launch->is_command)
         state_forget_fights(&decision->next);
@@ -87,20 +93,24 @@ static void prepare_with_wrappers(struct launch *launch)
     for (struct outcome outcome; (outcome = prepare_program(launch)).wrap_count;)
         wrap_program(launch, &outcome);
     report_obstacle(launch);
+    if (launch->container_status)
+        drop_unloadable_preloads(launch);
 }
 
 void launch_start(struct launch *launch)
 {
+    env_set(&launch->env, SENT_VARIABLE, NULL);
+    unpack_payload(&launch->env);
     if (!launch->path && !env_get(&launch->env, PLAN_VARIABLE)) {
         notice("nothing was applied to %s: " PLAN_VARIABLE " did not arrive", launch->name);
         find_command(launch);
         execute(launch->path, &launch->argv, &launch->env);
     }
-    unpack_private_file(&launch->env);
     launch->begins_chain = launch->is_command && !env_get(&launch->env, STATE_VARIABLE);
     launch_decode(launch);
-    if (launch->view.state.flags & STATE_CROSSED)
-        unpack_entries(&launch->env);
+
+    launch->container_status = env_get(&launch->env, CONTAINER_VARIABLE);
+    env_set(&launch->env, CONTAINER_VARIABLE, NULL);
     trace_begin(launch);
     (launch->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(launch);
 

@@ -14,10 +14,10 @@ struct launch {
     struct words env;
     bool is_command; /* envprop-run's COMMAND */
     bool is_slurm_task;
-    bool is_in_container;
-    bool is_login_shell; /* that has arrived, with all else done */
-    int32_t task_pid;    /* in a prolog, the task that it prepares; else 0 */
-    bool begins_chain;   /* and that envprop-run is not nested */
+    const char *container_status; /* only in a container: how it ends without a command, or "0" */
+    bool is_login_shell;          /* that has arrived, with all else done */
+    int32_t task_pid;             /* in a prolog, the task that it prepares; else 0 */
+    bool begins_chain;            /* and that envprop-run is not nested */
     struct view view;
     struct decision decision;
     struct log log;

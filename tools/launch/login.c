@@ -1,7 +1,5 @@
 #include "launch/login.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,17 +55,12 @@ static struct words values_to_save(const struct launch *launch)
     return saved;
 }
 
-/* A descriptor to read code from, which that closes. A file in memory is subject to ulimit -f. */
-static int pipe_with(const char *code)
+/* A descriptor to read code from, which that closes. */
+static int pipe_with_code(const char *code)
 {
-    int ends[2];
-    if (pipe(ends))
-        fail("cannot make a pipe: %s", strerror(errno));
-    fcntl(ends[1], F_SETFL, O_NONBLOCK);
-    if (!write_all(ends[1], span_of(format("exec %d<&-\n%s\n", ends[0], code))))
-        fail("BASH_ENV is too long");
-    close(ends[1]);
-    return ends[0];
+    int number = pipe_with("");
+    close(number); /* the next pipe gets the same */
+    return pipe_with(format("exec %d<&-\n%s\n", number, code));
 }
 
 /* Sourcing the script would break "(return 0) || main", and Lmod's profile sets BASH_ENV. */
@@ -81,8 +74,8 @@ static void read_files_ourselves(struct launch *launch, const char *repair)
         format("%s\ncase $- in *T*) ;; *) trap %s DEBUG;; esac\n. /proc/self/fd/%d\n"
                "case ${" SAVED_PREFIX "0+left} in left) %s;; esac; { : \"$0\"; } 2>/dev/null",
                own ? format("BASH_ENV=%s", shell_quoted(own)) : "unset BASH_ENV",
-               shell_quoted(late), pipe_with(LOGIN_FILES), repair);
-    env_put(&launch->env, format(LOGIN_FILE_ENTRY "%d", pipe_with(code)));
+               shell_quoted(late), pipe_with_code(LOGIN_FILES), repair);
+    env_put(&launch->env, format(LOGIN_FILE_ENTRY "%d", pipe_with_code(code)));
     words_insert(&launch->argv, 1, "--noprofile");
     words_insert(&launch->argv, 1, "--norc");
 }
@@ -100,7 +93,8 @@ static bool fit_beside(const struct words *carriers, const struct launch *launch
 void login_prepare(struct launch *launch)
 {
     struct login login = login_of(words_vector(&launch->argv), words_vector(&launch->env));
-    struct words saved = values_to_save(launch), carriers = pack_entries(SAVED_PREFIX, &saved);
+    struct words saved = values_to_save(launch),
+                 carriers = pack_entries(SAVED_PREFIX, &saved, CARRIER_SIZE);
     take_packed(&launch->env,
                 SAVED_PREFIX); /* of a login shell whose files have started this one */
     launch->decision.next.flags |= STATE_LOGIN_IS_SETTLED;

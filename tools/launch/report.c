@@ -99,14 +99,6 @@ static bool has_blind_spot(const struct launch *launch, const struct blind_spot 
     return (*word && **word == '-') || text_to_index(env_get(&launch->env, spot->variable)) > 0;
 }
 
-static bool names_a_program(const struct launch *launch)
-{
-    for (size_t i = 1; i < launch->argv.count; i++)
-        if (search_program(shared_arena(), launch->argv.at[i], env_get(&launch->env, "PATH")))
-            return true;
-    return false;
-}
-
 void report_unseen_ranks(const struct launch *launch)
 {
     const struct launcher *launcher = launch->decision.launcher;
@@ -125,7 +117,9 @@ void report_unseen_ranks(const struct launch *launch)
         notice("%s gets no %s, since its launcher gave it no rank variable that envprop knows; "
                "name that with --rank-env, or leave out --launcher",
                launch->name, lost);
-    else if (launcher == &named_launcher && !names_a_program(launch))
+    else if (launcher == &named_launcher &&
+             !first_named_program(shared_arena(), words_vector(&launch->argv),
+                                  env_get(&launch->env, "PATH")))
         notice("what %s starts gets no %s unless it has a rank variable that envprop knows; "
                "--rank-env names this launcher's",
                launch->name, lost);
@@ -142,6 +136,6 @@ void report_obstacle(const struct launch *launch)
     if (end && has_preload)
         notice("%s cannot load the --preload (%s)", launch->name, end_text(end));
     else if (end && (end != END_STATIC || launch->decision.launcher->kind == PROGRAM_LAUNCHER))
-        notice("%s cannot load envprop (%s), so nothing is restored below it", launch->name,
-               end_text(end));
+        notice("%s cannot load envprop (%s), so nothing is restored below it; " SAVE_ADVICE,
+               launch->name, end_text(end));
 }

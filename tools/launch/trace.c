@@ -139,6 +139,10 @@ void trace_finish(struct launch *launch)
     enum chain_end end = end_in_file(launch->path);
     if (end && !launch->decision.launcher->bridge)
         trace_end(end);
+    if (!launch->decision.launcher->bridge &&
+        may_start_unseen(shared_arena(), launch->path, words_vector(&launch->argv),
+                         words_vector(&launch->env)))
+        trace_note(TAG_UNSEEN, "");
 
     if (env_get(&launch->env, PLAN_VARIABLE)) {
         struct parent_entry parent =

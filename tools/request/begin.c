@@ -42,7 +42,7 @@ static const char *helper_of(const struct request *request)
 struct request request_begin(void)
 {
     struct words env = words_from(environ);
-    unpack_private_file(&env); /* as a job's wrapper, it comes before the helper */
+    unpack_payload(&env); /* as a job's wrapper, it comes before the helper */
     environ = (char **)words_vector(&env);
     struct request request = {.outer = load_outer()};
     if (!request.outer) {

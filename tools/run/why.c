@@ -1,31 +1,20 @@
 #include "run/why.h"
 
-#include <errno.h>
 #include <ftw.h>
-#include <signal.h>
+
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "common/parent.h"
 #include "plan/secrets.h"
 #include "request/secrets.h"
 #include "trace/load.h"
 #include "trace/why.h"
-
-/* The terminal signals COMMAND too; what a process sends here is passed on. */
-static int await_command(pid_t child, const sigset_t *signals)
-{
-    int status = 0;
-    for (siginfo_t info; waitpid(child, &status, WNOHANG) == 0;)
-        if (sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD &&
-            (info.si_code <= 0 || info.si_signo == SIGALRM))
-            kill(child, info.si_signo);
-    return status;
-}
 
 static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place)
 {
@@ -94,23 +83,9 @@ static void report(const struct request *request, char *const command[], bool ha
 
 void stay_for_why(const struct request *request, char *const command[])
 {
-    static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
-    sigset_t signals, before;
-    sigfillset(&signals);
-    for (size_t i = 0; i < COUNT_OF(for_job_control); i++)
-        sigdelset(&signals, for_job_control[i]);
-    sigprocmask(SIG_BLOCK, &signals, &before);
-    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-    pid_t child = fork();
-    if (child < 0)
-        fail("--why: %s", strerror(errno));
-    if (child == 0) {
-        signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &before, NULL);
+    int status;
+    if (!stay_as_parent(&status))
         return;
-    }
-
-    int status = await_command(child, &signals);
     report(request, command, status != 0);
     end_as_child(status);
 }

@@ -48,15 +48,15 @@ static const struct visit *limited_launcher(const struct visit *ssh)
 
 static const char *cause_beyond_bridge(const struct visit *hop, bool is_lost)
 {
-    switch (hop->node->bridge) {
-    case BRIDGE_SSH:
+    switch (hop_nature(hop->node->bridge)) {
+    case HOP_LOGIN:
         if (!is_lost)
             return "overwritten by a login file, or by sshd";
         if (limited_launcher(hop))
             return format("a launcher's option: %s does not forward it",
                           with_option(limited_launcher(hop)));
         return "ssh starts with a new environment";
-    case BRIDGE_APPTAINER:
+    case HOP_CONTAINER:
         return format(is_lost ? "the container: %s does not pass it in"
                               : "the container: its image or %s sets it",
                       with_option(hop));

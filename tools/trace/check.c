@@ -116,7 +116,7 @@ static bool has_preload(const struct visit *visit, const char *library)
     uint32_t variable = table_find(&visit->trace->variables, span_of(PRELOAD_VARIABLE));
     const char *list = trace_value(visit->trace, variable, visit->environment[variable]);
     for (struct span entry; list && text_next_word(&list, ":", &entry);)
-        if (span_is(entry, library))
+        if (span_is(span_base_name(entry), text_base_name(library))) /* a container may move it */
             return true;
     return false;
 }
@@ -203,6 +203,9 @@ static void check_node(const struct visit *visit, void *inherited)
     if (canary && (node->has_started || node_starts_rank(node)) &&
         !visit->environment[table_find(&visit->trace->variables, entry_name(canary))])
         add_fault(visit, format("--all did not reach %s", trace_text(visit->trace, node->name)));
+    if (node_hides_program(visit->trace, node))
+        add_fault(visit, format("nothing is known of what %s starts; " SAVE_ADVICE,
+                                trace_text(visit->trace, node->name)));
     if (node->end_kind == END_STOPPED)
         add_fault(visit,
                   format("%s was stopped before it started", trace_text(visit->trace, node->name)));
@@ -240,7 +243,8 @@ bool check_report(FILE *out, struct trace *trace)
 
     struct words faults = missing.short_launches;
     if (!missing.ranks_seen)
-        words_add(&faults, "No rank was seen.");
+        words_add(&faults, "No rank was seen. If a launcher that envprop cannot follow has started "
+                           "them, " SAVE_ADVICE ".");
     for (uint32_t i = 0; i < audit.fault_count; i++) {
         struct members *members = &audit.sufferers[i];
         words_add(&faults, format("In %s on %s: %s.",

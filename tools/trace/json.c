@@ -1,46 +1,14 @@
 #include "trace/tree.h"
 
+#include "common/unicode.h"
 #include "trace/fold.h"
 
-/* 0 if text does not begin with a valid UTF-8 character beyond ASCII. */
-static size_t character_size(const unsigned char *text)
-{
-    size_t size = text[0] < 0xc2   ? 0
-                  : text[0] < 0xe0 ? 2
-                  : text[0] < 0xf0 ? 3
-                  : text[0] < 0xf5 ? 4
-                                   : 0;
-    uint32_t code = text[0] & (0xffU >> (size + 1));
-    for (size_t i = 1; i < size; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    uint32_t least = size == 4 ? 0x10000 : size == 3 ? 0x800 : 0xa0;
-    return code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
-}
-
-/* A byte that is not UTF-8 becomes the character with its number. */
 static void print_string(FILE *out, const char *text)
 {
-    if (!text) {
+    if (text)
+        put_json_string(out, text);
+    else
         fputs("null", out);
-        return;
-    }
-    fputc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t size = character_size(at);
-        if (size)
-            fwrite(at, 1, size, out);
-        else
-            fprintf(out,
-                    *at < ' ' || *at > '~'        ? "\\u%04x"
-                    : text_has("\"\\", (char)*at) ? "\\%c"
-                                                  : "%c",
-                    *at);
-        at += size ? size : 1;
-    }
-    fputc('"', out);
 }
 
 static void print_member(FILE *out, const char *key, const char *text)

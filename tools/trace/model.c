@@ -46,8 +46,7 @@ const struct node *node_last_program(const struct trace *trace, const struct nod
 
 static bool node_is_batch(const struct node *node)
 {
-    return node->bridge == BRIDGE_SBATCH || node->bridge == BRIDGE_CONDOR ||
-           node->bridge == BRIDGE_OTHER_BATCH;
+    return hop_nature(node->bridge) == HOP_QUEUE;
 }
 
 enum chain_end node_end(const struct node *node)
@@ -59,6 +58,15 @@ enum chain_end node_end(const struct node *node)
     if (node->bridge)
         return node->bridge == BRIDGE_SSH && !node->target ? END_LEFT_ALONE : END_NO_PROGRAM;
     return node->has_started ? END_NONE : END_NOT_STARTED;
+}
+
+bool node_hides_program(const struct trace *trace, const struct node *node)
+{
+    for (uint32_t index = node->first_child; index; index = trace->nodes[index].next_sibling)
+        if (trace->nodes[index].kind != RECORD_FORK || trace->nodes[index].first_child)
+            return false;
+    return node->may_start_unseen || node->end_kind == END_HANDED_OVER ||
+           node->end_kind == END_OTHER_ROOT;
 }
 
 const char *node_end_text(const struct trace *trace, const struct node *node)

@@ -23,7 +23,7 @@ struct node {
     struct identity identity; /* where a rank starts; else its family is -1 */
     char kind;                /* of the record that made it; 0 if that is missing */
     uint8_t role, program_kind, bridge, end_kind;
-    bool has_started, has_failed, is_wrapper;
+    bool has_started, has_failed, is_wrapper, may_start_unseen;
 };
 
 struct trace {
@@ -47,6 +47,8 @@ bool node_has_fact(const struct node *node, char tag, uint32_t subject);
 const struct node *node_last_program(const struct trace *trace, const struct node *node);
 /* Why nothing is known of what lies below it. */
 enum chain_end node_end(const struct node *node);
+/* It may have started a program, of which nothing is known. */
+bool node_hides_program(const struct trace *trace, const struct node *node);
 /* NULL for END_NONE. */
 const char *node_end_text(const struct trace *trace, const struct node *node);
 bool trace_has_ranks(const struct trace *trace);

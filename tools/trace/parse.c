@@ -89,6 +89,8 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         node->bridge = (uint8_t)next_number(&rest);
     } else if (tag == TAG_WRAPPER) {
         node->is_wrapper = true;
+    } else if (tag == TAG_UNSEEN) {
+        node->may_start_unseen = true;
     } else if (tag == TAG_RANK) {
         node->identity.family = next_index(&rest);
         node->identity.rank = next_index(&rest);

@@ -8,16 +8,18 @@
 #include "base/names.h"
 #include "bridges/apptainer/options.h"
 #include "bridges/bridges.h"
+#include "bridges/container.h"
 #include "common/memory.h"
 #include "launch/trace.h"
-#include "record/tracefile.h"
 
 #define SCRIPT_FILE "envprop-container.sh"
 #define SCRIPT_PLACE "/.singularity.d/env/99-zz-envprop.sh"
 #define DRIVERS_ENTRY "LD_LIBRARY_PATH=/.singularity.d/libs"
 
-static const char *const own_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
-                                        "PS1",  "PROMPT_COMMAND",  NULL};
+enum {
+    STATUS_OF_APPTAINER = 255
+};
+
 static struct container_call call;
 
 static void pass(struct launch *launch, const char *entry)
@@ -77,7 +79,7 @@ static bool read_call(struct crossing *crossing)
         return false;
     }
     keep_drivers(launch);
-    crossing->own_names = own_names;
+    crossing->own_names = container_names;
     /* The user's value for the container wins. One that a rule names arrives exactly. */
     crossing->assigned = words_from(words_vector(&call.assigned));
     FOR_EACH_VARIABLE(it, &launch->view) {
@@ -92,12 +94,6 @@ static bool read_call(struct crossing *crossing)
     return true;
 }
 
-static void add_mount(struct words *mounts, const char *path)
-{
-    if (path[0] == '/' && !strpbrk(path, ",:") && !access(path, F_OK) && !words_have(mounts, path))
-        words_add(mounts, path);
-}
-
 /* NULL if it cannot be used. */
 static const char *script_of(const struct plan *plan)
 {
@@ -106,22 +102,12 @@ static const char *script_of(const struct plan *plan)
     return call.is_oci || strpbrk(path, ",:") || access(path, R_OK) ? NULL : path;
 }
 
-/* Single files, since a whole folder could hide one of the image's. */
-static const char *mount_option(const struct plan *plan, const char *preload)
+static const char *mount_option(const struct crossing *crossing)
 {
-    struct words mounts = {0}, preloads = words_split(preload, ": ");
-    add_mount(&mounts, plan->helper);
-    if (script_of(plan))
-        words_add(&mounts, format("%s:" SCRIPT_PLACE, script_of(plan)));
-    if (plan->trace_folder) {
-        trace_write(plan, span_of("")); /* makes the folder on this host */
-        add_mount(&mounts, plan->trace_folder);
-    }
-    for (size_t i = 0; i < preloads.count; i++)
-        add_mount(&mounts, preloads.at[i]);
-    FOR_EACH_RULE(rule, plan)
-        if (kind_is_rule(rule->kind) && text_after(rule->text, PRELOAD_VARIABLE "="))
-            add_mount(&mounts, entry_value(rule->text));
+    const char *script = script_of(&crossing->launch->view.plan);
+    struct words mounts = container_mounts(crossing, ",:");
+    if (script)
+        words_add(&mounts, format("%s:" SCRIPT_PLACE, script));
     return format("--bind=%s", words_join(&mounts, ","));
 }
 
@@ -152,14 +138,14 @@ static void pass_chain(struct crossing *crossing)
      * in an old image other constructors would run twice. */
     if (text_equal(launch->argv.at[call.action], "exec") && call.image &&
         call.image + 1 < launch->argv.count) {
+        pass(launch, container_entry(STATUS_OF_APPTAINER));
         words_insert(&launch->argv, call.image + 1, HELPER_SEARCH);
         words_insert(&launch->argv, call.image + 1, launch->view.plan.helper);
     } else if (env_get(&call.assigned, PRELOAD_VARIABLE) && !script_of(&launch->view.plan)) {
         notice("%s's own --env sets " PRELOAD_VARIABLE ": %s", launch->name,
                without_library(crossing));
     }
-    words_insert(&launch->argv, call.action + 1,
-                 mount_option(&launch->view.plan, crossing->preload));
+    words_insert(&launch->argv, call.action + 1, mount_option(crossing));
 }
 
 static void rewrite(struct crossing *crossing)

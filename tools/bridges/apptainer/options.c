@@ -19,15 +19,11 @@ static const struct syntax syntax = {
 
 static struct question question;
 
-/* With no image it starts nothing, and says what is missing. */
 static enum option_form ask(const char *option)
 {
     question.argv.count = 2;
     words_add(&question.argv, option);
-    const char *answer = answer_to(&question);
-    return strstr(answer, "needs an argument: ") ? FORM_WITH_VALUE
-           : strstr(answer, "unknown flag: ")    ? FORM_UNKNOWN
-                                                 : FORM_SWITCH;
+    return form_by_asking(&question);
 }
 
 static void note_assignments(struct container_call *call, const char *text, const char *separators)
@@ -79,8 +75,7 @@ struct container_call container_call_read(const struct launch *launch)
         return call;
 
     call.action = next++;
-    question = (struct question){launch->path, .env = env_without_chain(&launch->env),
-                                 .with_errors = true};
+    question = (struct question){launch->path, .env = env_without_chain(&launch->env)};
     WORDS_ADD(&question.argv, argv->at[0], argv->at[call.action]);
     struct options options = {.ask = ask};
     while (next < argv->count && argv->at[next][0] == '-' && !options.unknown)

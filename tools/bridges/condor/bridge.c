@@ -8,6 +8,7 @@
 #include "bridges/bridges.h"
 #include "bridges/condor/append.h"
 #include "bridges/condor/probe.h"
+#include "bridges/passing.h"
 #include "bridges/private.h"
 #include "common/memory.h"
 #include "launch/trace.h"
@@ -84,18 +85,12 @@ static void sort_variables(struct crossing *crossing)
     }
 }
 
-static bool leave_alone(struct launch *launch, const char *cause)
+static bool leave_alone(struct crossing *crossing, const char *cause)
 {
-    if (*cause)
-        notice("condor_submit runs unchanged, and envprop passes nothing on: %s", cause);
-    trace_end(END_LEFT_ALONE);
-    launch->env = typed_env;
-    /* A value that only a rule has put here must not reach the ad through getenv. */
-    FOR_EACH_RULE(rule, &launch->view.plan)
-        if ((rule->applied || rule->flags & RULE_SECRET) && rule->kind != ITEM_KEEP &&
-            rule_names_variable(rule) && is_secret(&launch->view.plan, rule->text))
-            env_set(&launch->env, name_of_entry(rule->text), NULL);
-    return false;
+    if (!*cause)
+        trace_end(END_LEFT_ALONE);
+    crossing->launch->env = typed_env;
+    return run_as_typed(crossing, *cause ? cause : NULL);
 }
 
 static bool read_call(struct crossing *crossing)
@@ -104,10 +99,10 @@ static bool read_call(struct crossing *crossing)
     typed_env = env_without_chain(&launch->env);
     const char *obstacle = crossing->is_idle ? "" : probe_begin(launch);
     if (obstacle)
-        return leave_alone(launch, obstacle);
+        return leave_alone(crossing, obstacle);
     plain = probe(&typed_env, &(struct words){0});
     if (!plain.job_count)
-        return leave_alone(launch, "its -dry-run shows no job");
+        return leave_alone(crossing, "its -dry-run shows no job");
     crossing->far_side = FAR_NEW_RANK;
     crossing->own_names = scratch_names;
     sort_variables(crossing);
@@ -138,6 +133,7 @@ static void rewrite(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
     const char *preload = wanted_preload(crossing);
+
     for (size_t i = 0; i < crossing->hidden.count; i++)
         if (text_after(crossing->hidden.at[i], ASIDE_PREFIX) ||
             env_get(&ignored, name_of_entry(crossing->hidden.at[i])))
@@ -154,9 +150,7 @@ static void rewrite(struct crossing *crossing)
             env_set(&unsure, name_of_entry(rule->text), "");
 
     if (!preload || !append_for_entries(&plain, &launch->env, &entries, &unsure, &options)) {
-        if (crossing->private_file)
-            unlink(crossing->private_file);
-        leave_alone(launch,
+        leave_alone(crossing,
                     "no -append brings its variables in and leaves the jobs' others as they are");
         return;
     }
@@ -165,7 +159,7 @@ static void rewrite(struct crossing *crossing)
     words_add_all(&launch->argv, words_vector(&options));
     if ((crossing->packed.count || crossing->private_file) &&
         inspect_binary(ads_attribute(&plain, "Cmd")) == BINARY_STATIC)
-        notice("the job's program is static: %s", without_library(crossing));
+        notice("the job's program is static: %s; " SAVE_ADVICE, without_library(crossing));
 }
 
 const struct bridge condor_bridge = {read_call, fate, rewrite, .needs_helper = true,

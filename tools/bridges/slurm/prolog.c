@@ -70,7 +70,7 @@ void prolog_run(struct launch *launch, const char *name, const char *path, char 
     struct words unpacked = words_from(words_vector(&launch->env));
     struct question question = {path, words_from(argv), words_from(words_vector(&launch->env)),
                                 .shows_errors = true};
-    unpack_entries(&unpacked);
+    unpack_payload(&unpacked);
     env_set(&question.env, "SLURM_JOB_NAME", env_get(&unpacked, "SLURM_JOB_NAME"));
     env_set(&question.env, PROLOG_VARIABLE, NULL);
     const char *program = text_after(env_get(&launch->env, PROLOG_VARIABLE), format("%s/", name));

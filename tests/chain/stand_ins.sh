@@ -1,0 +1,45 @@
+#!/bin/bash
+# Flux, OpenPBS and Enroot are in no registry. ../programs/launchers/stand_in.py does to variables what
+# the real ones did in the tests of ../cluster, which run where those are installed.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/everything.sh
+source "$tests_folder/cluster/everything.sh"
+host=$(hostname -s)
+
+use_stand_ins() {
+    local name
+    for name in flux qsub qstat pbsdsh enroot; do
+        script $name "exec /usr/bin/python3 $tests_folder/programs/launchers/stand_in.py $name \"\$@\""
+    done
+    PATH=$PWD:$PATH
+}
+
+a_stand_in_carries_everything() {
+    use_stand_ins
+    script job '#PBS -v NEW=1' "${show_everything[*]}"
+    carries_everything "$host" "${@/EVERYTHING/./job}"
+}
+
+a_directives_value_stays_and_stays_off_the_command_line() {
+    use_stand_ins
+    script job '#PBS -l select=1 -v NEW=written,FOO=own' "$programs/show NEW FOO"
+    prints 'written own' envprop-run -x FOO -x MY_TOKEN qsub job
+    has "$(<arguments)" NEW
+    lacks "$(<arguments)" written
+    has "$(<record)" written
+    lacks "$(decoded <record)" hush
+}
+
+fluxs_ranks_get_their_rules() {
+    use_stand_ins
+    prints '1 own' envprop-run -x FOO -x 'R=%{rank}' flux run '--env=-*' --env=FOO=own "$programs/show" R FOO
+}
+
+check a_stand_in_carries_everything flux run -N 1 '--env=-*' EVERYTHING
+check a_stand_in_carries_everything qsub EVERYTHING
+check a_stand_in_carries_everything pbsdsh -n 1 -- EVERYTHING
+check a_stand_in_carries_everything enroot start image EVERYTHING
+check a_directives_value_stays_and_stays_off_the_command_line
+check fluxs_ranks_get_their_rules
+finish

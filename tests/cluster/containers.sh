@@ -1,0 +1,138 @@
+#!/bin/bash
+# containers.sh ENGINE: Podman, Charliecloud or Enroot, and with the first two bubblewrap.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/everything.sh
+source "$tests_folder/cluster/everything.sh"
+# shellcheck source=tests/cluster/container.sh
+source "$tests_folder/cluster/container.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
+engine=$1
+if [[ $engine == enroot ]]; then on_cluster --enroot; else on_cluster --containers; fi
+show_everything[0]=show
+
+# shellcheck disable=SC2120
+make_image() {
+    make_folder /bin/sh /usr/bin/env "$programs"/{show,static-show}
+    use_engine "$engine" "$@"
+}
+
+it_carries_everything() {
+    make_image
+    carries_everything head "${enter[@]}" "${show_everything[@]}"
+    prints "$(all_on head)" "${everything[@]}" "${enter[@]}" env -i "/bin/${show_everything[0]}" "${show_everything[@]:1}"
+    prints "$(hex "$ODD") 1" envprop-run -x ODD -x 'R=%{rank}' "${enter[@]}" env PMI_RANK=1 static-show %ODD R
+}
+
+it_is_a_ranks_first_program() {
+    make_image
+    use_mpi ompi4
+    place n1,n2
+    launch+=(env "${engine_settings[@]}")
+    carries_everything n1,n2 "${launch[@]}" "${enter[@]}" "${show_everything[@]}"
+    prints '0 -|1 marked' envprop-run -x 'R=%{rank}' --ranks 1 --preload libmark.so --trace t \
+        "${launch[@]}" "${enter[@]}" show R @mark
+    run envprop-trace --check t
+    has "$out" 'Passed: 2 ranks'
+}
+
+all_leaves_the_image_its_path() {
+    make_image
+    run "${enter[@]}" show PATH
+    prints "plain $out" envprop-run --all "${enter[@]}" show FOO PATH
+}
+
+an_image_with_musl_runs() {
+    musl-gcc -D_GNU_SOURCE "$tests_folder/programs/show.c" -o sh
+    echo 'extern int gnu_only; int *use = &gnu_only;' | cc -shared -fPIC -x c - -o libgnu.so
+    make_folder
+    mkdir box/lib && cp -L /lib/ld-musl-*.so.1 box/lib && cp sh box/bin
+    use_engine "$engine"
+    run envprop-run -x FOO -x ODD --program sh --preload ./libgnu.so "${enter[@]}" /bin/sh FOO %ODD
+    has "$out" "plain $(hex "$ODD")"
+    has "$err" 'the preload libgnu.so is left out, since this image cannot load it'
+}
+
+an_image_without_a_c_library_runs() {
+    make_folder "$programs/static-show"
+    use_engine "$engine"
+    prints "plain $(hex "$ODD")" envprop-run -x FOO -x ODD "${enter[@]}" /bin/static-show FOO %ODD
+}
+
+podmans_image_keeps_its_own() {
+    use_mark
+    mkdir box && cp libmark.so box
+    make_image -c 'ENTRYPOINT ["show", "FOO"]' -c 'CMD ["@mark"]' -c 'ENV LD_PRELOAD=/libmark.so'
+    prints 'plain marked' envprop-run -x FOO "${enter[@]}"
+    prints 'plain -' envprop-run -x FOO "${enter[@]}" OTHER
+    prints 'own' envprop-run -x FOO podman container run --rm --net host -e FOO=own --entrypoint show box FOO
+    podman save -q -o box.tar box && podman rmi box
+    prints 'plain marked' envprop-run -x FOO podman run -q --rm docker-archive:box.tar
+}
+
+enroots_image_keeps_its_own() {
+    use_mark
+    make_image
+    cp libmark.so box
+    echo LD_PRELOAD=/libmark.so >box/etc/environment
+    echo 'exec show FOO "$@"' >box/etc/rc
+    prints 'plain marked' envprop-run -x FOO "${enter[@]}" @mark
+}
+
+# gets_plain_variables_and_a_line COMMAND...
+gets_plain_variables_and_a_line() {
+    use_mark
+    prints plain envprop-run -x FOO "$@" /bin/show FOO
+    is "$err" ''
+    run envprop-run -x FOO --preload libmark.so "$@" /bin/show FOO @mark
+    is "$out" 'plain -'
+    has "$err" "only plain variables arrive, and not --preload $PWD/libmark.so"
+    is "$(wc -l <<<"$err")" 1
+}
+
+a_running_container_gets_plain_variables() {
+    make_image
+    mkfifo stop
+    if [[ $engine == podman ]]; then
+        podman run --rm -i --name running box sh -c 'echo up; read -r _' <stop >up &
+        local call=(podman exec running)
+    else
+        "${enter[@]}" sh -c 'echo up; read -r _' <stop >up &
+        local call=(enroot exec $!)
+    fi
+    exec 3>stop
+    eventually grep -q up up
+    prints - "${call[@]}" /bin/show FOO
+    gets_plain_variables_and_a_line "${call[@]}"
+}
+
+an_image_with_no_place_to_mount_gets_plain_variables() {
+    make_image
+    rmdir box/mnt
+    gets_plain_variables_and_a_line ch-run --private-tmp box/. --
+}
+
+bubblewrap_gets_what_its_root_allows() {
+    make_folder "$programs/show"
+    prints - bwrap --clearenv --ro-bind box / /bin/show FOO
+    gets_plain_variables_and_a_line bwrap --clearenv --ro-bind box /
+    carries_everything head bwrap --clearenv --dev-bind / / "$programs/show" "${show_everything[@]:1}"
+}
+
+engine_settings=(ENROOT_DATA_PATH=. ENROOT_RUNTIME_PATH=/tmp/enroot ENROOT_CACHE_PATH=/tmp/enroot-cache)
+check it_carries_everything
+check it_is_a_ranks_first_program
+check all_leaves_the_image_its_path
+if [[ $engine != enroot ]]; then
+    check an_image_with_musl_runs
+    check an_image_without_a_c_library_runs
+fi
+if [[ $engine == charliecloud ]]; then
+    check an_image_with_no_place_to_mount_gets_plain_variables
+    check bubblewrap_gets_what_its_root_allows
+else
+    check "${engine}s_image_keeps_its_own"
+    check a_running_container_gets_plain_variables
+fi
+finish

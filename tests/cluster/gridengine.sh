@@ -1,0 +1,107 @@
+#!/bin/bash
+# Grid Engine: qsub, qrsh, and MPI through qrsh -inherit.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/everything.sh
+source "$tests_folder/cluster/everything.sh"
+# shellcheck source=tests/cluster/mpi.sh
+source "$tests_folder/cluster/mpi.sh"
+on_cluster --gridengine
+
+# ./submit OPTION... waits for the job, and prints its output.
+make_submit() {
+    script submit 'rm -f out; qsub -terse -sync y -cwd -j y -o out "$@" >/dev/null; cat out'
+}
+
+qsub_carries_everything() {
+    make_submit
+    script job "${show_everything[*]}"
+    carries_everything n1 ./submit -q all.q@n1 job
+    carries_everything n2 ./submit -q all.q@n2 -b y "${show_everything[@]}"
+    prints "$(all_on n2)" "${everything[@]}" sh -c './submit -q all.q@n2 -S /bin/bash <job'
+}
+
+qrsh_carries_everything() {
+    for host in n1 n2; do carries_everything $host qrsh -now n -q all.q@$host "${show_everything[@]}"; done
+}
+
+mpi_starts_through_qrsh() {
+    use_mpi "$1"
+    use_mark
+    make_submit
+    script job "$mpirun ${*:2} -n 2 ${show_everything[*]} R"
+    run ./submit -pe mpi 2 job
+    is "$out" $'- - - - - -\n- - - - - -'
+    run "${everything[@]}" -x 'R=%{size}' ./submit -pe mpi 2 job
+    is "$err" ''
+    is "$(sort <<<"$out" | paste -sd '|')" "$(all_on n1) 2|$(all_on n2) 2"
+}
+
+a_task_gets_what_the_job_has_set() {
+    make_submit
+    script job "export FOO=late; for host in n1 n2; do qrsh -inherit -nostdin \$host $programs/show FOO @host; done"
+    prints '- n1|- n2' ./submit -pe mpi 4 job
+    prints 'late n1|late n2' envprop-run -x FOO ./submit -pe mpi 4 job
+}
+
+the_jobs_own_list_keeps_its_meaning() {
+    make_submit
+    use_mark
+    script job "#\$ $1" "$programs/show FOO OTHER NEW @mark"
+    OTHER=other prints "$2" envprop-run -x FOO ./submit "${@:3}" job
+}
+
+a_file_of_options_submits_no_second_job() {
+    echo '-clear -terse -sync y -cwd -j y -o out' >options
+    run envprop-run -x FOO qsub -@ options -b y "$programs/show" FOO
+    is "$(<out)$err" plain
+}
+
+the_jobs_own_preload_stays() {
+    use_mark
+    make_submit
+    script job "$programs/show %ODD @mark"
+    prints "$(hex "$ODD") marked" envprop-run -x ODD ./submit -v "LD_PRELOAD=$PWD/libmark.so" job
+}
+
+a_large_value_and_a_large_plan_are_exact() {
+    make_submit
+    script job 'echo ${#LONG} ${#SET} ${#R}'
+    LONG=$(printf %030000d 0) && export LONG
+    run ./submit -V job
+    [[ $out != 30000* ]]
+    prints '30000 30000 30002' envprop-run -x LONG --set "SET=$LONG" --set "R=%{host}$LONG" ./submit -V job
+}
+
+all_arrives_and_the_job_stays_its_own() {
+    make_submit
+    script job 'echo $FOO $JOB_NAME $PATH'
+    JOB_NAME=outer prints "plain job $PATH" envprop-run --all ./submit job
+}
+
+a_later_submission_removes_the_files_of_ended_jobs() {
+    local files=(sh -c 'ls ~/.envprop/queue-*/ | grep -c private')
+    run envprop-run -x MY_TOKEN qsub -terse -h -b y true
+    local held=$out
+    prints 1 "${files[@]}"
+    run envprop-run -x MY_TOKEN qsub -terse -h -b y true
+    qdel "$held" "$out"
+    prints 2 "${files[@]}"
+    run envprop-run -x FOO qsub -b y -o /dev/null -e /dev/null true
+    prints '' find ~/.envprop -name '*.private'
+}
+
+check qsub_carries_everything
+check qrsh_carries_everything
+check mpi_starts_through_qrsh ompi4 --map-by node
+check mpi_starts_through_qrsh mpich5 -genvnone
+check a_task_gets_what_the_job_has_set
+check the_jobs_own_list_keeps_its_meaning -V 'plain other - -'
+check the_jobs_own_list_keeps_its_meaning '-v FOO=own,NEW=1' 'own - 1 -'
+check the_jobs_own_list_keeps_its_meaning '-v NEW=1' 'plain other - -' -clear -terse -sync y -cwd -j y -o out -v OTHER
+check a_file_of_options_submits_no_second_job
+check the_jobs_own_preload_stays
+check a_large_value_and_a_large_plan_are_exact
+check all_arrives_and_the_job_stays_its_own
+check a_later_submission_removes_the_files_of_ended_jobs
+finish

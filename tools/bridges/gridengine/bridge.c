@@ -1,0 +1,235 @@
+/* Grid Engine's qsub and qrsh. Their -v adds to the user's own, and of two values the last wins. */
+#include <string.h>
+#include <unistd.h>
+
+#include "bridges/bridges.h"
+#include "bridges/passing.h"
+#include "bridges/private.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/packed.h"
+
+#define MAX_SCRIPT_SIZE ((size_t)256 << 20)
+
+enum {
+    MAX_ENTRY_SIZE = 9000 /* it cuts a variable near 10,000 bytes */
+};
+
+/* It sets these itself, whatever the submitter gives. */
+static const char *const set_by_scheduler[] = {
+    "SGE_*",       "JOB_ID",    "JOB_NAME", "JOB_SCRIPT",  "NSLOTS",  "NHOSTS",
+    "NQUEUES",     "QUEUE",     "PE",       "PE_HOSTFILE", "REQUEST", "REQNAME",
+    "ENVIRONMENT", "RESTARTED", "ARC",      "TMP",         "QRSH_*",  NULL};
+
+static struct words typed_env;
+static const char *given_list; /* NAME=VALUE,... as the call has it by itself */
+static const char *script;     /* if that comes from the standard input */
+
+static const char *ask(const char *program, const char *option, const char *value)
+{
+    struct question question = {program, .env = typed_env};
+    WORDS_ADD(&question.argv, program, option, value);
+    const char *answer = answer_to(&question);
+    return question.status ? NULL : answer;
+}
+
+static const char *ask_queue(void)
+{
+    const char *user = env_get(&typed_env, "USER"), *table = user ? ask("qstat", "-u", user) : NULL;
+    struct words lines = words_split(table, "\n"), ids = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        struct words fields = words_split(lines.at[i], " ");
+        const char *id = *words_vector(&fields);
+        if (text_to_index(id) >= 0 && !words_have(&ids, id))
+            words_add(&ids, id);
+    }
+    return ids.count ? ask("qstat", "-j", words_join(&ids, ",")) : table;
+}
+
+/* The job's variables, by -verify, which submits nothing. NULL if the call is refused. */
+static const char *verified_list(const struct launch *launch, const struct words *argv,
+                                 const struct words *env)
+{
+    struct question question = {launch->path, words_from(words_vector(argv)), *env,
+                                script ? memory_file(span_of(script)) : 0, .with_errors = true};
+    /* -clear, also in a file of options, takes an earlier -verify away, and the job would be real.
+     */
+    for (size_t place = argv->count; place > 0; place--)
+        if (place == 1 || text_equal(argv->at[place - 1], "-clear") ||
+            text_equal(argv->at[place - 2], "-@"))
+            words_insert(&question.argv, place, "-verify");
+    const char *answer = answer_to(&question), *list = strstr(answer, "\nenv_list: ");
+    if (question.input)
+        close(question.input);
+    if (!script && strstr(answer, "no input read from stdin")) {
+        script = peek_file("/dev/stdin", MAX_SCRIPT_SIZE).at;
+        return script ? verified_list(launch, argv, env) : NULL;
+    }
+    if (!list)
+        return strstr(answer, "job_number:") ? "" : NULL;
+    list += strlen("\nenv_list: ");
+    return list + strspn(list, " ");
+}
+
+/* What follows NAME= in the list, or NULL. No sign marks a value's end. */
+static const char *value_in(const char *list, const char *name)
+{
+    const char *key = format(",%s=", name), *at = strstr(format(",%s", list), key);
+    return at ? at + strlen(key) : NULL;
+}
+
+static const char *first_item(const char *list)
+{
+    return copy_span((struct span){list, strcspn(list, ",\n")});
+}
+
+/* A task in a running job has no -verify, and no directives. */
+static const char *typed_list(const struct launch *launch)
+{
+    struct words lists = {0};
+    for (size_t i = 2; i < launch->argv.count; i++)
+        if (text_equal(launch->argv.at[i - 1], "-v"))
+            words_add(&lists, launch->argv.at[i]);
+    return words_join(&lists, ",");
+}
+
+static bool is_task(const struct launch *launch)
+{
+    return text_equal(launch->name, "qrsh") && words_have(&launch->argv, "-inherit");
+}
+
+static void note_assigned(struct crossing *crossing)
+{
+    FOR_EACH_VARIABLE(it, &crossing->launch->view) {
+        const char *name = name_of_entry(it->name), *given = value_in(given_list, name);
+        if (!given || !it->remembered)
+            continue;
+        const char *own = entry_value(it->remembered);
+        size_t size = strcspn(own, "\n");
+        bool is_same = size > MAX_ENTRY_SIZE
+                           ? !strncmp(given, own, MAX_ENTRY_SIZE)
+                           : !strncmp(given, own, size) && strchr(",\n", given[size]);
+        if (!is_same)
+            env_set(&crossing->assigned, name, "");
+    }
+}
+
+static bool read_call(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    if (crossing->is_idle)
+        return false;
+    typed_env = env_without_chain(&launch->env);
+    given_list =
+        is_task(launch) ? typed_list(launch) : verified_list(launch, &launch->argv, &typed_env);
+    if (!given_list)
+        return run_as_typed(crossing, "its -verify shows no job");
+    crossing->far_side = text_equal(launch->name, "qsub") ? FAR_SCRIPT : FAR_SAME_ROLE;
+    crossing->own_names = set_by_scheduler;
+    note_assigned(crossing);
+    if (is_task(launch))
+        return true;
+    const char *master = ask("qconf", "-sss", NULL);
+    crossing->private_file = private_path(launch, format("gridengine %s", master ? master : ""));
+    if (crossing->private_file && master)
+        private_clean_up(crossing->private_file, ask_queue);
+    return true;
+}
+
+static enum fate fate(const char *entry)
+{
+    struct span name = entry_name(entry);
+    bool is_spoilt = !is_identifier(name) || strpbrk(entry, "\n\r\\") || !*entry_value(entry) ||
+                     strlen(entry) > MAX_ENTRY_SIZE || set_has(set_by_scheduler, name) ||
+                     name_is_local(name) ||
+                     IS_ANY(name, "PATH", "HOME", "SHELL", "USER", "LOGNAME", "TERM", "TZ");
+    return is_spoilt ? FATE_PACKED : FATE_PLAIN;
+}
+
+/* Only the editions of Univa, Altair and HPC-Gridware have that filter. */
+static bool site_filters_preload(void)
+{
+    const char *edition = ask("qconf", "-help", NULL);
+    if (!edition || !IS_ANY(span_of(edition), "UGE *", "AGE *", "OCS *", "GCS *"))
+        return false;
+    const char *settings = ask("qconf", "-sconf", NULL);
+    return settings && !strcasestr(settings, "ENABLE_SUBMIT_LD_PRELOAD=true") &&
+           !strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
+}
+
+/* After the last option that would undo ours. */
+static size_t late_place(const struct words *argv)
+{
+    size_t place = argv->count;
+    while (--place && !text_equal(argv->at[place], "-clear") &&
+           !text_equal(argv->at[place - 1], "-@") &&
+           !(text_equal(argv->at[place - 1], "-v") && strstr(argv->at[place], PRELOAD_VARIABLE)))
+        ;
+    return place + 1;
+}
+
+static bool insert_list(struct launch *launch, size_t place, const char *list)
+{
+    struct words argv = words_from(words_vector(&launch->argv));
+    words_insert(&argv, place, list);
+    words_insert(&argv, place, "-v");
+    const char *result = is_task(launch) ? NULL : verified_list(launch, &argv, &launch->env);
+    const char *preload = result ? value_in(result, PRELOAD_VARIABLE) : NULL;
+    if (!is_task(launch) &&
+        !(preload && value_in(result, STATE_VARIABLE) && strstr(first_item(preload), LIBRARY_FILE)))
+        return false;
+    launch->argv = argv;
+    return true;
+}
+
+/* A task also gets the variables that its job was submitted with. */
+static void mask_submission(struct words *names)
+{
+    size_t count = 0;
+    while (words_have(names, format(CARRIER_PREFIX "%zu", count)))
+        count++;
+    WORDS_ADD(names, format(CARRIER_PREFIX "%zu=" NO_PAYLOAD, count),
+              PRIVATE_VARIABLE "=" NO_PAYLOAD);
+}
+
+static void rewrite(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    const char *given = value_in(given_list, PRELOAD_VARIABLE);
+    withdraw_secrets(crossing);
+    struct words names = names_to_pass(crossing);
+    words_add(&names, take_preload(crossing, given ? first_item(given) : NULL));
+    if (is_task(launch))
+        mask_submission(&names);
+    const char *list = words_join(&names, ",");
+    if ((is_task(launch) || !insert_list(launch, 1, list)) &&
+        !insert_list(launch, late_place(&launch->argv), list)) {
+        launch->env = typed_env;
+        run_as_typed(crossing, "no -v brings its variables in");
+    } else if (site_filters_preload()) {
+        notice("Grid Engine filters " PRELOAD_VARIABLE " unless the site sets "
+               "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so: %s",
+               without_library(crossing));
+    }
+}
+
+static const struct bridge task_bridge = {read_call,
+                                          fate,
+                                          rewrite,
+                                          REMOVAL_BY_HELPER,
+                                          .needs_helper = true,
+                                          .max_entry_size = MAX_ENTRY_SIZE};
+const struct bridge gridengine_bridge = {read_call,
+                                         fate,
+                                         rewrite,
+                                         REMOVAL_BY_HELPER,
+                                         .needs_helper = true,
+                                         .is_public = true,
+                                         .max_entry_size = MAX_ENTRY_SIZE};
+
+static const struct bridge *choose(const struct crossing *crossing)
+{
+    return is_task(crossing->launch) ? &task_bridge : &gridengine_bridge;
+}
+
+const struct bridge qrsh_bridge = {.choose = choose};

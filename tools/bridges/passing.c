@@ -1,0 +1,97 @@
+#include "bridges/passing.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/inspect.h"
+#include "base/search.h"
+#include "common/memory.h"
+#include "launch/trace.h"
+#include "plan/secrets.h"
+
+bool run_as_typed(struct crossing *crossing, const char *cause)
+{
+    struct launch *launch = crossing->launch;
+    if (cause) {
+        notice("%s runs unchanged, and envprop passes nothing on: %s; " SAVE_ADVICE, launch->name,
+               cause);
+        trace_end(END_LEFT_ALONE);
+    }
+    if (crossing->private_file)
+        unlink(crossing->private_file);
+    launch->env = env_without_chain(&launch->env);
+    /* A value that only a rule has put here must not reach a job's public record. */
+    FOR_EACH_RULE(rule, &launch->view.plan)
+        if (crossing->bridge->is_public && (rule->applied || rule->flags & RULE_SECRET) &&
+            rule->kind != ITEM_KEEP && rule_names_variable(rule) &&
+            is_secret(&launch->view.plan, rule->text))
+            env_set(&launch->env, name_of_entry(rule->text), NULL);
+    return false;
+}
+
+struct words whole_payload(const struct crossing *crossing)
+{
+    struct words entries = {0};
+    for (size_t i = 0; i < crossing->own.count; i++)
+        words_add(&entries, crossing->own.at[i]);
+    words_add_all(&entries, words_vector(&crossing->plain));
+    return entries;
+}
+
+struct words names_to_pass(const struct crossing *crossing)
+{
+    struct words names = whole_payload(crossing);
+    for (size_t i = 0; i < names.count; i++)
+        names.at[i] = name_of_entry(names.at[i]);
+    return names;
+}
+
+void leave_chain_but_for_payload(struct crossing *crossing)
+{
+    struct words *env = &crossing->launch->env, payload = whole_payload(crossing);
+    *env = env_without_chain(env);
+    for (size_t i = 0; i < payload.count; i++)
+        if (name_is_reserved(entry_name(payload.at[i])))
+            env_put(env, payload.at[i]);
+}
+
+/* The paths of preloads are no values. Arrival puts back those that are left out here. */
+const char *take_preload(struct crossing *crossing, const char *given)
+{
+    const char *library = crossing->launch->view.plan.library;
+    struct words entries = words_split(given, ": "), wanted = words_split(crossing->preload, ": ");
+    for (char *const *it = words_vector(&wanted); *it; it++)
+        if (!strpbrk(*it, ",$'\"\\{}") && !words_have(&entries, *it))
+            words_add(&entries, *it);
+    if (!words_have(&entries, library))
+        notice("%s cannot take the path %s: %s", crossing->launch->name, library,
+               without_library(crossing));
+    env_set(&crossing->launch->env, PRELOAD_VARIABLE, NULL);
+    return format(PRELOAD_VARIABLE "=%s", words_join(&entries, ":"));
+}
+
+void withdraw_secrets(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    for (char *const *it = words_vector(&crossing->hidden); *it; it++)
+        if (text_after(*it, ASIDE_PREFIX) || is_secret(&launch->view.plan, *it))
+            env_set(&launch->env, name_of_entry(*it), NULL);
+}
+
+void mark_as_sent(struct crossing *crossing, const char *names)
+{
+    crossing->sent = format(SENT_VARIABLE "=%s", names);
+}
+
+void tell_of_static_program(const struct crossing *crossing)
+{
+    const struct launch *launch = crossing->launch;
+    const char *path = first_named_program(shared_arena(), words_vector(&launch->argv),
+                                           env_get(&launch->env, "PATH"));
+    if (!path || inspect_binary(path) != BINARY_STATIC)
+        return;
+    struct words lost = lost_without_library(crossing, true);
+    if (lost.count)
+        notice("%s is static, so it may get only plain variables, and not %s; " SAVE_ADVICE,
+               text_base_name(path), words_join(&lost, ", "));
+}

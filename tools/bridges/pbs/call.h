@@ -1,0 +1,19 @@
+/* A call of PBS's qsub, as far as its variables go. It has no dry run to ask. */
+#ifndef ENVPROP_PBS_CALL_H
+#define ENVPROP_PBS_CALL_H
+
+#include "launch/launch.h"
+
+struct pbs_call {
+    size_t end_of_options;
+    struct words items; /* of the -v that counts: NAME or NAME=VALUE, as they are written */
+    bool is_typed;      /* that -v is on the command line */
+    bool exports_all;
+    const char *queue;
+    const char *doubt; /* why the call is not understood, or NULL */
+};
+
+struct pbs_call pbs_call_read(const struct launch *launch);
+const char *pbs_unquoted(const char *item);
+
+#endif

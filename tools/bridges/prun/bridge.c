@@ -1,0 +1,78 @@
+/* PRRTE's prun starts ranks from daemons that are already running. Of two -x, the first wins. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/search.h"
+#include "bridges/bridges.h"
+#include "bridges/passing.h"
+#include "common/memory.h"
+
+/* A rank needs these from its daemon, whoever has put them there. */
+#define DAEMONS_OWN "PATH LD_LIBRARY_PATH HOME USER LOGNAME SHELL OMPI_* OPAL_* PMIX_* PRTE_*"
+
+static const char *given_preload;
+
+/* OpenHPC has a script of that name. Asking it might start the user's own program. */
+static bool is_prrte(const struct launch *launch)
+{
+    const char *path = launch->path ? launch->path
+                                    : search_program(shared_arena(), launch->argv.at[0],
+                                                     env_get(&launch->env, "PATH"));
+    path = path ? realpath(path, NULL) : NULL;
+    return path && is_runnable(format("%s/prte", folder_of(path)));
+}
+
+static bool is_namesake(const struct launch *launch)
+{
+    return (launch->argv.count < 2 || launch->argv.at[1][0] != '-') && !is_prrte(launch);
+}
+
+static bool read_call(struct crossing *crossing)
+{
+    const struct launch *launch = crossing->launch;
+    if (!is_prrte(launch))
+        return false;
+    struct words sent = {0};
+    words_add(&sent, DAEMONS_OWN);
+    for (size_t i = 2; i < launch->argv.count; i++) {
+        const char *word = launch->argv.at[i];
+        if (!text_equal(launch->argv.at[i - 1], "-x"))
+            continue;
+        words_add(&sent, name_of_entry(word));
+        if (text_after(word, PRELOAD_VARIABLE "="))
+            given_preload = entry_value(word);
+        else if (text_has(word, '='))
+            words_add(&crossing->assigned, word);
+    }
+    FOR_EACH_VARIABLE(it, &launch->view) {
+        if (it->remembered && variable_is_kept(it, false))
+            words_add(&sent, name_of_entry(it->name));
+        else if (it->is_replaced && !it->remembered) /* the daemons may have it */
+            words_add(&crossing->extra, name_of_entry(it->name));
+    }
+    mark_as_sent(crossing, words_join(&sent, " "));
+    return true;
+}
+
+static enum fate fate(const char *entry)
+{
+    struct span name = entry_name(entry);
+    return is_identifier(name) && !IS_ANY(name, "PATH", "*LD_LIBRARY_PATH") ? FATE_PLAIN
+                                                                            : FATE_PACKED;
+}
+
+static void rewrite(struct crossing *crossing)
+{
+    struct launch *launch = crossing->launch;
+    tell_of_static_program(crossing);
+    struct words argv = {0}, names = names_to_pass(crossing);
+    WORDS_ADD(&argv, launch->argv.at[0], "-x", take_preload(crossing, given_preload));
+    words_add(&names, PLAN_VARIABLE); /* PRRTE 3.0.14 drops the last -x */
+    for (size_t i = 0; i < names.count; i++)
+        WORDS_ADD(&argv, "-x", names.at[i]);
+    words_add_all(&argv, words_vector(&launch->argv) + 1);
+    launch->argv = argv;
+}
+
+const struct bridge prun_bridge = {
+    read_call, fate, rewrite, REMOVAL_BY_HELPER, .needs_helper = true, .is_namesake = is_namesake};
