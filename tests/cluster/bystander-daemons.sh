@@ -3,6 +3,7 @@
 # arguments of every process, and all that the schedulers show them.
 
 echo 'bystander:*:4244:4244::/:/bin/false' >>/etc/passwd
+echo 'bystander:x:4244:' >>/etc/group
 mkdir /srv/bystander
 mkfifo -m 666 /srv/bystander/{ask,answer}
 setpriv --reuid 4244 --regid 4244 --clear-groups env -i "${user_environment[@]}" HOME=/ sh -c '

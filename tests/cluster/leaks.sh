@@ -71,7 +71,9 @@ is_only_in_the_container() {
 
 # is_only_in_the_queued_job QSUB_OPTIONS TASK_LAUNCHER
 is_only_in_the_queued_job() {
-    script submit "printf '%s\n' '#!/bin/sh' \"$2 \$1 >$PWD/out\" >job" "qsub $1 -o /dev/null -e /dev/null job" 'cat out'
+    script task "$PWD/app >$PWD/out"
+    script job "$2 $PWD/task"
+    script submit "qsub $1 -o /dev/null -e /dev/null job" 'cat out'
     is_only_in_the_job '-v --trace t' ./submit
 }
 

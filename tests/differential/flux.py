@@ -1,7 +1,7 @@
 """Calls of flux run, submit, batch and exec."""
 from common import PROBE, read, some, spell, write
 
-VOLATILE = r"^(FLUX_(JOB_ID|JOB_ID_PATH|JOB_TMPDIR|KVS_NAMESPACE|URI|TERMINUS_SESSION|ENCLOSING_ID)|PMI_FD|_)=.*|^ƒ\w+|^f\w{6,}$|\d+\.\d+s"
+VOLATILE = r"^(FLUX_(JOB_ID|JOB_ID_PATH|JOB_TMPDIR|KVS_NAMESPACE|URI|TERMINUS_SESSION|ENCLOSING_ID)|PMI_FD|\w+_backing_directory|_)=.*|^ƒ\w+|^f\w{6,}$|\d+\.\d+s"
 RULES = ["--env=-*", "--env=-KEPT", "--env=-O*", "--env=OTHER", "--env=NEW=1", "--env=NEW=$OTHER", "--env-remove=ENVPROP*",
          "--env-remove=/^[KLO]/", "--env-file=rules", "--env=^rules"]
 OPTIONS = ["-u", "-t 5", "-t5", "--time-limit=5", "--job-name=--env", "-o cpu-affinity=off", "--urgency=16", "-c 1", "--bogus"]

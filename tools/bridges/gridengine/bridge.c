@@ -25,6 +25,8 @@ static struct words typed_env;
 static const char *given_list; /* NAME=VALUE,... as the call has it by itself */
 static const char *script;     /* if that comes from the standard input */
 
+static size_t task_place = 1; /* for -v, after the call's own */
+
 static const char *ask(const char *program, const char *option, const char *value)
 {
     struct question question = {program, .env = typed_env};
@@ -68,7 +70,9 @@ static const char *verified_list(const struct launch *launch, const struct words
     if (!list)
         return strstr(answer, "job_number:") ? "" : NULL;
     list += strlen("\nenv_list: ");
-    return list + strspn(list, " ");
+    list += strspn(list, " ");
+    const char *end = strstr(list, "\njob_args: ");
+    return end ? copy_span((struct span){list, (size_t)(end + 1 - list)}) : list;
 }
 
 /* What follows NAME= in the list, or NULL. No sign marks a value's end. */
@@ -83,13 +87,16 @@ static const char *first_item(const char *list)
     return copy_span((struct span){list, strcspn(list, ",\n")});
 }
 
-/* A task in a running job has no -verify, and no directives. */
-static const char *typed_list(const struct launch *launch)
+/* A task in a running job has no -verify and no directives, and few options. */
+static const char *typed_list(const struct words *argv)
 {
     struct words lists = {0};
-    for (size_t i = 2; i < launch->argv.count; i++)
-        if (text_equal(launch->argv.at[i - 1], "-v"))
-            words_add(&lists, launch->argv.at[i]);
+    for (size_t i = 1; i + 1 < argv->count && argv->at[i][0] == '-'; i++) {
+        if (!text_equal(argv->at[i], "-v"))
+            continue;
+        words_add(&lists, argv->at[++i]);
+        task_place = i + 1;
+    }
     return words_join(&lists, ",");
 }
 
@@ -120,8 +127,8 @@ static bool read_call(struct crossing *crossing)
     if (crossing->is_idle)
         return false;
     typed_env = env_without_chain(&launch->env);
-    given_list =
-        is_task(launch) ? typed_list(launch) : verified_list(launch, &launch->argv, &typed_env);
+    given_list = is_task(launch) ? typed_list(&launch->argv)
+                                 : verified_list(launch, &launch->argv, &typed_env);
     if (!given_list)
         return run_as_typed(crossing, "its -verify shows no job");
     crossing->far_side = text_equal(launch->name, "qsub") ? FAR_SCRIPT : FAR_SAME_ROLE;
@@ -157,29 +164,34 @@ static bool site_filters_preload(void)
            !strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
 }
 
-/* After the last option that would undo ours. */
-static size_t late_place(const struct words *argv)
+static bool may_undo_ours(const struct words *argv, size_t place)
 {
-    size_t place = argv->count;
-    while (--place && !text_equal(argv->at[place], "-clear") &&
-           !text_equal(argv->at[place - 1], "-@") &&
-           !(text_equal(argv->at[place - 1], "-v") && strstr(argv->at[place], PRELOAD_VARIABLE)))
-        ;
-    return place + 1;
+    return text_equal(argv->at[place], "-clear") ||
+           IS_ANY(span_of(argv->at[place - 1]), "-@", "-v");
 }
 
-static bool insert_list(struct launch *launch, size_t place, const char *list)
+static bool takes_effect(const struct launch *launch, const struct words *argv)
 {
-    struct words argv = words_from(words_vector(&launch->argv));
-    words_insert(&argv, place, list);
-    words_insert(&argv, place, "-v");
-    const char *result = is_task(launch) ? NULL : verified_list(launch, &argv, &launch->env);
+    const char *result = verified_list(launch, argv, &launch->env);
     const char *preload = result ? value_in(result, PRELOAD_VARIABLE) : NULL;
-    if (!is_task(launch) &&
-        !(preload && value_in(result, STATE_VARIABLE) && strstr(first_item(preload), LIBRARY_FILE)))
-        return false;
-    launch->argv = argv;
-    return true;
+    return preload && strstr(first_item(preload), LIBRARY_FILE);
+}
+
+/* At the first place where it takes effect, which is then none of the job's own arguments. */
+static bool insert_list(struct launch *launch, const char *list)
+{
+    for (size_t place = task_place; place <= launch->argv.count; place++) {
+        if (place > task_place && !may_undo_ours(&launch->argv, place - 1))
+            continue;
+        struct words argv = words_from(words_vector(&launch->argv));
+        words_insert(&argv, place, list);
+        words_insert(&argv, place, "-v");
+        if (is_task(launch) || takes_effect(launch, &argv)) {
+            launch->argv = argv;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A task also gets the variables that its job was submitted with. */
@@ -201,9 +213,7 @@ static void rewrite(struct crossing *crossing)
     words_add(&names, take_preload(crossing, given ? first_item(given) : NULL));
     if (is_task(launch))
         mask_submission(&names);
-    const char *list = words_join(&names, ",");
-    if ((is_task(launch) || !insert_list(launch, 1, list)) &&
-        !insert_list(launch, late_place(&launch->argv), list)) {
+    if (!insert_list(launch, words_join(&names, ","))) {
         launch->env = typed_env;
         run_as_typed(crossing, "no -v brings its variables in");
     } else if (site_filters_preload()) {
