@@ -81,7 +81,7 @@ struct syntax syntax_from_help(const char *help)
     const char *letters[2] = {"", ""};
     for (struct span span; text_next_word(&help, "\n", &span);) {
         size_t indent = strspn(span.at, " ");
-        const char *line = copy_span(span) + indent, *name = line;
+        const char *line = copy_span(span) + indent, *name;
         bool has_letter = glob_match(span_of("-?, --*"), span_of(line));
         if (indent > MAX_HELP_INDENT || !(name = text_after(line + (has_letter ? 4 : 0), "--")))
             continue;
