@@ -11,9 +11,10 @@ static bool examine(const char *path, struct stat *status)
     return SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, (long)path, (long)status) == 0;
 }
 
-bool file_exists(const char *path)
+bool file_has_content(const char *path)
 {
-    return examine(path, &(struct stat){0});
+    struct stat status = {0};
+    return examine(path, &status) && status.st_size;
 }
 
 bool is_runnable(const char *path)

@@ -4,7 +4,8 @@
 
 #include "base/arena.h"
 
-bool file_exists(const char *path);
+/* An empty file is none: a container leaves those where something was mounted. */
+bool file_has_content(const char *path);
 bool is_runnable(const char *path);
 bool is_same_file(const char *left, const char *right);
 /* The file that execvp would run, or NULL. search_path is PATH's value, or NULL. */

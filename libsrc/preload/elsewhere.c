@@ -53,13 +53,13 @@ char *const *envp_as_sent(struct edit *edit)
 
 bool has_left_library_behind(void)
 {
-    return process.changes_root && !file_exists(process.view.plan.library);
+    return process.changes_root && !file_has_content(process.view.plan.library);
 }
 
 static bool is_gone(struct arena *arena, struct span path)
 {
     const char *copy = arena_copy(arena, path);
-    return !arena->full && *copy == '/' && !text_has(copy, '$') && !file_exists(copy);
+    return !arena->full && *copy == '/' && !text_has(copy, '$') && !file_has_content(copy);
 }
 
 static const char *name_lost(struct arena *arena, const struct span *gone, size_t count)

@@ -26,6 +26,7 @@ check draws_one_line tmux -L socket new-session -d app
 check draws_one_line tmux send-keys app Enter
 check draws_one_line screen -dmS name app
 check draws_one_line zellij run -- app
+check draws_one_line qlogin -q all.q
 check draws_one_line at -f job now
 check draws_one_line systemd-run --user app
 check draws_one_line docker run --rm image app --help

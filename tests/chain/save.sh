@@ -77,6 +77,8 @@ secrets_are_told_of_and_in_no_arguments() {
     prints hushhush strace -f -s 99999 -e trace=execve -o calls ./run
     has "$(<calls)" --saved
     lacks "$(decoded <calls | decoded)" hushhush
+    run envprop-run --wrap 'env MY_KEY=hushhush' --save run show
+    has "$err" 'keep it private: a --wrap'
 }
 
 a_value_that_nobody_receives_is_not_saved() {

@@ -78,6 +78,18 @@ enroots_image_keeps_its_own() {
     echo LD_PRELOAD=/libmark.so >box/etc/environment
     echo 'exec show FOO "$@"' >box/etc/rc
     prints 'plain marked' envprop-run -x FOO "${enter[@]}" @mark
+    : >box/etc/environment
+    echo 'environ() { echo LD_PRELOAD=/libmark.so; }' >conf
+    prints 'plain marked' envprop-run -x FOO enroot start --conf conf box @mark
+}
+
+output_that_goes_with_the_container_is_told_of() {
+    make_image
+    local rank=(box env PMI_RANK=0 show FOO)
+    run envprop-run -x FOO --output "$PWD/log" podman run --rm "${rank[@]}"
+    has "$err" "the file of --output lies in the container's own storage"
+    prints '' envprop-run -x FOO --output "$PWD/log" podman run --rm -v "$PWD:$PWD" "${rank[@]}"
+    is "$(<log)" plain
 }
 
 # gets_plain_variables_and_a_line COMMAND...
@@ -111,11 +123,13 @@ an_image_with_no_place_to_mount_gets_plain_variables() {
     make_image
     rmdir box/mnt
     gets_plain_variables_and_a_line ch-run --private-tmp box/. --
+    gets_plain_variables_and_a_line ch-run --private-tmp '--unset-env=F*' box/. --
 }
 
 bubblewrap_gets_what_its_root_allows() {
     make_folder "$programs/show"
     prints - bwrap --clearenv --ro-bind box / /bin/show FOO
+    install -D /dev/null "box$(find /srv/envprop -name libenvprop.so)" # as an engine leaves it
     gets_plain_variables_and_a_line bwrap --clearenv --ro-bind box /
     carries_everything head bwrap --clearenv --dev-bind / / "$programs/show" "${show_everything[@]:1}"
 }
@@ -128,6 +142,7 @@ if [[ $engine != enroot ]]; then
     check an_image_with_musl_runs
     check an_image_without_a_c_library_runs
 fi
+if [[ $engine == podman ]]; then check output_that_goes_with_the_container_is_told_of; fi
 if [[ $engine == charliecloud ]]; then
     check an_image_with_no_place_to_mount_gets_plain_variables
     check bubblewrap_gets_what_its_root_allows

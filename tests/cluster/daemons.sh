@@ -14,7 +14,8 @@ prun_carries_everything() {
     carries_everything n1,n2 "${prun[@]}" "${show_everything[@]}"
     prints 'plain 0|plain 1' envprop-run -x FOO -x 'R=%{rank}' "${prun[@]}" --dvm-uri file:uri show FOO R
     prints 'plain|plain|plain|plain' envprop-run -x FOO prun show FOO
-    prints own envprop-run -x FOO prun -x FOO=own -x HOME -n 1 show FOO
+    prints own envprop-run -x FOO prun -x FOO=own -n 1 show FOO
+    prints plain envprop-run -x FOO prun -n 1 sh -c 'echo $FOO' -x FOO=argument
 }
 
 a_dvm_under_other_rules_serves_this_call() {

@@ -28,6 +28,12 @@ submit_and_batch_carry_everything() {
     carries_everything n1,n2 ./batch
 }
 
+copies_and_bulk_jobs_carry_everything() {
+    export ODD=$nasty
+    carries_everything n1,n2 flux submit --cc=1 --watch --quiet -N2 '--env=-*' "${show_everything[@]}"
+    prints 'plain' envprop-run -x FOO flux bulksubmit --watch --quiet '--env=-*' "$show" {} ::: FOO
+}
+
 the_users_own_rules_keep_their_meaning() {
     use_mark
     OTHER=other prints 'plain -' envprop-run -x FOO flux run -n 1 --env-remove FOO --env=-OTHER show FOO OTHER
@@ -41,6 +47,7 @@ ranks_get_their_rules() {
     run "${per_rank[@]}" flux run -N2 static-show FOO
     is "$out" $'plain\nplain'
     has "$err" 'static-show is static, so it may get only plain variables, and not --set R, --preload'
+    prints 0 "${per_rank[@]}" flux run --job-name static-show show R
 }
 
 # The script is the job: it has the preload and no rank, and its ssh is judged like any other.
@@ -74,6 +81,7 @@ why_keeps_the_records_of_a_queued_job() {
 check run_carries_everything '--env=-*'
 check run_carries_everything --env-remove '[FOM]*'
 check submit_and_batch_carry_everything
+check copies_and_bulk_jobs_carry_everything
 check the_users_own_rules_keep_their_meaning
 check ranks_get_their_rules
 check an_instances_script_is_the_job flux start -s2

@@ -84,13 +84,45 @@ a_later_submission_removes_the_files_of_ended_jobs() {
     run envprop-run -x MY_TOKEN qsub -terse -h -b y true
     local held=$out
     prints 1 "${files[@]}"
-    run envprop-run -x MY_TOKEN qsub -terse -h -b y true
+    USER=root run envprop-run -x MY_TOKEN qsub -terse -h -b y true
     qdel "$held" "$out"
     prints 2 "${files[@]}"
     run envprop-run -x FOO qsub -b y -o /dev/null -e /dev/null true
     prints '' find ~/.envprop -name '*.private'
 }
 
+a_value_is_not_taken_for_a_list() {
+    make_submit
+    use_mark
+    script job "$programs/show %ODD @mark"
+    A="x,ODD=other,LD_PRELOAD=$PWD/libmark.so" prints "$(hex "$ODD") -" envprop-run -x ODD ./submit -V job
+}
+
+the_commands_own_words_make_no_task() {
+    script job 'qstat -j "$JOB_ID"; echo "$MY_TOKEN" >got'
+    run envprop-run -x MY_TOKEN qrsh -now n -cwd ./job -inherit
+    has "$out" env_list
+    lacks "$(decoded <<<"$out")" hush
+    is "$(<got)" hush
+}
+
+a_static_job_draws_a_line() {
+    make_submit
+    run envprop-run -x MY_TOKEN ./submit -b y -shell n "$programs/static-show" MY_TOKEN
+    has "$err" 'static-show is static, so it may get only plain variables, and not MY_TOKEN'
+    prints hush envprop-run -x MY_TOKEN ./submit -b y "$programs/static-show" MY_TOKEN
+}
+
+help_draws_no_line() {
+    try envprop-run -x FOO qsub -help
+    has "$out" usage
+    is "$err" ''
+}
+
+check a_value_is_not_taken_for_a_list
+check the_commands_own_words_make_no_task
+check a_static_job_draws_a_line
+check help_draws_no_line
 check qsub_carries_everything
 check qrsh_carries_everything
 check mpi_starts_through_qrsh ompi4 --map-by node

@@ -56,13 +56,35 @@ a_later_submission_removes_the_files_of_ended_jobs() {
     run envprop-run -x MY_TOKEN qsub -f -h -- /bin/true
     local held=$out file
     file=$(qstat -f -w "$held" | grep -o '/[^,=]*\.private')
-    run envprop-run -x FOO qsub -h -- /bin/true
+    USER=root run envprop-run -x FOO qsub -h -- /bin/true
     [[ -e $file ]]
     qdel "$held" "$out"
     run envprop-run -x FOO qsub -h -- /bin/true
     [[ ! -e $file ]]
 }
 
+a_static_job_draws_a_line() {
+    run envprop-run -x MY_TOKEN qsub -o /dev/null -e /dev/null -- "$programs/static-show"
+    has "$err" 'static-show is static, so it may get only plain variables, and not MY_TOKEN'
+}
+
+the_node_still_overrides_a_directive() {
+    make_submit
+    script job '#PBS -v OMP_NUM_THREADS=7,HOME=/else,USER=other,TMPDIR=/else' 'echo $OMP_NUM_THREADS $HOME $USER ${TMPDIR%%/n*}'
+    run ./submit job
+    prints "$out" envprop-run -x FOO ./submit job
+}
+
+a_call_that_submits_nothing_draws_no_line() {
+    try envprop-run -x FOO qsub "$1"
+    has "$out$err" "$2"
+    lacks "$err" envprop
+}
+
+check a_static_job_draws_a_line
+check the_node_still_overrides_a_directive
+check a_call_that_submits_nothing_draws_no_line --version pbs_version
+check a_call_that_submits_nothing_draws_no_line missing 'No such file'
 check a_later_submission_removes_the_files_of_ended_jobs
 check qsub_carries_everything
 check tasks_get_everything n1,n2 pbsdsh --

@@ -83,12 +83,17 @@ void mark_as_sent(struct crossing *crossing, const char *names)
     crossing->sent = format(SENT_VARIABLE "=%s", names);
 }
 
-void tell_of_static_program(const struct crossing *crossing)
+const char *static_program_in(const struct launch *launch, size_t place)
 {
-    const struct launch *launch = crossing->launch;
-    const char *path = first_named_program(shared_arena(), words_vector(&launch->argv),
+    const char *path = first_named_program(shared_arena(), words_vector(&launch->argv) + place - 1,
                                            env_get(&launch->env, "PATH"));
-    if (!path || inspect_binary(path) != BINARY_STATIC)
+    return path && inspect_binary(path) == BINARY_STATIC ? path : NULL;
+}
+
+void tell_of_static_program(const struct crossing *crossing, size_t place)
+{
+    const char *path = static_program_in(crossing->launch, place);
+    if (!path)
         return;
     struct words lost = lost_without_library(crossing, true);
     if (lost.count)

@@ -24,7 +24,9 @@ void withdraw_secrets(struct crossing *crossing);
 
 /* For a daemon, which may be in another chain. names are globs for what is this call's own. */
 void mark_as_sent(struct crossing *crossing, const char *names);
-/* For a hop that cannot put the helper before the first program that the call names. */
-void tell_of_static_program(const struct crossing *crossing);
+/* The first program among the call's words from that place on, if it is static; else NULL. */
+const char *static_program_in(const struct launch *launch, size_t place);
+/* For a hop that cannot put the helper before that program. */
+void tell_of_static_program(const struct crossing *crossing, size_t place);
 
 #endif

@@ -9,11 +9,12 @@
 #include <unistd.h>
 
 #include "base/names.h"
+#include "common/describe.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/replan.h"
-#include "common/wrapper.h"
+
 #include "plan/secrets.h"
 
 #define SUFFIX ".private"
@@ -30,24 +31,6 @@ const char *private_path(const struct launch *launch, const char *queue)
                   unique_word());
 }
 
-static bool holds_secret(const struct rule *rule)
-{
-    if (!kind_acts_on_process(rule->kind) && rule->kind != ITEM_SET_FROM)
-        return text_has(rule->text, '=') && is_secret(plan, rule->text);
-    struct words words = words_of_rule(rule);
-    bool holds = rule->flags & RULE_SECRET;
-    for (size_t i = 0; i < words.count; i++)
-        holds |= is_secret(plan, words.at[i]);
-    return holds;
-}
-
-static const char *label_of(const struct rule *rule)
-{
-    if (rule->kind == ITEM_WRAP || rule->kind == ITEM_OUTPUT)
-        return rule->kind == ITEM_WRAP ? "a --wrap" : "an --output";
-    return name_of_entry(rule->text);
-}
-
 static void note_withheld(const char *name)
 {
     if (!words_have(&withheld, name))
@@ -57,9 +40,9 @@ static void note_withheld(const char *name)
 /* A rule that every job has takes each such rule's place, so that the others keep theirs. */
 static const char *without_secret(const struct rule *rule, char *kind, const char *text)
 {
-    if (!rule || !holds_secret(rule))
+    if (!rule || !rule_holds_secret(plan, rule))
         return text;
-    note_withheld(label_of(rule));
+    note_withheld(rule_label(rule));
     *kind = ITEM_KEEP;
     return "@" ALWAYS_KEPT;
 }
@@ -73,8 +56,8 @@ static struct log without_secrets(const struct log *log)
                                 ? strchr(it->text, ' ') + 1
                                 : it->text;
         if (is_of_rule &&
-            (holds_secret(&plan->rules[it->rule]) || (*entry && is_secret(plan, entry))))
-            note_withheld(*entry ? name_of_entry(entry) : label_of(&plan->rules[it->rule]));
+            (rule_holds_secret(plan, &plan->rules[it->rule]) || (*entry && is_secret(plan, entry))))
+            note_withheld(*entry ? name_of_entry(entry) : rule_label(&plan->rules[it->rule]));
         else
             log_add(&public, it->kind, it->rule, it->text);
     }
@@ -128,6 +111,15 @@ void hide_secrets(const struct launch *launch, const struct words *hidden, struc
            *path ? format("%s: %s", folder_of(*path), strerror(errno)) : "HOME is not set",
            words_join(&withheld, ", "));
     *path = NULL;
+}
+
+/* The helper is static, and so cannot ask the site's name service itself. */
+const char *account_name(const struct words *env)
+{
+    struct question question = {"id", .env = *env};
+    WORDS_ADD(&question.argv, "id", "-un");
+    const char *answer = answer_to(&question);
+    return question.status ? NULL : first_line(answer);
 }
 
 /* The queue is asked last, so that it knows the job of each file that was no longer locked. */

@@ -15,6 +15,8 @@ bool private_write(const char *path, const struct words *entries);
  * needed, or if it cannot be written, which is said.  */
 void hide_secrets(const struct launch *launch, const struct words *hidden, struct words *own,
                   const char **path);
+/* For asking a queue. $USER may be anyone's. NULL if the account has none. */
+const char *account_name(const struct words *env);
 /* Removes the files beside path that nobody is submitting, and that the text from ask_queue does
  * not name. That returns NULL if the queue does not answer. Without ask_queue, no job is queued. */
 void private_clean_up(const char *path, const char *(*ask_queue)(void));

@@ -81,3 +81,21 @@ const char *describe_rule(const struct plan *plan, const struct rule *rule)
     words_add(&parts, describe_item(plan, rule));
     return words_join(&parts, " ");
 }
+
+bool rule_holds_secret(const struct plan *plan, const struct rule *rule)
+{
+    if (!kind_acts_on_process(rule->kind) && rule->kind != ITEM_SET_FROM)
+        return text_has(rule->text, '=') && is_secret(plan, rule->text);
+    struct words words = words_of_rule(rule);
+    bool holds = rule->flags & RULE_SECRET;
+    for (size_t i = 0; i < words.count; i++)
+        holds |= is_secret(plan, words.at[i]);
+    return holds;
+}
+
+const char *rule_label(const struct rule *rule)
+{
+    if (rule->kind == ITEM_WRAP || rule->kind == ITEM_OUTPUT)
+        return rule->kind == ITEM_WRAP ? "a --wrap" : "an --output";
+    return name_of_entry(rule->text);
+}

@@ -10,4 +10,9 @@ const char *describe_item(const struct plan *plan, const struct rule *rule);
 /* A rule after its selectors. */
 const char *describe_rule(const struct plan *plan, const struct rule *rule);
 
+/* Whether a secret stands in the rule's own text. */
+bool rule_holds_secret(const struct plan *plan, const struct rule *rule);
+/* What to call it in a list of such secrets. */
+const char *rule_label(const struct rule *rule);
+
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+
 #include <unistd.h>
 
 #include "common/io.h"
@@ -45,6 +46,20 @@ void process_note_limit(struct launch *launch, const struct rule *rule)
         notice("warning: %s on this host", text);
 }
 
+static const char *mount_of(int fd)
+{
+    const char *facts = read_file(format("/proc/self/fdinfo/%d", fd), SIZE_MAX).at;
+    const char *line = facts ? strstr(facts, "mnt_id:") : NULL;
+    return line ? first_line(line) : "";
+}
+
+/* Podman marks its containers so. What is not mounted into one goes with it. */
+static bool is_in_containers_own_storage(int fd)
+{
+    return !access("/run/.containerenv", F_OK) && *mount_of(fd) &&
+           text_equal(mount_of(fd), mount_of(open("/", O_PATH | O_CLOEXEC)));
+}
+
 void process_note_output(struct launch *launch, const struct rule *rule, const char *path)
 {
     const char *folder = copy_span((struct span){path, (size_t)(text_base_name(path) - path)});
@@ -54,6 +69,9 @@ void process_note_output(struct launch *launch, const struct rule *rule, const c
     if (fd < 0)
         stop_rank(launch, rule,
                   format("%s: %s", rule->flags & RULE_SECRET ? "the file" : path, strerror(errno)));
+    if (launch->decision.next.identity.rank <= 0 && is_in_containers_own_storage(fd))
+        notice("warning: the file of --output lies in the container's own storage; mount its "
+               "folder to keep it");
     if (launch->output)
         close(launch->output);
     fcntl(fd, F_SETFL, flags);

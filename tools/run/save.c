@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/search.h"
+#include "common/describe.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/replan.h"
@@ -63,9 +64,9 @@ static void tell_of_secrets(const struct plan *plan, const struct words *values,
             words_add(&names, name_of_entry(aside ? aside : values->at[i]));
     }
     FOR_EACH_RULE(rule, plan)
-        if (rule_names_variable(rule) && text_has(rule->text, '=') && is_secret(plan, rule->text) &&
-            !rule_is_futile(plan, rule) && !words_have(&names, name_of_entry(rule->text)))
-            words_add(&names, name_of_entry(rule->text));
+        if (kind_is_rule(rule->kind) && rule_holds_secret(plan, rule) &&
+            !rule_is_futile(plan, rule) && !words_have(&names, rule_label(rule)))
+            words_add(&names, rule_label(rule));
     if (names.count)
         notice("%s holds secrets, so keep it private: %s", path, words_join(&names, ", "));
 }

@@ -83,6 +83,26 @@ static bool helper_runs_with(const struct words *added, const char *helper)
     return !question.status;
 }
 
+/* In a file for --set-env, these would be expanded or end the value. */
+static bool fits_env_file(const char *entry)
+{
+    return !strpbrk(entry, "\n$'");
+}
+
+/* Without the helper, only a later option undoes an --unset-env. */
+static void outlast_unset_env(struct crossing *crossing)
+{
+    struct words lines = {0};
+    for (char *const *it = words_vector(&crossing->plain); *it; it++)
+        words_add(fits_env_file(*it) ? &lines : &crossing->packed, *it);
+    words_add(&lines, "");
+    WORDS_ADD(&own_words,
+              format("--set-env=/proc/self/fd/%d", memory_file(span_of(words_join(&lines, "\n")))),
+              operands.at[0], "--");
+    words_add_all(&own_words, words_vector(&operands) + 1);
+    crossing->launch->argv = own_words;
+}
+
 static void rewrite(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
@@ -92,6 +112,8 @@ static void rewrite(struct crossing *crossing)
     const char *helper = mounts_path(launch->view.plan.helper);
     launch->env = env_without_chain(&launch->env);
     if (!added.count || !helper_runs_with(&added, helper)) {
+        if (option_value(&options, "unset-env") && crossing->plain.count)
+            outlast_unset_env(crossing);
         tell_of_no_mounts(crossing, "envprop cannot be mounted into this image, as on /mnt/9");
         return;
     }

@@ -19,6 +19,7 @@ static const struct syntax syntax = {SET("conf", "env", "mount", "rc"),
                                      "", .switches = "hrw"};
 static size_t end_of_options, image;
 static bool can_mount;
+static const char *configuration;
 
 static bool read_call(struct crossing *crossing)
 {
@@ -34,9 +35,12 @@ static bool read_call(struct crossing *crossing)
         return run_as_typed(crossing, NULL);
     if (options.unknown)
         return run_as_typed(crossing, "an option is unknown or lacks its value");
-    for (char *const *it = words_vector(&options.found); *it; it++)
+    for (char *const *it = words_vector(&options.found); *it; it++) {
         if (IS_ANY(entry_name(*it), "e", "env") && text_has(entry_value(*it), '='))
             env_put(&crossing->assigned, entry_value(*it));
+        else if (IS_ANY(entry_name(*it), "c", "conf"))
+            configuration = format("--conf=%s", entry_value(*it));
+    }
     can_mount = text_equal(launch->argv.at[verb], "start");
     crossing->own_names = container_names;
     words_add(&crossing->extra, container_entry(0));
@@ -64,8 +68,8 @@ static const char *containers_preload(const struct crossing *crossing)
     struct question question = {launch->path, .env = env_without_chain(&launch->env),
                                 .input =
                                     pipe_with("echo \"" PRELOAD_LINE "$" PRELOAD_VARIABLE "\"\n")};
-    WORDS_ADD(&question.argv, launch->argv.at[0], "start", "--rc", "/dev/stdin",
-              launch->argv.at[image]);
+    WORDS_ADD(&question.argv, launch->argv.at[0], "start", "--rc", "/dev/stdin", configuration);
+    words_add(&question.argv, launch->argv.at[image]);
     const char *line = strstr(answer_to(&question), PRELOAD_LINE);
     close(question.input);
     return line ? first_line(line + strlen(PRELOAD_LINE)) : "";

@@ -23,7 +23,7 @@ static bool find_place(const struct launch *launch)
     const struct words *argv = &launch->argv;
     for (place = 1; place < argv->count && argv->at[place++][0] == '-';)
         ;
-    if (!may_have_rules(argv))
+    if (!may_have_rules(argv) && !static_program_in(launch, place))
         return true;
     struct question question = {launch->path, .env = env_without_chain(&launch->env)};
     WORDS_ADD(&question.argv, argv->at[0], argv->at[place - 1], "--help");
@@ -74,13 +74,14 @@ static void rewrite(struct crossing *crossing)
     for (size_t i = 0; i < crossing->packed.count; i++)
         if (!is_utf8(crossing->packed.at[i]))
             env_set(&launch->env, name_of_entry(crossing->packed.at[i]), NULL);
-    tell_of_static_program(crossing);
+    tell_of_static_program(crossing, place ? place : 1);
     if (!place)
         return;
-    /* Flux puts in what its rules so far have given, or else the caller's value. */
+    /* Flux puts in what its rules so far have given, or else the caller's value. Braces would be
+     * bulksubmit's own. */
     words_insert(
         &launch->argv, place,
-        format("--env=" PRELOAD_VARIABLE "=${" PRELOAD_VARIABLE "}:%s", launch->view.plan.library));
+        format("--env=" PRELOAD_VARIABLE "=$" PRELOAD_VARIABLE ":%s", launch->view.plan.library));
     struct words names = names_to_pass(crossing);
     for (size_t i = 0; i < names.count; i++)
         words_insert(&launch->argv, place, format("--env=%s", names.at[i]));

@@ -37,7 +37,7 @@ static const char *ask(const char *program, const char *option, const char *valu
 
 static const char *ask_queue(void)
 {
-    const char *user = env_get(&typed_env, "USER"), *table = user ? ask("qstat", "-u", user) : NULL;
+    const char *user = account_name(&typed_env), *table = user ? ask("qstat", "-u", user) : NULL;
     struct words lines = words_split(table, "\n"), ids = {0};
     for (size_t i = 0; i < lines.count; i++) {
         struct words fields = words_split(lines.at[i], " ");
@@ -48,14 +48,25 @@ static const char *ask_queue(void)
     return ids.count ? ask("qstat", "-j", words_join(&ids, ",")) : table;
 }
 
+/* In the list, no sign marks a value's end. So -verify gets none with a comma. */
+static const char *without_commas(const char *text)
+{
+    char *copy = format("%s", text);
+    for (char *comma = copy; (comma = strchr(comma, ','));)
+        *comma = ';';
+    return copy;
+}
+
 /* The job's variables, by -verify, which submits nothing. NULL if the call is refused. */
 static const char *verified_list(const struct launch *launch, const struct words *argv,
                                  const struct words *env)
 {
-    struct question question = {launch->path, words_from(words_vector(argv)), *env,
+    struct question question = {launch->path, words_from(words_vector(argv)),
+                                words_from(words_vector(env)),
                                 script ? memory_file(span_of(script)) : 0, .with_errors = true};
-    /* -clear, also in a file of options, takes an earlier -verify away, and the job would be real.
-     */
+    for (size_t i = 0; i < env->count; i++)
+        question.env.at[i] = without_commas(env->at[i]);
+    /* -clear, also in a file of options, takes an earlier -verify away: the job would be real. */
     for (size_t place = argv->count; place > 0; place--)
         if (place == 1 || text_equal(argv->at[place - 1], "-clear") ||
             text_equal(argv->at[place - 2], "-@"))
@@ -75,7 +86,7 @@ static const char *verified_list(const struct launch *launch, const struct words
     return end ? copy_span((struct span){list, (size_t)(end + 1 - list)}) : list;
 }
 
-/* What follows NAME= in the list, or NULL. No sign marks a value's end. */
+/* What follows NAME= in the list, or NULL.  */
 static const char *value_in(const char *list, const char *name)
 {
     const char *key = format(",%s=", name), *at = strstr(format(",%s", list), key);
@@ -102,7 +113,13 @@ static const char *typed_list(const struct words *argv)
 
 static bool is_task(const struct launch *launch)
 {
-    return text_equal(launch->name, "qrsh") && words_have(&launch->argv, "-inherit");
+    const struct words *argv = &launch->argv;
+    for (size_t i = 1; i < argv->count && argv->at[i][0] == '-'; i++) {
+        if (text_equal(argv->at[i], "-inherit"))
+            return text_equal(launch->name, "qrsh");
+        i += IS_ANY(span_of(argv->at[i]), "-v", "-now", "-pty", "-wd");
+    }
+    return false;
 }
 
 static void note_assigned(struct crossing *crossing)
@@ -111,7 +128,7 @@ static void note_assigned(struct crossing *crossing)
         const char *name = name_of_entry(it->name), *given = value_in(given_list, name);
         if (!given || !it->remembered)
             continue;
-        const char *own = entry_value(it->remembered);
+        const char *own = without_commas(entry_value(it->remembered));
         size_t size = strcspn(own, "\n");
         bool is_same = size > MAX_ENTRY_SIZE
                            ? !strncmp(given, own, MAX_ENTRY_SIZE)
@@ -126,6 +143,8 @@ static bool read_call(struct crossing *crossing)
     struct launch *launch = crossing->launch;
     if (crossing->is_idle)
         return false;
+    if (launch->argv.count == 2 && IS_ANY(span_of(launch->argv.at[1]), "-help", "--*"))
+        return run_as_typed(crossing, NULL);
     typed_env = env_without_chain(&launch->env);
     given_list = is_task(launch) ? typed_list(&launch->argv)
                                  : verified_list(launch, &launch->argv, &typed_env);
@@ -213,6 +232,10 @@ static void rewrite(struct crossing *crossing)
     words_add(&names, take_preload(crossing, given ? first_item(given) : NULL));
     if (is_task(launch))
         mask_submission(&names);
+    for (size_t i = 2; i < launch->argv.count; i++) /* else a shell starts, and has the library */
+        if (text_equal(launch->argv.at[i - 1], "-noshell") ||
+            (text_equal(launch->argv.at[i - 1], "-shell") && *launch->argv.at[i] == 'n'))
+            tell_of_static_program(crossing, i);
     if (!insert_list(launch, words_join(&names, ","))) {
         launch->env = typed_env;
         run_as_typed(crossing, "no -v brings its variables in");

@@ -1,5 +1,6 @@
 #include "bridges/pbs/call.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "bridges/scanner.h"
@@ -62,6 +63,8 @@ struct pbs_call pbs_call_read(const struct launch *launch)
     bool has_script =
         operand ? !text_equal(operand, "--") : !option_value(&typed, "I") && !typed.unknown;
     const char *script = has_script ? peek_file(file, MAX_SCRIPT_SIZE).at : "";
+    call.submits_nothing = (!script && errno == ENOENT) ||
+                           (launch->argv.count == 2 && text_equal(launch->argv.at[1], "--version"));
     const char *prefix = option_value(&typed, "C");
     prefix = prefix ? prefix : env_get(&launch->env, "PBS_DPREFIX");
     read_directives(script ? script : "", prefix ? prefix : "#PBS", &written);

@@ -5,6 +5,7 @@
 #include "bridges/passing.h"
 #include "bridges/pbs/call.h"
 #include "bridges/private.h"
+#include "bridges/scanner.h"
 #include "common/io.h"
 #include "common/memory.h"
 
@@ -21,7 +22,7 @@ static const char *ask(struct words argv)
 
 static const char *ask_queue(void)
 {
-    const char *user = env_get(&typed_env, "USER");
+    const char *user = account_name(&typed_env);
     const char *ids = user ? ask(words_split(format("qselect -u %s", user), " ")) : NULL;
     return ids && *ids ? ask(words_split(format("qstat -f -w %s", ids), " \n")) : ids;
 }
@@ -37,17 +38,22 @@ static void choose_private_file(struct crossing *crossing)
         private_clean_up(crossing->private_file, ask_queue);
 }
 
+/* The node gives the job these, whatever its list has. */
+static bool is_overridden(struct span name)
+{
+    return set_has(set_by_scheduler, name) ||
+           IS_ANY(name, "HOME", "LOGNAME", "USER", "SHELL", "TMPDIR", "OMP_NUM_THREADS");
+}
+
 static bool is_own_to_qsub(struct span name)
 {
-    return set_has(set_by_scheduler, name) || name_is_local(name) ||
-           IS_ANY(name, "HOME", "LANG", "LOGNAME", "USER", "PATH", "MAIL", "SHELL", "TZ");
+    return is_overridden(name) || name_is_local(name) || IS_ANY(name, "LANG", "PATH", "MAIL", "TZ");
 }
 
 static enum fate fate(const char *entry)
 {
     struct span name = entry_name(entry);
-    bool is_plain =
-        is_identifier(name) && !is_own_to_qsub(name) && !span_is(name, "OMP_NUM_THREADS");
+    bool is_plain = is_identifier(name) && !is_own_to_qsub(name);
     for (const char *at = entry; *at; at++)
         is_plain &= *at >= ' ' && *at <= '~' && !text_has("'\"\\,", *at);
     return is_plain ? FATE_PLAIN : FATE_PACKED;
@@ -80,7 +86,9 @@ static void read_items(struct crossing *crossing)
             given_preload = entry_value(entry);
             continue;
         }
-        if (text_has(entry, '=') && call.is_typed)
+        if (is_overridden(entry_name(entry)))
+            item = call.is_typed ? item : NULL;
+        else if (text_has(entry, '=') && call.is_typed)
             env_put(&crossing->assigned, entry);
         else if (text_has(entry, '='))
             item = moved_item(crossing, entry);
@@ -94,8 +102,8 @@ static bool read_call(struct crossing *crossing)
 {
     typed_env = env_without_chain(&crossing->launch->env);
     call = pbs_call_read(crossing->launch);
-    if (call.doubt)
-        return run_as_typed(crossing, call.doubt);
+    if (call.doubt || call.submits_nothing)
+        return run_as_typed(crossing, call.submits_nothing ? NULL : call.doubt);
     crossing->far_side = FAR_SCRIPT;
     crossing->own_names = set_by_scheduler;
     read_items(crossing);
@@ -107,6 +115,8 @@ static void rewrite(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
     withdraw_secrets(crossing);
+    if (operand_at(&launch->argv, call.end_of_options) > call.end_of_options)
+        tell_of_static_program(crossing, call.end_of_options);
     struct words list = names_to_pass(crossing);
     words_add(&list, take_preload(crossing, given_preload));
     for (size_t i = 0; i < call.items.count; i++) {

@@ -27,22 +27,35 @@ static bool is_namesake(const struct launch *launch)
     return (launch->argv.count < 2 || launch->argv.at[1][0] != '-') && !is_prrte(launch);
 }
 
+/* The operands of the call's own -x. What follows a program is that program's, up to a ":". */
+static struct words exported_words(const struct launch *launch)
+{
+    struct words exported = {0};
+    bool is_in_command = false;
+    for (char *const *it = words_vector(&launch->argv) + 1; *it; it++) {
+        if (is_in_command)
+            is_in_command = !text_equal(*it, ":");
+        else if (text_equal(*it, "-x") && it[1])
+            words_add(&exported, *++it);
+        else
+            is_in_command = search_program(shared_arena(), *it, env_get(&launch->env, "PATH"));
+    }
+    return exported;
+}
+
 static bool read_call(struct crossing *crossing)
 {
     const struct launch *launch = crossing->launch;
     if (!is_prrte(launch))
         return false;
-    struct words sent = {0};
+    struct words sent = {0}, exported = exported_words(launch);
     words_add(&sent, DAEMONS_OWN);
-    for (size_t i = 2; i < launch->argv.count; i++) {
-        const char *word = launch->argv.at[i];
-        if (!text_equal(launch->argv.at[i - 1], "-x"))
-            continue;
-        words_add(&sent, name_of_entry(word));
-        if (text_after(word, PRELOAD_VARIABLE "="))
-            given_preload = entry_value(word);
-        else if (text_has(word, '='))
-            words_add(&crossing->assigned, word);
+    for (char *const *it = words_vector(&exported); *it; it++) {
+        words_add(&sent, name_of_entry(*it));
+        if (text_after(*it, PRELOAD_VARIABLE "="))
+            given_preload = entry_value(*it);
+        else if (text_has(*it, '='))
+            words_add(&crossing->assigned, *it);
     }
     FOR_EACH_VARIABLE(it, &launch->view) {
         if (it->remembered && variable_is_kept(it, false))
@@ -64,10 +77,14 @@ static enum fate fate(const char *entry)
 static void rewrite(struct crossing *crossing)
 {
     struct launch *launch = crossing->launch;
-    tell_of_static_program(crossing);
+    tell_of_static_program(crossing, 1);
     struct words argv = {0}, names = names_to_pass(crossing);
     WORDS_ADD(&argv, launch->argv.at[0], "-x", take_preload(crossing, given_preload));
-    words_add(&names, PLAN_VARIABLE); /* PRRTE 3.0.14 drops the last -x */
+    /* PRRTE 3.0.14 drops the last -x. That must be neither envprop's nor one for a kept name. */
+    for (char *const *it = words_vector(&crossing->assigned); *it; it++)
+        if (view_find(&launch->view, entry_name(*it)) >= 0 && !words_have(&launch->argv, ":"))
+            words_add(&names, *it);
+    words_add(&names, PLAN_VARIABLE);
     for (size_t i = 0; i < names.count; i++)
         WORDS_ADD(&argv, "-x", names.at[i]);
     words_add_all(&argv, words_vector(&launch->argv) + 1);
