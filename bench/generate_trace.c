@@ -1,23 +1,26 @@
 /*
  * generate-trace DIR HOSTS RANKS_PER_HOST: the trace of an Open MPI launch in which ssh loses LOST.
- * Each rank has the four records and the 55 new variables that a real one has.
+ * Each rank has the four records, the 55 new variables and the 20 libraries that a real one has. On
+ * the last host, the login sets one variable otherwise.
  */
 #include <err.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "record/record.h"
+#include "record/process.h"
 
 enum {
     LOGIN_VARIABLES = 40,
     RANK_VARIABLES = 55,
+    LIBRARIES = 20,
 };
 
 struct output {
     FILE *file;
     struct view view;
     uint64_t last_node;
+    const char *objects;
 };
 
 static struct words variables(const char *prefix, unsigned count, unsigned value)
@@ -42,6 +45,12 @@ static uint64_t put(struct output *output, struct record_head head, const struct
         record_put_decision(&record, decision, NULL);
     if (target)
         record_put(&record, TAG_HOST, span_of(target));
+    if (head.kind == RECORD_STARTED || head.kind == RECORD_NEW) {
+        record_put_limits(&record, TAG_LIMITS);
+        record_put_folder(&record, TAG_FOLDER);
+    }
+    if (head.kind == RECORD_STARTED)
+        record_put(&record, TAG_OBJECTS, span_of(output->objects));
     record_put_changes(&record, none, after, false);
     struct span line = record_end(&record);
     fwrite(line.at, 1, line.size, output->file);
@@ -77,8 +86,13 @@ int main(int argc, char *argv[])
         errx(2, "usage: generate-trace DIR HOSTS RANKS_PER_HOST");
     int32_t hosts = text_to_index(argv[2]), each = text_to_index(argv[3]);
     FILE *head = open_host(argv[1], "head");
-    struct output output = {
-        head, {.plan.trace_key = "0123456789abcdef", .slots = &(uint32_t){0}}, 0};
+    struct output output = {head,
+                            {.plan.trace_key = "0123456789abcdef", .slots = &(uint32_t){0}},
+                            0,
+                            "/home/user/app=0123456789abcdef:"};
+    for (int i = 0; i < LIBRARIES; i++)
+        output.objects = format(
+            "%s/usr/lib/x86_64-linux-gnu/libpart%d.so.1=0123456789abcdef:", output.objects, i);
     struct decision launcher = {.launcher = launcher_named("orterun"), .next.role = ROLE_LAUNCHER};
     struct decision ssh = {.launcher = launcher_named("ssh"), .next.role = ROLE_LAUNCHER};
     struct words login = variables("LOGIN", LOGIN_VARIABLES, 1),
@@ -91,6 +105,8 @@ int main(int argc, char *argv[])
     for (int32_t i = 0; i < hosts; i++) {
         const char *host = format("n%d", i + 1);
         output.file = head;
+        if (i + 1 == hosts)
+            env_set(&login, "LOGIN_0", "stray");
         uint64_t call = put(&output, (struct record_head){RECORD_CALL, 0, root, .name = "ssh"},
                             &ssh, NULL, host);
         output.file = open_host(argv[1], host);

@@ -25,9 +25,12 @@ shared_sources = files(
   'plan/state.c',
   'plan/unset.c',
   'plan/view.c',
+  'record/copies.c',
   'record/ends.c',
   'record/parent.c',
+  'record/process.c',
   'record/record.c',
+  'record/snapshot.c',
   'record/tracefile.c',
 )
 
@@ -40,6 +43,7 @@ preload_sources = files(
   'preload/linked.c',
   'preload/login.c',
   'preload/next.c',
+  'preload/objects.c',
   'preload/own_ranks.c',
   'preload/scratch.c',
   'preload/self.c',

@@ -31,6 +31,7 @@
 
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
+#define CONTAINER_SCRIPT "99-zz-envprop.sh"
 
 /* The helper's first argument: what it is asked to do. */
 #define HELPER_COMMAND "--command"

@@ -11,6 +11,11 @@ static bool examine(const char *path, struct stat *status)
     return SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, (long)path, (long)status) == 0;
 }
 
+bool file_exists(const char *path)
+{
+    return examine(path, &(struct stat){0});
+}
+
 bool file_has_content(const char *path)
 {
     struct stat status = {0};

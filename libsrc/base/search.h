@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 
+bool file_exists(const char *path);
 /* An empty file is none: a container leaves those where something was mounted. */
 bool file_has_content(const char *path);
 bool is_runnable(const char *path);

@@ -78,6 +78,14 @@ bool text_equal(const char *left, const char *right)
     return rest && !*rest;
 }
 
+const char *text_find(const char *text, const char *part)
+{
+    for (; *text; text++)
+        if (*text == *part && text_after(text, part))
+            return text;
+    return NULL;
+}
+
 const char *text_base_name(const char *path)
 {
     return span_base_name(span_of(path)).at;

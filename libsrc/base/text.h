@@ -23,6 +23,8 @@ bool text_has(const char *text, char wanted);
 bool text_equal(const char *left, const char *right);
 /* What follows prefix in text, or NULL. */
 const char *text_after(const char *text, const char *prefix);
+/* Where part first stands in text, or NULL. */
+const char *text_find(const char *text, const char *part);
 const char *text_base_name(const char *path);
 /* Reads the digits at *rest. Returns false if there are none or they exceed 32 bits. */
 bool text_take_number(const char **rest, uint32_t *number);

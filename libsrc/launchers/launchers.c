@@ -118,7 +118,8 @@ const struct launcher launchers[] = {
                .launch_parts = SET("TORCHELASTIC_RUN_ID", "MASTER_PORT"), .repeats = true,
                .markers = SET("TORCHELASTIC_RUN_ID", "RANK")},
      .local_names = SET("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
-                        "TORCHELASTIC_*")},
+                        "TORCHELASTIC_*"),
+     .own_names = SET("ROLE_*", "GROUP_*", "MASTER_*", "TORCH_*")},
     {PROGRAM_LAUNCHER, .programs = SET("deepspeed", "deepspeed.launcher.runner"),
      .daemons = SET("deepspeed.launcher.launch"), .is_script = true,
      .named_child = CHILD_TAKES_PLACE,
@@ -136,15 +137,16 @@ const struct launcher launchers[] = {
                .ordered_hosts = slurm_hosts, .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"),
                .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID")},
      .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
-     .local_names = SET("SLURM_*", "SLURMD_*")},
+     .local_names = SET("SLURM_*", "SLURMD_*"), .own_names = SET("SRUN_*", "ENVIRONMENT")},
     {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = SET("sbatch")},
     {PROGRAM_TRANSPORT, .programs = SET("salloc")},
     {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, SET("pbs_tmrsh", "pbsdsh"), .job_id = "PBS_JOBID",
      .host_list = "PBS_NODEFILE",
-     .local_names = SET("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT")},
+     .local_names = SET("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT"),
+     .own_names = SET("PBS_*", "NCPUS")},
     {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = SET("qsub")},
     {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, SET("bsub"), .job_id = "LSB_JOBID",
-     .host_list = "LSB_DJOB_HOSTFILE"},
+     .host_list = "LSB_DJOB_HOSTFILE", .own_names = SET("LSB_*", "LSF_*", "LS_*")},
     {PROGRAM_LAUNCHER, .programs = SET("jsrun"),
      .ranks = {FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_"), .launch_id = NULL},
      .local_names = SET("JSM_NAMESPACE_*")},
@@ -155,7 +157,8 @@ const struct launcher launchers[] = {
     {PROGRAM_LAUNCHER, .programs = SET("flux mini", "flux-shell"),
      .ranks = {FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
                .launch_id = "FLUX_JOB_ID", .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
-     .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI")},
+     .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI"),
+     .own_names = SET("FLUX_*")},
     {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, SET("flux batch", "flux alloc"),
      .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
     {PROGRAM_LAUNCHER, .programs = SET("flux start", "flux broker", "flux-start", "flux-broker"),
@@ -173,7 +176,9 @@ const struct launcher launchers[] = {
      .local_names = SET("OMPI_COMM_WORLD_*", "OMPI_UNIVERSE_SIZE", "OMPI_APP_CTX_NUM_PROCS",
                         "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
                         "OMPI_COMMAND", "OMPI_MCA_ess*", "OMPI_MCA_orte_*_uri",
-                        "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix")},
+                        "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix"),
+     .own_names = SET("OMPI_*", "OPAL_*", "PRTE_*", "HFI_NO_BACKTRACE", "IPATH_NO_BACKTRACE",
+                      "ZES_ENABLE_SYSMAN")},
     {PROGRAM_LAUNCHER, BRIDGE_PRUN, SET("prun --dvm-uri*", "prun --system-server*"),
      .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
     {PROGRAM_LAUNCHER, BRIDGE_PRUN, SET("prun"), .only_above_ranks = true,
@@ -185,14 +190,16 @@ const struct launcher launchers[] = {
      .other_families = HYDRA | FAMILY_BIT(FAMILY_MVAPICH3), .limiting_options = hydra_limits,
      .local_names =
          SET("PMI_*", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
-             "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID")},
+             "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID"),
+     .own_names = SET("I_MPI_*", "HYDRA_*", "MPIR_CVAR_*", "GFORTRAN_UNBUFFERED_PRECONNECTED")},
     {PROGRAM_LAUNCHER, /* Hydra with -pmi-port */
      .ranks = {FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS", NULL,
                HYDRA_LAUNCH, .repeats = true}},
     {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh"), .daemons = SET("mpispawn"),
      .other_families = FAMILY_BIT(FAMILY_MVAPICH3),
      .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
-     .local_names = SET("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*")},
+     .local_names = SET("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*"),
+     .own_names = SET("MV2_*", "MVP_*", "MPIRUN_*")},
     {PROGRAM_LAUNCHER, /* MVAPICH 3 */
      .ranks = {FAMILY_MVAPICH3, NUMBERS("MVP_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
      .local_names = SET("MVP_COMM_WORLD_*")},
@@ -205,7 +212,8 @@ const struct launcher launchers[] = {
      .ranks = {FAMILY_PMIX, "PMIX_RANK", .launch_id = "PMIX_NAMESPACE",
                .markers = SET("PMIX_RANK", "PMIX_NAMESPACE")},
      .local_names = SET("PMIX_RANK", "PMIX_ID", "PMIX_NAMESPACE", "PMIX_HOSTNAME", "PMIX_SERVER_*",
-                        "PMIX_DSTORE_*")},
+                        "PMIX_DSTORE_*"),
+     .own_names = SET("PMIX_*")},
     {PROGRAM_LAUNCHER, .programs = SET("blaunch"),
      .ranks = {FAMILY_LSF, "LSF_PM_TASKID", .correct = count_from_1},
      .local_names = SET("LSF_PM_*")},
@@ -217,9 +225,11 @@ const struct launcher launchers[] = {
     {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, SET("condor_submit_dag"),
      .advice = "put envprop-run into each node's own submit file"},
     {PROGRAM_TRANSPORT, BRIDGE_QRSH, SET("qrsh"), .job_id = "JOB_ID", .job_sign = "SGE_ROOT",
-     .host_list = "PE_HOSTFILE"},
+     .host_list = "PE_HOSTFILE",
+     .own_names = SET("SGE_*", "QRSH_*", "TMP", "QUEUE", "REQUEST", "REQNAME", "ARC")},
     {PROGRAM_TRANSPORT, BRIDGE_SSH, SET("ssh", "rsh"), .local_names = SET("SSH_*")},
-    {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = SET("apptainer", "singularity")},
+    {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, SET("apptainer", "singularity"),
+     .own_names = SET("APPTAINER*", "SINGULARITY*")},
     {PROGRAM_TRANSPORT, BRIDGE_PODMAN, SET("podman"), .verbs = &docker_verbs},
     {PROGRAM_TRANSPORT, BRIDGE_CHARLIECLOUD, .programs = SET("ch-run")},
     {PROGRAM_TRANSPORT, BRIDGE_ENROOT, SET("enroot"), .verbs = &enroot_verbs},
@@ -247,6 +257,9 @@ const struct launcher launchers[] = {
 const struct launcher named_launcher = {PROGRAM_LAUNCHER, .named_child = CHILD_TAKES_PLACE,
                                         .other_families = ANY_MPI | FAMILY_BIT(FAMILY_CUSTOM),
                                         .limiting_options = hydra_limits};
+
+const char *const container_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
+                                       "PS1",  "PROMPT_COMMAND",  NULL};
 
 static bool has_call(glob_set calls, struct command command)
 {
@@ -320,6 +333,14 @@ bool name_is_local(struct span name)
 {
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if (set_has(launchers[i].local_names, name))
+            return true;
+    return false;
+}
+
+bool name_is_a_launchers(struct span name)
+{
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (set_has(launchers[i].own_names, name))
             return true;
     return false;
 }

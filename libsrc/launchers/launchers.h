@@ -138,6 +138,7 @@ struct launcher {
     const char *input_folder;  /* where a job finds the files that were sent with it */
     const char *host_list;     /* a glob for its variables */
     glob_set local_names;      /* variables that describe one host or one launch */
+    glob_set own_names;        /* more that it sets by itself, and a user may set too */
     glob_set limiting_options; /* with which it passes on less */
 };
 
@@ -159,5 +160,11 @@ bool launcher_is_transport(const struct launcher *launcher);
 const char *wrapper_second_stage(const char *name);
 /* Describes one host or one launch, so a glob keeps it only below a rank's start. */
 bool name_is_local(struct span name);
+
+/* Some launcher or engine sets it by itself. */
+bool name_is_a_launchers(struct span name);
+
+/* An image's own, which --all leaves alone. */
+extern const char *const container_names[];
 
 #endif

@@ -130,7 +130,7 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         rule.linked_place = plan->linked_count++;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
                rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ &&
-               rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC) {
+               rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC && rule.kind != ITEM_RECORDED) {
         return DECODED_NEWER;
     }
     struct rule *added = &plan->rules[plan->count++];
@@ -163,6 +163,8 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
             plan->verbose = true;
         else if (rule.kind == ITEM_OBSERVE)
             plan->observes = true;
+        else if (rule.kind == ITEM_ORIGIN)
+            rule.is_from_file = *rule.text;
         else if (rule.kind == ITEM_GROUP)
             rule.group = plan->count;
         else

@@ -25,6 +25,8 @@ enum item_kind {
     ITEM_OBSERVE = 'o',
     ITEM_SECRET = 'S',
     ITEM_PUBLIC = 'U',
+    ITEM_RECORDED = 'D',      /* a glob for the names whose values a trace holds */
+    ITEM_ORIGIN = 'G',        /* "file" if the next rules are a configuration's, else empty */
     ITEM_CANARY = 'C',        /* its NAME=VALUE */
     ITEM_LAUNCH_FOLDER = 'F', /* only where %{launch} or %{root_*} is used; it may be empty */
     /* Selectors, which hold for the rules up to the next ITEM_GROUP. */
@@ -85,6 +87,7 @@ struct rule {
     uint8_t flags, scope;
     uint8_t linked_place; /* of an ITEM_LINKED among the plan's */
     bool is_glob;
+    bool is_from_file;
     bool is_on_hosts;   /* has --on */
     bool is_overridden; /* by a later rule that has been applied */
 };

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/names.h"
+#include "base/search.h"
 
 /* A harmless word hides the telling one inside it, and no other. */
 static const char *const harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
@@ -88,4 +89,20 @@ bool is_secret(const struct plan *plan, const char *text)
         return value_tells(text);
     return is_made_of_one || name_tells(name) || value_tells(entry_value(text)) ||
            (text_has(text, ':') && has_password_before_host(text));
+}
+
+/* A path, such as that of a file of keys, is part of other paths without telling a secret. */
+bool is_worth_copying(const struct plan *plan, const char *entry)
+{
+    const char *value = entry_value(entry);
+    return span_of(value).size >= MIN_COPIED_SIZE && is_secret(plan, entry) &&
+           (*value != '/' || !file_exists(value));
+}
+
+bool is_public(const struct plan *plan, struct span name)
+{
+    FOR_EACH_RULE(it, plan)
+        if (it->kind == ITEM_PUBLIC && glob_match(span_of(it->text), name))
+            return true;
+    return false;
 }

@@ -167,7 +167,7 @@ static void meet_login_files(struct arrival *arrival)
     process.view.drops_odd_names =
         is_shell(span_of(login.shell)) && !text_equal(login.shell, "bash");
     if (!login.way || process.view.state.flags & STATE_LOGIN_IS_SETTLED ||
-        !view_has_values(&process.view))
+        (!view_has_values(&process.view) && !process.view.plan.trace_folder))
         return;
     if (login.way != LOGIN_OUT_OF_REACH && helper_is_present(arrival->name))
         with_scratch(restart_login_shell, arrival);

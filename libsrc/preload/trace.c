@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "preload/next.h"
+#include "preload/objects.h"
 #include "preload/scratch.h"
+#include "record/process.h"
 
 enum {
     BARE_RECORD_SIZE = 1024
@@ -11,7 +13,7 @@ enum {
 
 /* Written by the constructor, and in a child of fork, which has its own copy. */
 static struct {
-    uint64_t node, first_node;
+    uint64_t node, first_node, copies;
     const char *name;
     struct snapshot environment;
 } own;
@@ -29,7 +31,7 @@ bool trace_has_call(const char *name, char *const envp[])
 
 void trace_name_parent(struct traced_call *traced, struct edit *edit)
 {
-    traced->parent = parent_entry_make(&process.view.plan, own.node, "", NULL);
+    traced->parent = parent_entry_make(&process.view.plan, own.node, own.copies, "", NULL);
     edit->entries[VARIABLE_PARENT] = traced->parent.text;
 }
 
@@ -43,9 +45,13 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
     traced->head = trace_head(plan, RECORD_CALL, 0, own.node, decision->name);
     if (traced->makes_process)
         traced->head.pid = 0;
-    traced->parent = parent_entry_make(plan, traced->head.node, decision->name, envp);
+
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
+    record.copies =
+        own.copies | copies_find(plan, own.environment, passed) | copies_find(plan, given, passed);
+    traced->parent =
+        parent_entry_make(plan, traced->head.node, record.copies, decision->name, envp);
     record_put_decision(&record, decision, asked->argv);
     if (end)
         record_put(&record, TAG_END, span_of(end_text(end)));
@@ -76,11 +82,13 @@ void trace_restart(struct traced_call *traced, struct arena *arena, const struct
 {
     traced->head =
         trace_head_on_arrival(&process.view.plan, RECORD_AMEND, decision->name, old_envp);
-    traced->parent =
-        parent_entry_make(&process.view.plan, traced->head.node, decision->name, start->envp);
+
     struct snapshot none = {0}, before = snapshot_take(arena, old_envp),
                     after = snapshot_take(arena, start->envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
+    record.copies = parent_copies(&process.view.plan, old_envp, before);
+    traced->parent = parent_entry_make(&process.view.plan, traced->head.node, record.copies,
+                                       decision->name, start->envp);
     record_put_decision(&record, decision, start->argv);
     if (traced->head.kind == RECORD_NEW)
         record_put_changes(&record, none, before, false);
@@ -110,7 +118,7 @@ static void put_unloaded(struct record *record, char *const envp[])
 static void become_parent(const struct report *arrival)
 {
     struct parent_entry parent =
-        parent_entry_make(&process.view.plan, own.node, own.name, arrival->envp);
+        parent_entry_make(&process.view.plan, own.node, own.copies, own.name, arrival->envp);
     char *value = (char *)envp_value(arrival->envp, PARENT_VARIABLE);
     struct span wanted = span_of(entry_value(parent.text));
     if (value && span_of(value).size == wanted.size)
@@ -126,17 +134,22 @@ static bool report_arrival(struct arena *arena, void *context)
     struct snapshot none = {0}, environment = snapshot_take(arena, copy_of(arena, arrival->envp));
 
     struct record record = record_begin(arena, &process.view, &head);
+    record.copies = parent_copies(&process.view.plan, arrival->envp, environment);
     if (head.kind == RECORD_NEW) {
         record_put_decision(&record, arrival->decision, NULL);
         record_put_changes(&record, none, environment, false);
     }
     put_unloaded(&record, arrival->envp);
+    record_put_limits(&record, TAG_LIMITS);
+    record_put_folder(&record, TAG_FOLDER);
+    put_objects(&record, arrival->decision->next.role != ROLE_LAUNCHER);
     struct span line = record_end(&record);
     if (arena->full)
         return false;
 
     trace_write(&process.view.plan, line);
     own.node = own.first_node = head.node;
+    own.copies = record.copies;
     own.name = name;
     own.environment = environment;
     if (head.kind == RECORD_NEW)

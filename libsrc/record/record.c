@@ -4,33 +4,11 @@
 #include "base/names.h"
 #include "base/siphash.h"
 #include "plan/secrets.h"
+#include "record/copies.h"
 
-static const char **slot_for(struct snapshot snapshot, struct span name)
-{
-    for (size_t i = span_hash(name);; i++) {
-        const char **slot = &snapshot.slots[i & snapshot.mask];
-        if (!*slot || span_equal(entry_name(*slot), name))
-            return slot;
-    }
-}
-
-struct snapshot snapshot_take(struct arena *arena, char *const envp[])
-{
-    size_t size = 2, count = vector_count(envp);
-    while (size <= count + count / 2)
-        size *= 2;
-    struct snapshot snapshot = {arena_take(arena, size * sizeof(char *)), size - 1};
-    for (size_t i = 0; snapshot.slots && i < count; i++) {
-        const char *entry = envp[i];
-        struct span name = entry_name(entry);
-        if (!name.size || !name.at[name.size] || text_after(entry, "ENVPROP_"))
-            continue;
-        const char **slot = slot_for(snapshot, name);
-        if (!*slot)
-            *slot = span_is(name, PRELOAD_VARIABLE) ? preload_without_library(arena, entry) : entry;
-    }
-    return snapshot;
-}
+enum {
+    MAX_PREFIX_SIZE = 512
+};
 
 static void put_escaped(struct arena *arena, struct span text, const char *also)
 {
@@ -69,6 +47,11 @@ void record_put(struct record *record, char tag, struct span text)
     put_escaped(record->arena, text, tag >= 'a' ? "" : ":");
 }
 
+void record_put_more(struct record *record, struct span text)
+{
+    put_escaped(record->arena, text, ":");
+}
+
 static void put_numbers(struct record *record, char tag, const uint32_t numbers[], size_t count)
 {
     record_put(record, tag, span_of(""));
@@ -98,20 +81,75 @@ void record_put_decision(struct record *record, const struct decision *decision,
             record_put(record, TAG_OPTION, entry_name(*argv));
 }
 
+bool name_is_list(struct span name)
+{
+    return IS_ANY(name, "*PATH", "*_DIRS", PRELOAD_VARIABLE);
+}
+
+static bool is_asked_for(const struct plan *plan, struct span name)
+{
+    FOR_EACH_RULE(it, plan)
+        if (it->kind == ITEM_RECORDED && glob_match(span_of(it->text), name))
+            return true;
+    return false;
+}
+
+static void put_entry_hash(struct record *record, struct span entry)
+{
+    arena_put_hex(record->arena, siphash(record->view->plan.trace_key, entry), 8);
+}
+
+void record_put_own_entries(struct record *record, const char *program)
+{
+    const char *name = text_base_name(program), *bin = name - span_of("/bin/").size;
+    if (!is_daemon(name) || !glob_match(span_of("/?*/bin/*"), span_of(program)) ||
+        !text_after(bin, "/bin/") || text_after(program, "/usr/bin/"))
+        return;
+    for (glob_set it = SET("/bin", "/lib", "/lib64"); *it; it++) {
+        char bytes[MAX_PREFIX_SIZE];
+        struct arena arena = {.base = bytes, .size = sizeof bytes};
+        arena_put(&arena, (struct span){program, (size_t)(bin - program)});
+        arena_put_text(&arena, *it);
+        struct span entry = span_of(arena_end_text(&arena, 0));
+        record_put(record, TAG_OWN_ENTRY, entry);
+        record_put(record, TAG_OWN_ENTRY, span_of(""));
+        put_entry_hash(record, entry);
+    }
+}
+
 static void put_entry(struct record *record, char tag, const char *entry)
 {
-    struct span name = entry_name(entry);
+    const struct plan *plan = &record->view->plan;
+    struct span name = entry_name(entry), part;
     record_put(record, tag, name);
     arena_put_byte(record->arena, ':');
-    arena_put_hex(record->arena, siphash(record->view->plan.trace_key, span_of(entry)) | 1, 8);
+    arena_put_hex(record->arena, siphash(plan->trace_key, span_of(entry)) | 1, 8);
 
     int32_t index = view_find(record->view, name);
     const struct variable *variable = index < 0 ? NULL : &record->view->variables[index];
     bool is_gone = record->is_command && tag == TAG_SET && variable && variable->is_replaced;
-    if (variable && variable->is_named && !is_gone && !is_secret(&record->view->plan, entry)) {
-        arena_put_byte(record->arena, '=');
+    bool is_hidden = is_secret(plan, entry) || copies_have(record->copies, name);
+    if (is_hidden || text_find(entry, "%{"))
+        arena_put_byte(record->arena, SIGN_DELICATE);
+    if (is_gone || is_hidden)
+        return;
+    if ((variable && variable->is_named) || is_asked_for(plan, name)) {
+        arena_put_byte(record->arena, SIGN_VALUE);
         put_escaped(record->arena, span_of(entry_value(entry)), "");
+    } else if (name_is_list(name)) {
+        arena_put_byte(record->arena, SIGN_ENTRIES);
+        for (const char *rest = entry_value(entry); text_next_word(&rest, ":", &part);) {
+            put_entry_hash(record, part);
+            arena_put_byte(record->arena, ':');
+        }
     }
+}
+
+void record_put_entries(struct record *record, char tag, struct snapshot snapshot)
+{
+    FOR_EACH_ENTRY(it, snapshot)
+        if (*it)
+            put_entry(record, tag, *it);
 }
 
 void record_put_changes(struct record *record, struct snapshot before, struct snapshot after,
@@ -119,14 +157,13 @@ void record_put_changes(struct record *record, struct snapshot before, struct sn
 {
     if (record->arena->full)
         return;
-    for (size_t i = 0; before.slots && i <= before.mask; i++)
-        if (before.slots[i] && !*slot_for(after, entry_name(before.slots[i])))
-            record_put(record, by_envprop ? TAG_REMOVED : TAG_DROPPED, entry_name(before.slots[i]));
-    for (size_t i = 0; i <= after.mask; i++) {
-        const char *entry = after.slots[i],
-                   *old = entry && before.slots ? *slot_for(before, entry_name(entry)) : NULL;
-        if (entry != old && (!old || !text_equal(old, entry)))
-            put_entry(record, by_envprop ? TAG_RESTORED : TAG_SET, entry);
+    FOR_EACH_ENTRY(it, before)
+        if (*it && !snapshot_find(after, entry_name(*it)))
+            record_put(record, by_envprop ? TAG_REMOVED : TAG_DROPPED, entry_name(*it));
+    FOR_EACH_ENTRY(it, after) {
+        const char *old = *it ? snapshot_find(before, entry_name(*it)) : NULL;
+        if (*it != old && (!old || !text_equal(old, *it)))
+            put_entry(record, by_envprop ? TAG_RESTORED : TAG_SET, *it);
     }
 }
 

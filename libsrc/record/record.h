@@ -4,6 +4,7 @@
 
 #include "plan/edit.h"
 #include "record/ends.h"
+#include "record/snapshot.h"
 
 #define RECORD_VERSION "1"
 #define TRACE_SUFFIX ".trace"
@@ -14,6 +15,7 @@ enum record_kind {
     RECORD_NEW = 'n',     /* a node whose parent was outside the chain reports itself */
     RECORD_AMEND = 'a',   /* the helper has prepared a node */
     RECORD_STARTED = 's', /* the library has been loaded into it */
+    RECORD_LOGIN = 'l',   /* it is a shell, and has read its login files */
     RECORD_FORK = 'f',
     RECORD_FAILED = 'x', /* the call has not started it after all */
 };
@@ -34,7 +36,15 @@ enum record_tag {
     TAG_UNLOADED = 'u', /* a preload that the loader has skipped */
     TAG_WRAPPER = 'w',  /* it is a --wrap's own program */
     TAG_UNSEEN = 'g',   /* it may start a program past the hooks */
-    TAG_UNMET = 'm',    /* what a rule calls for and did not get */
+    TAG_OWN_ENTRY =
+        'b',          /* a list's entry that a launcher adds for its daemon, or that one's hash */
+    TAG_LIMITS = 's', /* SOFT,HARD, of each, which are empty if unlimited; then the umask */
+    TAG_FOLDER = 'd',
+    TAG_OBJECTS = 'l',     /* PATH=BUILD_ID: of the program, and of each library */
+    TAG_AFTER_LOGIN = 'L', /* as TAG_SET, once a shell has read its login files */
+    TAG_LOGIN_LIMITS = 'S',
+    TAG_LOGIN_FOLDER = 'D',
+    TAG_UNMET = 'm', /* what a rule calls for and did not get */
 };
 
 struct record_head {
@@ -45,25 +55,34 @@ struct record_head {
     const char *name;
 };
 
-/* An environment, indexed by name. All zero, it is empty. */
-struct snapshot {
-    const char **slots;
-    size_t mask;
+/* After a variable's hash, in this order. */
+enum {
+    SIGN_DELICATE = '!', /* a secret, or it has "%{": it cannot be typed after --set */
+    SIGN_ENTRIES = '~',  /* in place of a list's value: its entries' hashes, each before a colon */
+    SIGN_VALUE = '=',
 };
 
 struct record {
     struct arena *arena;
     const struct view *view;
     size_t start;
+    uint64_t copies; /* see copies.h */
     bool is_command; /* what the rules replace here goes no further, and so not into the record */
 };
 
-/* An arena holds one text at a time, so take snapshots before record_begin. */
-struct snapshot snapshot_take(struct arena *arena, char *const envp[]);
+/* Its value is a list with colons, such as PATH. */
+bool name_is_list(struct span name);
+
+/* An arena holds one text at a time, so take snapshots before this. */
 
 struct record record_begin(struct arena *arena, const struct view *view,
                            const struct record_head *head);
 void record_put(struct record *record, char tag, struct span text);
+/* Goes on with the last field. A colon is escaped. */
+void record_put_more(struct record *record, struct span text);
+/* Notes the list entries that lead to this program, if it is a daemon outside /usr. */
+void record_put_own_entries(struct record *record, const char *program);
+void record_put_entries(struct record *record, char tag, struct snapshot snapshot);
 void record_put_decision(struct record *record, const struct decision *decision,
                          char *const argv[]);
 void record_put_changes(struct record *record, struct snapshot before, struct snapshot after,

@@ -124,7 +124,7 @@ CONF
     run envprop-trace --check t
     run envprop-run --trace u -c a.conf true
     try envprop-trace --check u
-    has "$out" 'The rule --set-from V=... matched no process'
+    has "$out" 'The rule --set-from V=..., from a file, matched no process'
 }
 
 check a_limit_is_set_for_the_command_and_each_rank

@@ -226,7 +226,7 @@ refuses_bad_calls() {
     refuses 'Not a directory' --trace file
     refuses 'is not a variable name' --why 'A B'
     refuses 'too long' --trace "$(printf 'folder/%.0s' {1..120})"
-    for call in '' missing file empty '--json --check empty' '--wy A empty'; do
+    for call in '' missing file empty  '--wy A empty'; do
         # shellcheck disable=SC2086
         try envprop-trace $call
         is "$status" 125

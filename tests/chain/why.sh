@@ -77,7 +77,7 @@ why_says() {
     run envprop-run --why FOO "${@:2}"
     local part fix=${err##*it:  }
     while read -r part; do has "$err" "$part"; done <<<"${1//|/$'\n'}"
-    FOO=one run bash -c "${fix/=VALUE/=one}"
+    FOO=one run bash -c "$fix"
     is "$out" $'one\none'
 }
 
@@ -94,15 +94,15 @@ names_a_script_that_changes_it() {
 
 names_a_ranks_script() {
     script pre 'if [ "$PMI_RANK" = 1 ]; then FOO=two; fi' 'exec "$@"'
-    why_says 'reached 1 of 2 ranks (0 on|rank 1:  launch > pre' ./launch ./pre show FOO
+    why_says 'reached 1 of 2 ranks (rank 0 on|rank 1:  launch > pre' ./launch ./pre show FOO
 }
 
 names_the_application_and_not_a_scripts_helpers() {
     script pre 'FOO=two' 'dirname "$0" >/dev/null' '"$@"' 'date >/dev/null'
-    why_says 'reached 2 of 2|but not every program|Changed inside ranks 0-1|before it starts show)' \
+    why_says 'reached 0 of 2|Changed on the way to ranks 0-1|before it starts show)' \
         ./launch ./pre show FOO
     script pre 'env -i /bin/true' 'exec "$@"'
-    why_says 'reached 2 of 2|Lost inside ranks 0-1' ./launch ./pre show FOO
+    why_says 'reached 2 of 2|but not every program|Lost inside ranks 0-1' ./launch ./pre show FOO
 }
 
 names_a_change_and_a_later_loss() {
@@ -118,7 +118,8 @@ names_a_static_program() {
 says_what_it_cannot_see() {
     make_launcher
     run envprop-run --why FOO ./launch outside -LD_PRELOAD -FOO show FOO
-    has "$err" 'Nothing is known beyond outside (static)'
+    has "$err" 'FOO reached 0 of 2 ranks; for 2 it is not known'
+    has "$err" 'Not known for ranks 0-1: the trace ends at outside (static); envprop-run --save'
 }
 
 takes_a_longer_list_for_no_loss() {
@@ -140,7 +141,7 @@ takes_a_repair_for_no_loss() {
     make_launcher
     echo 'int main(void) { unsetenv("FOO"); return system("show FOO"); }' | cc -w -std=gnu89 -x c - -o app
     prints 'one|one' envprop-run --trace t -x FOO ./launch ./app
-    prints "FOO reached 2 of 2 ranks (0-1 on $(hostname -s))." envprop-trace --why FOO t
+    prints "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))." envprop-trace --why FOO t
 }
 
 says_that_rules_are_not_applied() {
@@ -166,7 +167,7 @@ says_when_all_is_well() {
     make_launcher
     run envprop-run --why FOO ./launch show FOO
     is "$out" $'one\none'
-    is "$err" "FOO reached 2 of 2 ranks (0-1 on $(hostname -s))."
+    is "$err" "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))."
     [[ ! -e ~/.envprop ]]
 }
 
@@ -186,7 +187,7 @@ why_ends_as_its_command_does() {
     eventually test -e ready
     kill $!
     wait $! || is $? 9
-    has "$(cat report)" 'FOO was set at the start. No rank was seen.'
+    has "$(cat report)" $'FOO was set at the start.\nNo rank was seen.'
     [[ ! -e ~/.envprop ]]
 }
 

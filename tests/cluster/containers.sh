@@ -37,6 +37,17 @@ it_is_a_ranks_first_program() {
     has "$out" 'Passed: 2 ranks'
 }
 
+why_counts_no_rank_that_lacks_it() {
+    make_image
+    use_mpi ompi4
+    place n1,n2
+    run envprop-run --why FOO "${launch[@]}" -x FOO env "${engine_settings[@]}" "${enter[@]}" show FOO
+    is "$out" $'-\n-'
+    has "$err" 'FOO reached 0 of 2 ranks'
+    has "$err" '(the container: '
+    prints 'plain|plain' bash -c "${err##*it:  }"
+}
+
 all_leaves_the_image_its_path() {
     make_image
     run "${enter[@]}" show PATH
@@ -131,12 +142,15 @@ bubblewrap_gets_what_its_root_allows() {
     prints - bwrap --clearenv --ro-bind box / /bin/show FOO
     install -D /dev/null "box$(find /srv/envprop -name libenvprop.so)" # as an engine leaves it
     gets_plain_variables_and_a_line bwrap --clearenv --ro-bind box /
+    run envprop-run --why FOO mpirun.openmpi -H n1,n2 -x FOO bwrap --clearenv --ro-bind "$PWD/box" / /bin/show FOO
+    has "$err" 'FOO reached 0 of 2 ranks'
     carries_everything head bwrap --clearenv --dev-bind / / "$programs/show" "${show_everything[@]:1}"
 }
 
 engine_settings=(ENROOT_DATA_PATH=. ENROOT_RUNTIME_PATH=/tmp/enroot ENROOT_CACHE_PATH=/tmp/enroot-cache)
 check it_carries_everything
 check it_is_a_ranks_first_program
+check why_counts_no_rank_that_lacks_it
 check all_leaves_the_image_its_path
 if [[ $engine != enroot ]]; then
     check an_image_with_musl_runs

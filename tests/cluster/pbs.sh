@@ -63,6 +63,16 @@ a_later_submission_removes_the_files_of_ended_jobs() {
     [[ ! -e $file ]]
 }
 
+why_keeps_the_records_and_names_qsub() {
+    script job "/usr/bin/mpiexec.hydra -launcher fork -n 2 $programs/show FOO >$PWD/out"
+    run envprop-run --why FOO qsub -h -o /dev/null -e /dev/null job
+    local later=${err##*:  }
+    qrls "$out"
+    eventually bash -c "$later | grep -q 'Lost on the way to ranks 0-1:  qsub'"
+    run bash -c "$later"
+    has "$out" 'FOO reached 0 of 2 ranks'
+}
+
 a_static_job_draws_a_line() {
     run envprop-run -x MY_TOKEN qsub -o /dev/null -e /dev/null -- "$programs/static-show"
     has "$err" 'static-show is static, so it may get only plain variables, and not MY_TOKEN'
@@ -81,6 +91,7 @@ a_call_that_submits_nothing_draws_no_line() {
     lacks "$err" envprop
 }
 
+check why_keeps_the_records_and_names_qsub
 check a_static_job_draws_a_line
 check the_node_still_overrides_a_directive
 check a_call_that_submits_nothing_draws_no_line --version pbs_version

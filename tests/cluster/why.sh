@@ -19,14 +19,14 @@ why_says() {
     [[ $out != $'one\none' ]] || fail "nothing was lost"
     local part fix=${err##*it:  }
     while read -r part; do has "$err" "$part"; done <<<"${1//|/$'\n'}"
-    FOO=one prints 'one|one' bash -c "${fix/=VALUE/=one}"
+    FOO=one prints 'one|one' bash -c "$fix"
 }
 
 names_ssh() {
     use_mpi "$1"
     place head,n1
     script vendor-start "exec ${launch[*]}"' "$@"'
-    why_says 'reached 1 of 2 ranks (0 on head)|rank 1:  vendor-start > mpirun|ssh n1  (ssh starts with a new' \
+    why_says 'reached 1 of 2 ranks (rank 0 on head)|rank 1:  vendor-start > mpirun|ssh n1  (ssh starts with a new' \
         ./vendor-start show FOO
 }
 
@@ -64,10 +64,16 @@ names_the_container() {
         srun -N2 "${exec[@]}" --cleanenv "$box" show FOO
 }
 
+leaves_its_own_mounts_out() {
+    make_usual_box
+    SINGULARITY_BIND=/srv/bin run envprop-run --why SINGULARITY_BIND srun -N2 "${exec[@]}" "$box" show
+    is "$err" 'SINGULARITY_BIND reached 2 of 2 ranks (ranks 0-1 on n1,n2).'
+}
+
 names_a_login_file() {
     echo 'export FOO=login' >~/.bashrc
     trap 'rm ~/.bashrc' EXIT
-    why_says 'Changed on the way to ranks 0-1:  mpirun.openmpi > ssh n1,n2  (overwritten by a login file|one -> login' \
+    why_says 'Changed on the way to ranks 0-1:  mpirun.openmpi > ssh n1,n2  (the login: overwritten by a login file|one -> login' \
         mpirun.openmpi -H n1,n2 show FOO
 }
 
@@ -161,6 +167,7 @@ check names_the_scheduler
 check names_an_ssh_whose_shell_starts_nothing
 check passes_the_check_under_valgrind
 check names_the_container
+check leaves_its_own_mounts_out
 check names_a_login_file
 check says_when_it_was_never_set
 check follows_a_queued_job

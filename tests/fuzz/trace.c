@@ -1,11 +1,10 @@
 /* Trace records, and each report on them. */
 #include "common/memory.h"
 #include "fuzz.h"
-#include "trace/check.h"
+#include "trace/json.h"
 #include "trace/load.h"
 #include "trace/parse.h"
 #include "trace/tree.h"
-#include "trace/why.h"
 
 /* Its first three bytes are the kind, the node and the parent, so that they often fit. */
 static const char *lengthened(const char *line, const char *plan)
@@ -34,8 +33,10 @@ void fuzz_trace(const char *text)
     if (!trace.node_count)
         return;
     trace_connect(&trace);
-    print_tree(stdout, &trace);
-    print_json(stdout, &trace);
-    why_report(stdout, &trace, "A", NULL);
-    check_report(stdout, &trace);
+    struct report report =
+        report_make(&trace, (struct questions){words_split("A *PATH", " "), true, true,
+                                               .is_verbose = lines.count % 2});
+    print_tree(stdout, &trace, lines.count % 2);
+    print_report(stdout, &trace, &report);
+    print_json(stdout, &trace, &report);
 }

@@ -125,7 +125,9 @@ class Launch:
     def __init__(self, rules, env, steps):
         self.rules, self.first_env = rules, {}
         self.lines, self.matched, self.has_rank, self.has_loss = [], set(), False, False
-        self.follow(Process(rules, dict(env)), steps, is_command=True)
+        command = Process(rules, dict(env))
+        command.overridden = set()
+        self.follow(command, steps, is_command=True)
         are_matched = all(i in self.matched for i, rule in enumerate(rules) if rule.scope != "job")
         self.passes = self.has_rank and are_matched and not self.has_loss
 
@@ -133,7 +135,7 @@ class Launch:
         if program in ("mpiexec", "torchrun"):
             it.role, it.rank, rank = "launcher", None, None
         elif rank:
-            it.role, it.rank, self.has_rank = "rank", rank, True
+            it.role, it.rank, it.overridden, self.has_rank = "rank", rank, set(), True
         it.undo(lambda rule: (rule.needs_rank and (rank or not it.rank))
                 or (rule.scope == "host" and rank)
                 or (rule.scope == "program" and rule.kind != "wrap" and rule.selects(program, it.rank)))
@@ -154,6 +156,7 @@ class Launch:
                 it.change(i, rule.value, set(touched), touched)
             if i in holding:
                 it.enforce(i, is_below_rank=it.rank and not rank)
+                it.overridden -= touched
         if is_command:
             it.aside = self.first_env = dict(it.env)
 
@@ -171,12 +174,13 @@ class Launch:
                            and not any(j > i and later.kind == "unset" for j, later in it.rules_about(name))
                            for i, rule in it.rules_about(name))
             if it.keeps(name) and name not in it.env and (is_named or name in self.first_env):
+                                self.has_loss = True
+        for rule in (self.rules[i] for i in it.holding()):
+            if rule.kind == "set" and rule.scope in ("host", "rank") and rule.name in it.overridden:
                 self.has_loss = True
 
     def follow(self, it, steps, **how):
         (program, action, detail), rest = steps[0], steps[1:]
-        if program in ("mpiexec", "torchrun") and it.rank and not how.get("rank"):
-            self.judge(it.parent)
         self.start(it, program, **how)
         if action == "show":
             values = [it.env.get(name, "-") for name in NAMES]
@@ -187,7 +191,6 @@ class Launch:
 
         for rank in detail if action == "launch" else [None]:
             child = copy.deepcopy(it)
-            child.parent = it
             if action == "hop":
                 self.cross(child, detail)
             elif action == "clear":
@@ -196,6 +199,7 @@ class Launch:
                 child.put(detail, None)
             elif action == "assign":
                 child.put(*detail)
+                child.overridden |= {detail[0]} if it.rank else set()
             elif action == "claim" and not it.rank:
                 rank = (0, 0)
             self.follow(child, rest, rank=rank, has_crossed=action == "hop")

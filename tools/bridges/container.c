@@ -10,9 +10,6 @@
 
 #define MAX_ENV_FILE_SIZE ((size_t)1 << 20)
 
-const char *const container_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
-                                       "PS1",  "PROMPT_COMMAND",  NULL};
-
 /* Single files, since a whole folder could hide one of the image's. */
 struct words container_mounts(const struct crossing *crossing, const char *refused)
 {

@@ -4,9 +4,6 @@
 
 #include "bridges/driver.h"
 
-/* The image's, which --all leaves alone. */
-extern const char *const container_names[];
-
 /* The helper, the preloads and the trace's folder: those that exist, and have none of these bytes.
  */
 struct words container_mounts(const struct crossing *crossing, const char *refused);

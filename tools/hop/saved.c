@@ -44,8 +44,8 @@ static void add_rules(struct request *request, const struct plan *plan, const ch
             request->selector = selectors_of(plan, rule);
         group = rule->group;
         uint8_t flags = rule->flags & (uint8_t) ~(plan->observes ? RULE_OBSERVED : 0);
-        request_add(request,
-                    (struct directive){rule->kind, flags, rule->text, .origin.where = path});
+        request_add(request, (struct directive){rule->kind, flags, rule->text,
+                                                .origin = {path, rule->is_from_file ? "/" : NULL}});
     }
 }
 

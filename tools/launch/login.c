@@ -9,6 +9,7 @@
 #include "common/packed.h"
 #include "common/shell.h"
 #include "launch/all.h"
+#include "launch/trace.h"
 #include "launchers/login.h"
 
 #define SAVED_PREFIX "ENVPROP_LOGIN_"
@@ -141,6 +142,7 @@ const char *login_repair(struct words *env, const char *shell)
     }
     if (has_all) /* the script may unset what the login files have added */
         env_put(env, seen_with_names(env_get(env, SEEN_VARIABLE), env));
+    trace_after_login(env, shell);
     for (char *const *it = words_vector(env); *it; it++)
         if (!words_have(&before, *it))
             words_add(&changed, *it);

@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/replan.h"
 #include "common/wrapper.h"
+#include "record/process.h"
 #include "record/tracefile.h"
 
 /* Global, because an exit from anywhere must still write it. */
@@ -13,6 +14,7 @@ static struct {
     const struct launch *launch;
     struct record_head head;
     struct words arrived, prepared, argv;
+    uint64_t copies;
     struct words notes; /* each a tag and a text */
     bool starts_rank, is_command, is_plain;
 } pending;
@@ -32,6 +34,9 @@ static int write_record(void)
 
     struct record record = record_begin(arena, &launch->view, &pending.head);
     record.is_command = pending.is_command;
+    record.copies = pending.copies;
+    record_put_limits(&record, TAG_LIMITS); /* before the rules change them */
+    record_put_folder(&record, TAG_FOLDER);
     record_put_decision(&record, &decision, words_vector(&pending.argv));
     for (size_t i = 0; i < pending.notes.count; i++)
         record_put(&record, pending.notes.at[i][0], span_of(pending.notes.at[i] + 1));
@@ -53,7 +58,7 @@ static const char *without_value(const struct rule *rule, char *kind, const char
 {
     (void)rule;
     if (*kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_GROUP ||
-        *kind == ITEM_CANARY || kind_is_selector(*kind))
+        *kind == ITEM_CANARY || *kind == ITEM_ORIGIN || kind_is_selector(*kind))
         return text;
     if (!kind_is_rule(*kind))
         return *kind == ITEM_RUN_ID ? "-" : NULL;
@@ -89,6 +94,8 @@ void trace_begin(const struct launch *launch)
     pending.launch = launch;
     pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
     pending.is_command = launch->is_command;
+    pending.copies = parent_copies(plan, words_vector(&launch->env),
+                                   snapshot_take(shared_arena(), words_vector(&launch->env)));
     if (launch->is_command)
         trace_note(TAG_PLAN, replan(plan, env_get(&launch->env, PLAN_VARIABLE), without_value));
     atexit(write_stop);
@@ -101,6 +108,26 @@ void trace_decision(const struct launch *launch)
     pending.starts_rank |= launch->decision.starts_rank;
     pending.prepared = words_from(words_vector(&launch->env));
     pending.argv = words_from(words_vector(&launch->argv));
+}
+
+void trace_after_login(const struct words *env, const char *shell)
+{
+    struct view view;
+    struct arena *arena = shared_arena();
+    if (!env_get(env, PLAN_VARIABLE) ||
+        view_load(&view, arena, words_vector(env)) != DECODED_WHOLE || !view.plan.trace_folder)
+        return;
+    bool is_own;
+    uint64_t node = parent_node(&view.plan, "", words_vector(env), &is_own);
+    struct record_head head = trace_head(&view.plan, RECORD_LOGIN, node, 0, shell);
+    struct snapshot snapshot = snapshot_take(arena, words_vector(env));
+    struct record record = record_begin(arena, &view, &head);
+    record.copies = parent_copies(&view.plan, words_vector(env), snapshot);
+    record_put_entries(&record, TAG_AFTER_LOGIN, snapshot);
+    record_put_limits(&record, TAG_LOGIN_LIMITS);
+    record_put_folder(&record, TAG_LOGIN_FOLDER);
+    if (node)
+        trace_write(&view.plan, record_end(&record));
 }
 
 void trace_note(char tag, const char *text)
@@ -124,7 +151,7 @@ const char *trace_parent_entry(void)
     if (!pending.launch)
         return NULL;
     struct parent_entry parent =
-        parent_entry_make(&pending.launch->view.plan, pending.head.node, "", NULL);
+        parent_entry_make(&pending.launch->view.plan, pending.head.node, pending.copies, "", NULL);
     return format("%s", parent.text);
 }
 
@@ -145,8 +172,8 @@ void trace_finish(struct launch *launch)
         trace_note(TAG_UNSEEN, "");
 
     if (env_get(&launch->env, PLAN_VARIABLE)) {
-        struct parent_entry parent =
-            parent_entry_make(plan, pending.head.node, launch->name, words_vector(&launch->env));
+        struct parent_entry parent = parent_entry_make(plan, pending.head.node, pending.copies,
+                                                       launch->name, words_vector(&launch->env));
         env_put(&launch->env, format("%s", parent.text));
     }
     struct identity identity = launch->decision.next.identity;

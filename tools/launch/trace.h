@@ -10,6 +10,8 @@
 void trace_begin(const struct launch *launch);
 /* Call after each decision. What a bridge then does to the environment is not the job's. */
 void trace_decision(const struct launch *launch);
+/* In the helper that a shell starts after its login files. */
+void trace_after_login(const struct words *env, const char *shell);
 void trace_note(char tag, const char *text);
 void trace_end(enum chain_end end);
 /* For a call such as sbatch --version, which leads nowhere. */

@@ -25,6 +25,7 @@ const char *compile_plan(const struct request *request, const char *outer)
     struct arena *arena = shared_arena();
     size_t start = arena->used;
     const struct directive *selector = NULL;
+    bool is_in_file = false;
     unsigned linked = request->outer ? request->outer->linked_count : 0;
     for (size_t i = 0; i < request->count; i++) {
         const struct directive *it = &request->directives[i];
@@ -38,6 +39,8 @@ const char *compile_plan(const struct request *request, const char *outer)
                          MAX_LINKED_SELECTORS);
             }
         }
+        if (kind_is_rule(it->kind) && is_in_file != (it->origin.folder != NULL))
+            items_put(arena, ITEM_ORIGIN, (is_in_file = !is_in_file) ? "file" : "");
         items_put(arena, it->kind,
                   kind_is_rule(it->kind) ? format("%c%s", '@' + it->flags, it->text) : it->text);
     }

@@ -11,6 +11,11 @@ enum {
     CONTEXT_SIZE = 60
 };
 
+bool request_reports(const struct request *request)
+{
+    return request->why.count || request->diffs || request->checks;
+}
+
 bool request_selects_program(const struct request *request)
 {
     const struct directive *it = request->selector;

@@ -37,12 +37,15 @@ struct request {
     const char *trace_folder; /* as asked for */
     const char *run_folder;   /* this run's own */
     struct words why;
+    bool diffs, checks;
+    struct words typed_options; /* less those that ask for a report */
     const char *save_file;
 };
 
 /* Takes an option's value, or fails with a message that begins with its origin. */
 typedef void option_handler(struct request *request, struct directive given);
 
+bool request_reports(const struct request *request);
 bool request_selects_program(const struct request *request);
 void request_add(struct request *request, struct directive directive);
 /* An item that no option of the user's stands for. */

@@ -31,13 +31,10 @@ static bool is_kept(const struct plan *plan, const char *entry)
     return false;
 }
 
-/* A path, such as that of a file of keys, is part of other paths without telling a secret. */
 static void add_value(struct words *secrets, const struct plan *plan, const char *entry)
 {
-    const char *value = entry_value(entry);
-    if (strlen(value) >= MIN_COPIED_SIZE && is_secret(plan, entry) &&
-        (*value != '/' || access(value, F_OK)))
-        words_add(secrets, value);
+    if (is_worth_copying(plan, entry))
+        words_add(secrets, entry_value(entry));
 }
 
 void note_copied_secrets(struct request *request)

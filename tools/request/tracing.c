@@ -24,9 +24,11 @@ static const char *name_for_run(void)
 void tracing_complete(struct request *request)
 {
     request->selector = NULL;
-    /* A rule that is only observed has its variable's values recorded. */
+    request->observes |= request->why.count && !request->diffs && !request->checks;
     for (size_t i = 0; i < request->why.count; i++)
-        request_add_own(request, ITEM_KEEP, request->why.at[i]);
+        request_add_own(request, ITEM_RECORDED, request->why.at[i]);
+    if (request->diffs)
+        request_add_own(request, ITEM_RECORDED, "*");
     for (size_t i = 0; request->observes && i < request->count; i++)
         if (kind_is_rule(request->directives[i].kind))
             request->directives[i].flags |= RULE_OBSERVED;
@@ -34,9 +36,10 @@ void tracing_complete(struct request *request)
         request_add_own(request, ITEM_OBSERVE, "");
 
     const char *folder = request->trace_folder, *home = getenv("HOME");
-    if (!folder && request->why.count && (!home || home[0] != '/'))
-        fail("--why: HOME is not set; name a folder that all hosts share with --trace");
-    if (!folder && !request->why.count)
+    if (!folder && request_reports(request) && (!home || home[0] != '/'))
+        fail("HOME is not set, and a report needs records; name a folder that all hosts share with "
+             "--trace");
+    if (!folder && !request_reports(request))
         return;
     request->run_folder =
         format("%s/%s", folder ? folder : format("%s/.envprop", home), name_for_run());

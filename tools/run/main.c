@@ -3,8 +3,8 @@
 #include "request/begin.h"
 #include "request/compile.h"
 #include "run/options.h"
+#include "run/report.h"
 #include "run/save.h"
-#include "run/why.h"
 
 int main(int argc, char *argv[])
 {
@@ -26,7 +26,7 @@ int main(int argc, char *argv[])
     if (!*command)
         fail("no COMMAND to run; see envprop-run --help");
     request_check_start(&request, command);
-    if (request.why.count)
-        stay_for_why(&request, command);
+    if (request_reports(&request))
+        stay_for_report(&request, command);
     request_start(&request, plan, command);
 }

@@ -76,7 +76,9 @@ static const struct option_row rows[] = {
     {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
     {"trace", 0, 0, note_trace, "DIR", "record every hop, for envprop-trace", false},
     {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},
-    {"why", 0, 0, note_why, "NAME", "observe, then tell where NAME was lost", true},
+    {"why", 0, 0, note_why, "NAME|GLOB", "observe, then tell where it was lost", true},
+    {"diff", 0, 0, note_diff, NULL, "run, then tell how the ranks differ, and why", true},
+    {"check", 0, 0, note_check, NULL, "run, then fail unless every rule was carried out", true},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
     {"version", 0, 0, show_version, NULL, "print the version", true},
@@ -192,9 +194,13 @@ int options_parse(struct request *request, int argc, char *argv[])
         reads_files &= !IS_ANY(span_of(given[i].row->name), "no-config", "help", "version");
     if (reads_files)
         add_automatic_configs(request);
-    for (size_t i = 0; i < count; i++)
-        option_apply(request, given[i].row, given[i].value,
-                     (struct origin){given[i].spelling, NULL});
+    for (size_t i = 0; i < count; i++) {
+        const struct option_row *row = given[i].row;
+        option_apply(request, row, given[i].value, (struct origin){given[i].spelling, NULL});
+        if (!IS_ANY(span_of(row->name), "why", "diff", "check", "observe", "trace", "verbose"))
+            WORDS_ADD(&request->typed_options, given[i].spelling,
+                      row->value_name ? given[i].value : NULL);
+    }
     require_rule_after_selector(request);
     refuse_mistaken_command(request, argv, optind);
     warn_of_hosts_as_selector(request);

@@ -100,6 +100,12 @@ void check_variable_name(const struct directive *given)
     check_name(given, span_of(given->text), false);
 }
 
+void check_name_or_glob(const struct directive *given)
+{
+    if (!function_variable(environ, given->text))
+        check_name(given, span_of(given->text), true);
+}
+
 void add_variable_name(struct request *request, struct directive given)
 {
     check_variable_name(&given);

@@ -16,6 +16,7 @@ option_handler add_all;
 /* Fails at a bad placeholder in text, and adds the flags that the others call for. */
 struct filled check_template(struct request *request, struct directive *given, const char *text);
 void check_variable_name(const struct directive *given);
+void check_name_or_glob(const struct directive *given);
 /* --rank-env and its kin. */
 option_handler add_variable_name;
 /* Any text that is not empty. */

@@ -117,7 +117,7 @@ static const char *without_futile(const struct rule *rule, char *kind, const cha
 
 void save_launch(const struct request *request, const char *plan, char *const command[])
 {
-    if (request->why.count)
+    if (request_reports(request))
         fail("--save starts nothing, so there is nothing to report on");
 
     plan_decode(shared_arena(), plan, &view.plan);

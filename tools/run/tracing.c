@@ -25,7 +25,18 @@ void note_observe(struct request *request, struct directive given)
 
 void note_why(struct request *request, struct directive given)
 {
-    check_variable_name(&given);
+    check_name_or_glob(&given);
     words_add(&request->why, given.text);
-    request->observes = true;
+}
+
+void note_diff(struct request *request, struct directive given)
+{
+    (void)given;
+    request->diffs = true;
+}
+
+void note_check(struct request *request, struct directive given)
+{
+    (void)given;
+    request->checks = true;
 }

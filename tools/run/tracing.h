@@ -4,6 +4,6 @@
 
 #include "request/request.h"
 
-option_handler note_trace, note_observe, note_why;
+option_handler note_trace, note_observe, note_why, note_diff, note_check;
 
 #endif

@@ -2,13 +2,16 @@
 
 #include "common/memory.h"
 
+#include "trace/values.h"
+
 enum {
-    MOST_HOPS = 10
+    MOST_HOPS = 10,
+    MOST_STEPS = 64, /* that are searched for an undone change */
 };
 
 static const char *name_of(const struct visit *visit)
 {
-    return visit->node->name ? trace_text(visit->trace, visit->node->name) : "(not recorded)";
+    return node_name(visit->trace, visit->node);
 }
 
 static const char *with_option(const struct visit *visit)
@@ -19,7 +22,7 @@ static const char *with_option(const struct visit *visit)
 }
 
 /* Forks and a launcher's own steps are left out, except at the end. */
-static const char *path_to(const struct visit *last)
+const char *path_to(const struct visit *last)
 {
     struct words names = {0};
     for (const struct visit *it = last; it; it = it->parent) {
@@ -46,55 +49,121 @@ static const struct visit *limited_launcher(const struct visit *ssh)
     return NULL;
 }
 
-static const char *cause_beyond_bridge(const struct visit *hop, bool is_lost)
+struct culprits culprits_of(const struct visit *now, uint32_t variable, uint32_t wanted,
+                            const struct visit *floor)
 {
-    switch (hop_nature(hop->node->bridge)) {
+    struct trace *trace = now->trace;
+    const struct change *found[MAX_CULPRITS], *it = latest_change(now, variable);
+    uint32_t goal = value_meaning(trace, variable, wanted);
+    bool is_set = value_meaning(trace, variable, now->environment[variable]);
+    size_t count = 0;
+    while (count < MAX_CULPRITS && change_is_below(now, it, floor) &&
+           value_meaning(trace, variable, it->after) != goal) {
+        /* If it had that value before, then what came since is undone. But each loss counts. */
+        uint32_t value = value_meaning(trace, variable, it->after);
+        const struct change *undone = NULL, *step = it;
+        for (size_t i = 0; i < MOST_STEPS && change_is_below(now, step, floor);
+             i++, step = earlier_change(now, step)) {
+            uint32_t before = value_meaning(trace, variable, step->before);
+            if (before == goal)
+                break;
+            undone = before == value && (value || step == it) ? step : undone;
+        }
+        if (!undone)
+            found[count++] = it;
+        it = earlier_change(now, undone ? undone : it);
+    }
+    struct culprits culprits = {0};
+    for (bool was_lost = false; count--;) { /* what is set between two losses is of no account */
+        bool is_loss = !value_meaning(trace, variable, found[count]->after);
+        if (is_set || is_loss || !was_lost)
+            culprits.at[culprits.count++] = found[count];
+        was_lost |= is_loss;
+    }
+    return culprits;
+}
+
+const struct visit *hop_of(const struct change *change)
+{
+    if (change->by_envprop || change->is_login || !change->visit->parent)
+        return change->visit;
+    const struct visit *hop = change->visit->parent;
+    while (hop->node->kind == RECORD_FORK && hop->parent)
+        hop = hop->parent;
+    return hop;
+}
+
+enum hop_kind hop_kind_of(const struct change *change)
+{
+    const struct node *hop = hop_of(change)->node;
+    if (change->by_envprop || change->is_login)
+        return change->is_login ? BY_LOGIN : BY_RULE;
+    if (change->visit->node->kind != RECORD_NEW || !hop->bridge)
+        return hop->program_kind == PROGRAM_LAUNCHER ? BY_LAUNCHER : BY_SCRIPT;
+    switch (hop_nature(hop->bridge)) {
     case HOP_LOGIN:
-        if (!is_lost)
-            return "overwritten by a login file, or by sshd";
-        if (limited_launcher(hop))
-            return format("a launcher's option: %s does not forward it",
-                          with_option(limited_launcher(hop)));
-        return "ssh starts with a new environment";
+        return value_meaning(change->visit->trace, change->variable, change->after) ? BY_LOGIN
+                                                                                    : BY_SSH;
     case HOP_CONTAINER:
-        return format(is_lost ? "the container: %s does not pass it in"
-                              : "the container: its image or %s sets it",
-                      with_option(hop));
+        return BY_CONTAINER;
     default:
-        return format(is_lost ? "the scheduler: %s does not export it"
-                              : "the scheduler: %s or the node sets it",
-                      with_option(hop));
+        return BY_SCHEDULER;
     }
 }
 
-struct blame blame_for(const struct visit *visit, const struct change *change)
+bool is_inside_rank(const struct change *change)
 {
-    if (change->by_envprop || !visit->parent)
-        return (struct blame){path_to(visit), "a rule of envprop's removes it", REMEDY_NONE, false};
-    const struct visit *hop = visit->parent;
-    while (hop->node->kind == RECORD_FORK && hop->parent)
-        hop = hop->parent;
-    bool is_lost = !change->after, is_outside = visit->node->kind == RECORD_NEW;
-    struct blame blame = {path_to(hop), NULL, is_lost ? REMEDY_KEEP : REMEDY_SET, false};
+    return hop_of(change)->node->role == ROLE_RANK;
+}
 
-    if (is_outside && hop->node->bridge) {
-        blame.cause = cause_beyond_bridge(hop, is_lost);
-        blame.remedy = hop->node->bridge == BRIDGE_SSH ? REMEDY_KEEP : blame.remedy;
-        return blame;
+bool is_beyond_login(const struct visit *visit)
+{
+    while (visit && !visit->node->login_time && hop_nature(visit->node->bridge) != HOP_LOGIN)
+        visit = visit->parent;
+    return visit;
+}
+
+const char *hop_text(const struct change *change)
+{
+    const struct visit *hop = hop_of(change),
+                       *limited = hop_kind_of(change) == BY_SSH ? limited_launcher(hop) : NULL;
+    if (change->by_envprop)
+        return "a rule of envprop's";
+    if (limited)
+        return format("%s (%s)", path_to(hop), trace_text(hop->trace, limited->node->option));
+    return hop->node->option
+               ? format("%s %s", path_to(hop), trace_text(hop->trace, hop->node->option))
+               : path_to(hop);
+}
+
+const char *cause_of(const struct change *change)
+{
+    const struct visit *hop = hop_of(change);
+    bool is_lost = !change->after;
+    switch (hop_kind_of(change)) {
+    case BY_RULE:
+        return "a rule of envprop's removes it";
+    case BY_SCRIPT:
+        return format("%s by a script or program: %s", is_lost ? "dropped" : "changed",
+                      name_of(hop));
+    case BY_LAUNCHER:
+        return format("a launcher's option or habit: %s %s it", with_option(hop),
+                      is_lost ? "drops" : "sets");
+    case BY_SCHEDULER:
+        return format(is_lost ? "the scheduler: %s does not export it"
+                              : "the scheduler: %s or the node sets it",
+                      with_option(hop));
+    case BY_CONTAINER:
+        return format(is_lost ? "the container: %s does not pass it in"
+                              : "the container: its image or %s sets it",
+                      with_option(hop));
+    case BY_SSH:
+        return limited_launcher(hop) ? format("a launcher's option: %s does not forward it",
+                                              with_option(limited_launcher(hop)))
+                                     : "ssh starts with a new environment";
+    default:
+        return change->is_login
+                   ? format("the login: a login file that the shell of %s reads", name_of(hop))
+                   : "the login: overwritten by a login file, or by sshd";
     }
-    if (hop->node->program_kind == PROGRAM_LAUNCHER) {
-        blame.cause = format(is_lost ? "a launcher's option or habit: %s drops it"
-                                     : "a launcher's option or habit: %s sets it",
-                             with_option(hop));
-    } else {
-        blame.cause =
-            format("%s by a script or program: %s", is_lost ? "dropped" : "changed", name_of(hop));
-        blame.names_programs = true;
-    }
-    /* A kept value does not come back in a program that the library is not in. */
-    if (hop->node->role == ROLE_RANK && (!is_lost || hop->node->end))
-        blame.remedy = REMEDY_SET_IN_PROGRAM;
-    else if (hop->node->end)
-        blame.remedy = REMEDY_SET;
-    return blame;
 }

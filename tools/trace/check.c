@@ -5,10 +5,17 @@
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "trace/application.h"
+#include "trace/blame.h"
 #include "trace/members.h"
-#include "trace/missing.h"
 #include "trace/style.h"
-#include "trace/walk.h"
+#include "trace/values.h"
+
+enum {
+    FAULT = '!',
+    REMARK = '-',
+    MOST_PROGRAMS = 12,
+};
 
 /* One envprop-run's plan. */
 struct run {
@@ -24,14 +31,17 @@ struct run {
 /* What a node inherits. */
 struct place {
     struct run *run;
-    uint32_t applied;        /* the number of a set */
-    const struct node *last; /* the rank's last program */
+    uint32_t applied; /* the number of a set */
+    const struct visit *rank;
+    const struct node *application;
 };
 
 struct audit {
     struct run **runs;
     size_t run_count;
-    struct table plans, faults;
+    struct table plans;
+    struct table faults;       /* each begins with its weight */
+    struct table programs;     /* that have run outside launchers */
     struct members *sufferers; /* by their faults' numbers - 1 */
     size_t fault_count;
 };
@@ -99,16 +109,21 @@ static struct decision decision_at(const struct visit *visit)
                              .starts_rank = node_starts_rank(node)};
 }
 
-static void add_fault(const struct visit *visit, const char *fault)
+static void add_finding(const struct visit *visit, char weight, const char *text)
 {
     struct audit *audit = visit->context;
-    uint32_t number = table_add(&audit->faults, span_of(fault));
+    uint32_t number = table_add(&audit->faults, span_of(format("%c%s", weight, text)));
     if (number > audit->fault_count)
         APPEND(audit->sufferers, audit->fault_count, (struct members){0});
     const struct visit *rank = visit;
     while (rank->parent && !node_starts_rank(rank->node))
         rank = rank->parent;
     members_add(&audit->sufferers[number - 1], rank->node->identity.rank, visit->node->host);
+}
+
+static void add_fault(const struct visit *visit, const char *text)
+{
+    add_finding(visit, FAULT, text);
 }
 
 static bool has_preload(const struct visit *visit, const char *library)
@@ -162,9 +177,32 @@ static void check_list_entry(const struct visit *visit, const struct plan *plan,
         add_fault(visit, format("the preload %s is missing", library));
 }
 
-static void check_last_program(const struct visit *visit, const struct view *view)
+/* A value for the whole job wins only down to the rank, but one for the rank is there to be used.
+ */
+static void check_value(const struct visit *visit, const struct visit *rank,
+                        const struct rule *rule)
+{
+    uint32_t variable = table_find(&visit->trace->variables, entry_name(rule->text)),
+             wanted = value_at(visit, variable, rank), got = visit->environment[variable];
+    const struct change *last = latest_change(visit, variable);
+    while (last && last->by_envprop)
+        last = earlier_change(visit, last);
+    if (!got || !wanted || got == wanted || !change_is_below(visit, last, rank) || !last->after ||
+        list_is_extended(list_change_of(visit->trace, variable, wanted, got)))
+        return;
+    add_finding(visit, rule->scope == SCOPE_JOB ? REMARK : FAULT,
+                format("%s overrides the value that a rule gave %s",
+                       node_name(visit->trace, hop_of(last)->node), name_of_entry(rule->text)));
+}
+
+static void check_application(const struct visit *visit, const struct visit *rank,
+                              const struct view *view)
 {
     const struct node *node = visit->node;
+    if (application_is_unknown(visit->trace, node) && !node_hides_program(visit->trace, node) &&
+        node->end_kind != END_STOPPED)
+        add_fault(visit, format("nothing is known beyond %s (%s); " SAVE_ADVICE,
+                                node_name(visit->trace, node), node_end_text(visit->trace, node)));
     if (!node->has_started && !node->end && !node->bridge)
         add_fault(visit, format("%s never started, or did not load envprop",
                                 trace_text(visit->trace, node->name)));
@@ -177,9 +215,14 @@ static void check_last_program(const struct visit *visit, const struct view *vie
                                     number ? "" : "; it was never set"));
     }
     struct decision at = decision_at(visit);
-    FOR_EACH_RULE(rule, &view->plan)
-        if (rule_adds_to_list(rule) && rule_verdict(&view->plan, rule, &at).holds)
+    FOR_EACH_RULE(rule, &view->plan) {
+        if (!rule_verdict(&view->plan, rule, &at).holds)
+            continue;
+        if (rule_adds_to_list(rule))
             check_list_entry(visit, &view->plan, rule);
+        else if (rule_sets(rule) && rule->scope != SCOPE_PROGRAM)
+            check_value(visit, rank, rule);
+    }
 }
 
 static void check_node(const struct visit *visit, void *inherited)
@@ -187,7 +230,7 @@ static void check_node(const struct visit *visit, void *inherited)
     struct place *place = inherited;
     const struct node *node = visit->node;
     if (node->plan)
-        *place = (struct place){run_of(visit->context, visit), 0, place->last};
+        *place = (struct place){run_of(visit->context, visit), 0, place->rank, place->application};
     if (!place->run)
         return;
     bool has_applied = false;
@@ -211,13 +254,30 @@ static void check_node(const struct visit *visit, void *inherited)
                   format("%s was stopped before it started", trace_text(visit->trace, node->name)));
     if (node->plan || has_applied || node_starts_rank(node))
         check_rules(visit, place);
+    if (node->kind != RECORD_FORK && node->role != ROLE_LAUNCHER)
+        table_add(&((struct audit *)visit->context)->programs,
+                  span_of(node_name(visit->trace, node)));
     if (node_starts_rank(node))
-        place->last = node_last_program(visit->trace, node);
-    if (node == place->last)
-        check_last_program(visit, view_at(place));
+        place->rank = visit, place->application = node_application(visit->trace, node);
+    if (node == place->application)
+        check_application(visit, place->rank, view_at(place));
 }
 
-static void add_idle_rules(const struct audit *audit, struct words *faults)
+static const char *programs_for(const struct audit *audit, const struct plan *plan,
+                                const struct rule *rule)
+{
+    struct words names = {0};
+    for (uint32_t i = 1; i < audit->programs.count; i++)
+        if (!is_utility(table_text(&audit->programs, i)))
+            words_add(&names, table_text(&audit->programs, i));
+    FOR_EACH_SELECTOR(it, plan, rule)
+        if (it->kind == ITEM_PROGRAM && names.count)
+            return format(" The job ran %s.", some_of(&names, MOST_PROGRAMS));
+    return "";
+}
+
+/* A configuration's rules are for many jobs. */
+static void add_idle_rules(const struct audit *audit, struct audit_result *result)
 {
     struct table done = {0};
     for (struct run **run = audit->runs; run && run < audit->runs + audit->run_count; run++)
@@ -229,38 +289,33 @@ static void add_idle_rules(const struct audit *audit, struct words *faults)
             if (!(*run)->rules[i] || table_find(&done, key_of_rule(*run, i)))
                 continue;
             table_add(&done, key_of_rule(*run, i));
-            words_add(faults,
-                      printable(format("The rule %s matched no process.", (*run)->rules[i])));
+            const struct rule *rule = &(*run)->plan.rules[i];
+            words_add(rule->is_from_file ? &result->remarks : &result->faults,
+                      format("The rule %s%s matched no process.%s", printable((*run)->rules[i]),
+                             rule->is_from_file ? ", from a file," : "",
+                             programs_for(audit, &(*run)->plan, rule)));
         }
     }
 }
 
-bool check_report(FILE *out, struct trace *trace)
+struct audit_result check_trace(struct trace *trace, const struct missing *missing)
 {
-    struct missing missing = missing_find(trace);
     struct audit audit = {0};
     trace_walk(trace, check_node, &audit, &(struct place){0}, sizeof(struct place));
 
-    struct words faults = missing.short_launches;
-    if (!missing.ranks_seen)
-        words_add(&faults, "No rank was seen. If a launcher that envprop cannot follow has started "
-                           "them, " SAVE_ADVICE ".");
+    struct audit_result result = {.faults = words_from(words_vector(&missing->short_launches))};
+    if (!missing->ranks_seen)
+        words_add(&result.faults,
+                  "No rank was seen. If a launcher that envprop cannot follow has started "
+                  "them, " SAVE_ADVICE ".");
     for (uint32_t i = 0; i < audit.fault_count; i++) {
         struct members *members = &audit.sufferers[i];
-        words_add(&faults, format("In %s on %s: %s.",
-                                  members->ranks.count ? ranks_text(&members->ranks) : "the job",
-                                  hosts_text(trace, &members->hosts),
-                                  printable(table_text(&audit.faults, i + 1))));
+        const char *text = table_text(&audit.faults, i + 1);
+        words_add(*text == FAULT ? &result.faults : &result.remarks,
+                  format("In %s on %s: %s.",
+                         members->ranks.count ? ranks_text(&members->ranks) : "the job",
+                         hosts_text(trace, &members->hosts), printable(text + 1)));
     }
-    add_idle_rules(&audit, &faults);
-
-    for (size_t i = 0; i < faults.count; i++)
-        fprintf(out, "%s %s\n", styled(out, STYLE_RED, "Failed:"), faults.at[i]);
-    if (!faults.count)
-        fprintf(out, "%s %s, with everything that the rules call for.\n",
-                styled(out, STYLE_GREEN, "Passed:"), counted(missing.ranks_seen, "rank", "ranks"));
-    for (size_t i = 0; i < missing.silent_hops.count; i++)
-        fprintf(out, "%s\n", missing.silent_hops.at[i]);
-    print_gaps(out, trace);
-    return !faults.count;
+    add_idle_rules(&audit, &result);
+    return result;
 }

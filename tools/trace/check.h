@@ -2,11 +2,14 @@
 #ifndef ENVPROP_CHECK_H
 #define ENVPROP_CHECK_H
 
-#include <stdio.h>
+#include "trace/missing.h"
 
-#include "trace/model.h"
+/* Sentences. */
+struct audit_result {
+    struct words faults;
+    struct words remarks; /* that do not fail the check */
+};
 
-/* Prints each fault, or one line if there is none. Returns whether all is well. */
-bool check_report(FILE *out, struct trace *trace);
+struct audit_result check_trace(struct trace *trace, const struct missing *missing);
 
 #endif

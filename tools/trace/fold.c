@@ -4,7 +4,8 @@
 
 #include "base/names.h"
 #include "common/memory.h"
-#include "trace/walk.h"
+#include "trace/compare.h"
+#include "trace/noise.h"
 
 struct folding {
     struct table shapes;
@@ -13,7 +14,8 @@ struct folding {
     struct effect *effects; /* of the node in hand */
     size_t count;
     size_t *places; /* for each variable, 1 + its place in effects */
-    bool *is_noise;
+    bool *is_left_out, *is_odd;
+    enum relevance *relevance;
 };
 
 const char *effect_word(enum effect_kind kind)
@@ -34,6 +36,9 @@ static void add_change(struct folding *folding, const struct change *change)
     }
     struct effect *effect = &folding->effects[*place - 1];
     effect->after = change->after;
+    effect->is_odd = folding->is_odd[change->variable] && !change->by_envprop;
+    effect->is_noise = !change->by_envprop && !effect->is_odd &&
+                       !change_is_relevant(change, folding->relevance[change->variable], false);
     if (!change->by_envprop)
         effect->kind = !change->after   ? EFFECT_DROPPED
                        : change->before ? EFFECT_CHANGED
@@ -50,7 +55,9 @@ static void gather_effects(struct folding *folding, const struct visit *visit)
 {
     folding->count = 0;
     for (const struct change *it = visit->changes; it < visit->changes + visit->change_count; it++)
-        if (!folding->is_noise[it->variable] && (visit->parent || it->by_envprop))
+        if (!folding->is_left_out[it->variable] &&
+            (visit->parent || it->by_envprop || it->is_login) &&
+            (it->before || !trait_of(visit->trace, it->variable)))
             add_change(folding, it);
     for (uint32_t i = 0; i < visit->node->fact_count; i++) {
         struct fact fact = visit->node->facts[i];
@@ -76,8 +83,10 @@ static struct group *group_for(struct folding *folding, const struct visit *visi
                         node_starts_rank(node),
                         0};
     for (size_t i = 0; i < folding->count; i++) { /* a sum, as the order is chance */
-        uint64_t mixed = ((uint64_t)folding->effects[i].variable * 8 + folding->effects[i].kind) *
-                         0x9e3779b97f4a7c15;
+        const struct effect *it = &folding->effects[i];
+        uint64_t mixed =
+            ((uint64_t)(it->is_odd ? it->after : 0) << 32 | it->variable << 3 | it->kind) *
+            0x9e3779b97f4a7c15;
         shape[COUNT_OF(shape) - 1] += mixed ^ mixed >> 29;
     }
     uint32_t number = table_add(&folding->shapes, KEY_OF(shape));
@@ -125,11 +134,18 @@ struct group *trace_fold(struct trace *trace)
     struct folding folding = {
         .effects = allocate(variables * sizeof(struct effect)),
         .places = allocate(variables * sizeof(size_t)),
-        .is_noise = allocate(variables * sizeof(bool)),
+        .is_left_out = allocate(variables * sizeof(bool)),
+        .is_odd = allocate(variables * sizeof(bool)),
+        .relevance = relevance_of_variables(trace),
     };
-    /* Every shell changes these. */
-    for (size_t i = 1; i < trace->variables.count; i++)
-        folding.is_noise[i] = IS_ANY(trace->variables.keys[i], "_", "SHLVL", "PWD", "OLDPWD");
+    struct comparison comparison = compare(trace, (struct focus){0}, &(struct advice){0});
+    for (size_t i = 0; i < comparison.count; i++)
+        folding.is_odd[comparison.differences[i].variable] |=
+            comparison.differences[i].kind == DIFFERS_FROM_OTHERS;
+    for (uint32_t i = 1; i < trace->variables.count; i++) /* every shell changes these */
+        folding.is_left_out[i] =
+            trait_of(trace, i) ? !folding.is_odd[i]
+                               : IS_ANY(trace->variables.keys[i], "_", "SHLVL", "PWD", "OLDPWD");
     struct group *top = allocate(sizeof *top);
     trace_walk(trace, fold_node, &folding, &top, sizeof(struct group *));
     return top;

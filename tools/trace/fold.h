@@ -19,6 +19,8 @@ enum effect_kind {
 struct effect {
     uint32_t variable, before, after; /* hashes, in the group's first member */
     enum effect_kind kind;
+    bool is_odd; /* the ranks differ in it */
+    bool is_noise;
     bool varies; /* the other members have other values */
 };
 

@@ -1,152 +1,156 @@
 #include "trace/inquiry.h"
 
 #include "common/memory.h"
-#include "trace/style.h"
+#include "trace/application.h"
+#include "trace/values.h"
+
+/* What one history of the variable comes to. */
+struct account {
+    uint32_t findings[MAX_CULPRITS];
+    size_t count;
+    bool has_arrived;
+};
 
 struct search {
     struct inquiry inquiry;
-    uint32_t variable;
-    struct table keys; /* of the findings, by their places + 1 */
+    struct advice *advice;
+    struct table keys;    /* of the findings, by their places + 1 */
+    struct table stories; /* the same for the accounts */
+    struct account *accounts;
+    size_t account_count;
 };
 
-struct trail {
-    uint32_t wanted; /* the hash of the first value on the way here */
-    uint32_t finding;
-    const struct node *receiver;
-    const struct node *last; /* the receiver's last program */
-};
-
-static uint32_t finding_for(struct search *search, struct finding finding)
+/* The first value on the way, unless envprop has set another: that is what the user wants. */
+static const struct change *wanted_change(const struct visit *visit, uint32_t variable)
 {
-    const struct blame *blame = &finding.blame;
-    const char *key = blame->path ? format("%d %u %s\n%s", finding.outcome, finding.earlier,
-                                           blame->path, blame->cause)
-                                  : format("%d", finding.outcome);
-    uint32_t number = table_add(&search->keys, span_of(key));
+    const struct change *wanted = NULL;
+    for (const struct change *it = latest_change(visit, variable); it;
+         it = earlier_change(visit, it)) {
+        wanted = it->after ? it : wanted;
+        if (it->after && it->by_envprop)
+            break;
+    }
+    return wanted;
+}
+
+static uint32_t finding_for(struct search *search, const struct change *change, uint32_t wanted)
+{
+    struct trace *trace = change->visit->trace;
+    struct list_change list =
+        list_change_of(trace, change->variable, change->before, change->after);
+    uint32_t before = change->before ? change->before : wanted;
+    struct finding finding = {
+        !value_meaning(trace, change->variable, change->after) ? OUTCOME_LOST
+        : change->before && list_is_extended(list)             ? OUTCOME_EXTENDED
+                                                               : OUTCOME_CHANGED,
+        path_to(hop_of(change)), cause_of(change),
+        change->after ? change_text(trace, change->variable, before, change->after) : NULL,
+        .names_programs = hop_kind_of(change) == BY_SCRIPT};
+    uint32_t number = table_add(
+        &search->keys,
+        span_of(format("%d %s\n%s\n%s", finding.outcome, finding.path, finding.cause,
+                       hop_kind_of(change) == BY_LOGIN && finding.difference ? finding.difference
+                                                                             : "")));
     if (number > search->inquiry.finding_count)
         APPEND(search->inquiry.findings, search->inquiry.finding_count, finding);
+    struct words *programs = &search->inquiry.findings[number - 1].programs;
+    if (!words_have(programs, node_name(trace, change->visit->node)))
+        words_add(programs, node_name(trace, change->visit->node));
     return number - 1;
 }
 
-static void follow_change(const struct visit *visit, const struct change *change,
-                          struct trail *trail)
+static struct account make_account(struct search *search, const struct visit *visit,
+                                   const struct receiver *receiver, uint32_t wanted,
+                                   struct culprits culprits)
 {
-    struct search *search = visit->context;
-    /* What envprop sets is what the user wants. */
-    if (change->after && (!trail->wanted || change->by_envprop))
-        trail->wanted = change->after;
-    if (change->after && change->after == trail->wanted) {
-        trail->finding = OUTCOME_REACHED;
-        return;
-    }
-
-    const char *name = search->inquiry.name;
-    const char *wanted = trace_value(visit->trace, change->variable, trail->wanted);
-    const char *got = trace_value(visit->trace, change->variable, change->after);
-    struct finding finding = {
-        .outcome = change->after ? OUTCOME_CHANGED : OUTCOME_LOST,
-        .blame = blame_for(visit, change),
-        .difference = wanted && got ? difference_text(name, wanted, got) : NULL,
-        .earlier = trail->finding > OUTCOME_REACHED ? trail->finding : 0,
-    };
-    if (wanted && got && list_is_extended(name, wanted, got)) {
-        finding.outcome = OUTCOME_EXTENDED;
-        finding.blame.remedy = REMEDY_NONE;
-    }
-    trail->finding = finding_for(search, finding);
-
-    struct finding *found = &search->inquiry.findings[trail->finding];
-    const char *program = trace_text(visit->trace, visit->node->name);
-    if (!words_have(&found->programs, program))
-        words_add(&found->programs, program);
-    numbers_add(&found->targets, visit->parent ? visit->parent->node->target : 0);
-}
-
-/* A loss that envprop undoes in the same hop is none. */
-static void follow_changes(const struct visit *visit, struct trail *trail)
-{
-    struct search *search = visit->context;
-    const struct change *first = NULL, *last = NULL;
-    for (size_t i = 0; i < visit->change_count; i++) {
-        if (visit->changes[i].variable != search->variable)
+    uint32_t variable = search->inquiry.variable;
+    struct account account = {.has_arrived = !culprits.count || list_is_extended(list_change_of(
+                                                                    visit->trace, variable, wanted,
+                                                                    visit->environment[variable]))};
+    struct culprits harmful = {0};
+    for (size_t i = 0; i < culprits.count; i++) {
+        uint32_t number = finding_for(search, culprits.at[i], wanted);
+        account.findings[account.count++] = number;
+        if (search->inquiry.findings[number].outcome == OUTCOME_EXTENDED)
             continue;
-        last = &visit->changes[i];
-        first = first ? first : last;
+        harmful.at[harmful.count++] = culprits.at[i];
+        /* What a script had added for the job is lost too. */
+        account.has_arrived &= !list_change_of(visit->trace, variable, culprits.at[i]->before,
+                                               visit->environment[variable])
+                                    .lost.count;
     }
-    if (first && !visit->parent && !first->by_envprop) {
-        search->inquiry.was_set_at_start = true;
-        follow_change(visit, first, trail);
-        first = first == last ? NULL : last;
+    if (!account.has_arrived && harmful.count)
+        advise(search->advice, visit, receiver, (struct wish){variable, .at_start = wanted, wanted},
+               &harmful);
+    return account;
+}
+
+static const struct account *account_for(struct search *search, const struct visit *visit,
+                                         const struct receiver *receiver,
+                                         const struct change *wanted)
+{
+    uint32_t variable = search->inquiry.variable;
+    struct culprits culprits = culprits_of(visit, variable, wanted->after, NULL);
+    const uint64_t key[] = {latest_change(visit, variable)->story, visit->node->name};
+    uint32_t number = table_add(&search->stories, KEY_OF(key));
+    if (number > search->account_count) {
+        struct account account = make_account(search, visit, receiver, wanted->after, culprits);
+        APPEND(search->accounts, search->account_count, account);
     }
-    if (first && first->before != last->after)
-        follow_change(visit, last, trail);
+    const struct account *account = &search->accounts[number - 1];
+    for (size_t i = 0; i < account->count && i < culprits.count; i++)
+        numbers_add(&search->inquiry.findings[account->findings[i]].targets,
+                    hop_of(culprits.at[i])->node->target);
+    return account;
 }
 
-static bool is_receiver(const struct inquiry *inquiry, const struct visit *visit)
+static void follow(const struct visit *visit, const struct receiver *receiver, void *context)
 {
-    if (inquiry->receiver == RECEIVER_RANK)
-        return node_starts_rank(visit->node);
-    if (inquiry->receiver == RECEIVER_REMOTE)
-        return visit->parent && visit->parent->node->bridge && visit->node->kind == RECORD_NEW;
-    return !visit->parent;
-}
-
-static void add_receiver(struct inquiry *inquiry, const struct trail *trail, bool is_last_program)
-{
-    int32_t rank = trail->receiver->identity.rank;
-    uint32_t host = trail->receiver->host;
-    struct finding *finding = &inquiry->findings[trail->finding];
-    inquiry->receiver_count += is_last_program;
-    if (is_last_program && finding->outcome <= OUTCOME_EXTENDED)
-        members_add(&inquiry->findings[finding->outcome ? OUTCOME_REACHED : 0].members, rank, host);
-    for (; finding->outcome > OUTCOME_REACHED; finding = &inquiry->findings[finding->earlier])
-        members_add(is_last_program ? &finding->members : &finding->inside, rank, host);
-}
-
-static bool is_bare_ssh(const struct node *node, uint32_t variable)
-{
-    return node->target && !node->first_child && node->role != ROLE_LAUNCHER &&
-           !node_has_fact(node, TAG_CARRIED, variable);
-}
-
-static void follow_node(const struct visit *visit, void *inherited)
-{
-    struct search *search = visit->context;
+    struct search *search = context;
     struct inquiry *inquiry = &search->inquiry;
-    struct trail *trail = inherited;
-    const struct node *node = visit->node;
-    follow_changes(visit, trail);
-    if (trail->wanted && !node->end && is_bare_ssh(node, search->variable))
-        numbers_add(&inquiry->bare_targets, node->target);
-
-    if (inquiry->receiver == RECEIVER_RANK && node->program_kind == PROGRAM_LAUNCHER)
-        trail->receiver = NULL;
-    if (is_receiver(inquiry, visit)) {
-        trail->receiver = node;
-        trail->last = node_last_program(visit->trace, node);
+    bool counts = visit->node == receiver->application;
+    if (!counts && (visit->node->first_child || visit->node->kind == RECORD_FORK ||
+                    is_utility(node_name(visit->trace, visit->node))))
+        return;
+    inquiry->receiver_count += counts;
+    const struct change *wanted = wanted_change(visit, inquiry->variable);
+    const struct account *account =
+        wanted && visit->is_rooted ? account_for(search, visit, receiver, wanted) : NULL;
+    for (size_t i = 0; account && i < account->count; i++) {
+        struct finding *finding = &inquiry->findings[account->findings[i]];
+        members_add_receiver(counts ? &finding->members : &finding->inside, receiver);
     }
-    if (trail->receiver)
-        add_receiver(inquiry, trail, node == trail->last);
+    if (!counts)
+        return;
+    inquiry->comes_from_above |=
+        wanted && (wanted->by_envprop || !change_is_below(visit, wanted, receiver->launcher));
+    if (account && !account->has_arrived)
+        return;
+    if (receiver->is_unknown || !visit->is_rooted)
+        unknowns_add(&inquiry->unknowns, visit, receiver);
+    else
+        members_add_receiver(account ? &inquiry->reached : &inquiry->never_set, receiver);
 }
 
-static enum receiver receiver_in(const struct trace *trace)
+static void note_start_and_ssh(const struct visit *visit, void *inherited)
 {
-    if (trace_has_ranks(trace))
-        return RECEIVER_RANK;
-    for (const struct node *it = trace->nodes + 1; it < trace->nodes + trace->node_count; it++)
-        if (it->kind == RECORD_NEW && trace->nodes[it->parent].bridge)
-            return RECEIVER_REMOTE;
-    return RECEIVER_COMMAND;
+    (void)inherited;
+    struct inquiry *inquiry = visit->context;
+    const struct node *node = visit->node;
+    if (!visit->parent && visit->is_rooted)
+        inquiry->was_set_at_start |= node_has_fact(node, TAG_SET, inquiry->variable);
+    if (node->target && !node->first_child && !node->end && node->role != ROLE_LAUNCHER &&
+        latest_change(visit, inquiry->variable) &&
+        !node_has_fact(node, TAG_CARRIED, inquiry->variable))
+        numbers_add(&inquiry->bare_targets, node->target);
 }
 
-struct inquiry inquire(struct trace *trace, const char *name)
+struct inquiry inquire(struct trace *trace, uint32_t variable, struct advice *advice)
 {
-    struct search search = {
-        .inquiry = {.name = name, .receiver = receiver_in(trace)},
-        .variable = table_find(&trace->variables, span_of(name)),
-    };
-    finding_for(&search, (struct finding){.outcome = OUTCOME_NEVER_SET});
-    finding_for(&search, (struct finding){.outcome = OUTCOME_REACHED});
-    trace_walk(trace, follow_node, &search, &(struct trail){0}, sizeof(struct trail));
+    struct search search = {.inquiry.variable = variable, .advice = advice};
+    trace_walk(trace, note_start_and_ssh, &search.inquiry, "", 0);
+    walk_receivers(trace, follow, &search);
+    if (search.inquiry.bare_targets.count)
+        advise_keeping(advice, variable_text(trace, variable));
     return search.inquiry;
 }

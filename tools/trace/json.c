@@ -1,6 +1,7 @@
-#include "trace/tree.h"
+#include "trace/json.h"
 
 #include "common/unicode.h"
+#include "trace/diff.h"
 #include "trace/fold.h"
 
 static void print_string(FILE *out, const char *text)
@@ -27,13 +28,19 @@ static void print_strings(FILE *out, const char *key, struct words words)
     fputc(']', out);
 }
 
+static const char *json_name(const struct trace *trace, uint32_t variable)
+{
+    return trait_of(trace, variable) ? subject_label(trace, variable)
+                                     : variable_text(trace, variable);
+}
+
 static void print_effects(FILE *out, const struct trace *trace, const struct group *group)
 {
     fputs(",\"changes\":[", out);
     for (const struct effect *it = group->effects; it < group->effects + group->effect_count;
          it++) {
         fprintf(out, "%s{\"what\":\"%s\"", it > group->effects ? "," : "", effect_word(it->kind));
-        print_member(out, "name", table_text(&trace->variables, it->variable));
+        print_member(out, "name", json_name(trace, it->variable));
         print_member(out, "before", trace_value(trace, it->variable, it->before));
         print_member(out, "after", trace_value(trace, it->variable, it->after));
         fprintf(out, ",\"varies\":%s}", it->varies ? "true" : "false");
@@ -66,12 +73,110 @@ static void print_children(FILE *out, const struct trace *trace, const struct gr
     fputc(']', out);
 }
 
-void print_json(FILE *out, struct trace *trace)
+/* Begins an object, after a comma unless it is a list's first. */
+static void print_members(FILE *out, const struct trace *trace, const char *before,
+                          struct members *members)
+{
+    fprintf(out, "%s{\"count\":%zu", before, members->count);
+    print_member(out, "ranks",
+                 members->ranks.count ? numbers_text(&members->ranks, SIZE_MAX) : NULL);
+    print_strings(out, "hosts", sorted_texts(trace, &members->hosts));
+}
+
+static void print_unknowns(FILE *out, const struct trace *trace, const struct unknowns *unknowns)
+{
+    fputs(",\"unknown\":[", out);
+    for (uint32_t i = 0; i < unknowns->count; i++) {
+        print_members(out, trace, i ? "," : "", &unknowns->members[i]);
+        print_member(out, "reason", table_text(&unknowns->reasons, i + 1));
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void print_comparison(FILE *out, const struct trace *trace,
+                             const struct comparison *comparison)
+{
+    static const char *const kinds[] = {"others", "each other", "job", "shell"};
+    fprintf(out, ",\"ranks_differ\":%s,\"differences\":[",
+            comparison->receivers_differ ? "true" : "false");
+    for (size_t i = 0; i < comparison->count; i++) {
+        struct difference *it = &comparison->differences[i];
+        print_members(out, trace, i ? ",\n" : "\n", &it->members);
+        print_member(out, "from", kinds[it->kind]);
+        print_member(out, "name", json_name(trace, it->variable));
+        fprintf(out, ",\"is_set\":%s", it->got || it->kind == DIFFERS_IN_EACH ? "true" : "false");
+        print_member(out, "value", trace_value(trace, it->variable, it->got));
+        print_member(out, "instead_of", trace_value(trace, it->variable, it->wanted));
+        print_member(out, "hop", hops_text(trace, it));
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void print_why(FILE *out, const struct trace *trace, struct answer *answer)
+{
+    static const char *const outcomes[] = {"extended", "changed", "lost"};
+    struct inquiry *inquiry = &answer->inquiry;
+    bool is_comparison = answer->comparison.receivers_differ;
+    fprintf(out, "\n{\"count\":%zu", inquiry->receiver_count);
+    print_member(out, "name", answer->name);
+    print_members(out, trace,
+                  ",\"reached\":", is_comparison ? &(struct members){0} : &inquiry->reached);
+    print_members(out, trace,
+                  "},\"never_set\":", is_comparison ? &(struct members){0} : &inquiry->never_set);
+    fputs("},\"findings\":[", out);
+    for (size_t i = 0, count = 0; i < inquiry->finding_count && !is_comparison; i++) {
+        struct finding *it = &inquiry->findings[i];
+        if (!finding_applies(it))
+            continue;
+        print_members(out, trace, count++ ? "," : "",
+                      it->members.count ? &it->members : &it->inside);
+        fprintf(out, ",\"what\":\"%s\",\"inside\":%s", outcomes[it->outcome],
+                it->members.count ? "false" : "true");
+        print_member(out, "hop", it->path);
+        print_member(out, "cause", finding_cause(it));
+        print_member(out, "change", it->difference);
+        fputc('}', out);
+    }
+    fputc(']', out);
+    print_unknowns(out, trace, &inquiry->unknowns);
+    print_comparison(out, trace, &answer->comparison);
+    fputc('}', out);
+}
+
+static void print_answers(FILE *out, const struct trace *trace, struct report *report)
+{
+    for (size_t i = 0; i < report->answer_count; i++) {
+        fputs(i ? "," : ",\"why\":[", out);
+        print_why(out, trace, &report->answers[i]);
+        fputs(i + 1 < report->answer_count ? "" : "]", out);
+    }
+    if (report->questions.diffs) {
+        fprintf(out, ",\"diff\":{\"count\":%zu", report->comparison.receiver_count);
+        print_comparison(out, trace, &report->comparison);
+        print_unknowns(out, trace, &report->comparison.subjects.unknowns);
+        fputc('}', out);
+    }
+    if (report->questions.checks) {
+        fprintf(out, ",\"check\":{\"passed\":%s", report->check.faults.count ? "false" : "true");
+        print_strings(out, "faults", report->check.faults);
+        print_strings(out, "remarks", report->check.remarks);
+        fputc('}', out);
+    }
+    print_strings(out, "notes", report->notes);
+    print_strings(out, "unmended", report->advice.unmended);
+    print_member(out, "advice", advice_command(&report->advice, report->questions.call));
+}
+
+void print_json(FILE *out, struct trace *trace, struct report *report)
 {
     const struct group *top = trace_fold(trace);
     fputs("{\"version\":1", out);
     print_member(out, "run", trace->run);
     print_strings(out, "gaps", trace->gaps);
+    if (has_questions(&report->questions))
+        print_answers(out, trace, report);
     print_children(out, trace, top);
     fputs("}\n", out);
 }

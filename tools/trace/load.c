@@ -78,8 +78,9 @@ void trace_connect(struct trace *trace)
 {
     uint32_t *order = allocate(trace->node_count * sizeof *order);
     size_t count = 0, missing = 0;
-    for (uint32_t i = 1; i < trace->node_count; i++)
-        if (!trace->nodes[i].has_failed)
+    for (uint32_t i = 1; i < trace->node_count; i++) /* what login files start is not the job's */
+        if (!trace->nodes[i].has_failed &&
+            trace->nodes[i].time >= trace->nodes[trace->nodes[i].parent].login_time)
             order[count++] = i;
     qsort_r(order, count, sizeof *order, later_first, trace->nodes);
     for (size_t i = 0; i < count; i++) {

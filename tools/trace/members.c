@@ -107,3 +107,8 @@ const char *ranks_text(struct numbers *ranks)
     const char *text = numbers_text(ranks, MOST_RANGES);
     return format("rank%s %s", ranks->count == 1 ? "" : "s", text);
 }
+
+const char *members_text(const struct trace *trace, struct members *members)
+{
+    return members->ranks.count ? ranks_text(&members->ranks) : hosts_text(trace, &members->hosts);
+}

@@ -34,4 +34,7 @@ const char *hosts_text(const struct trace *trace, struct numbers *hosts);
 /* "rank 3" or "ranks 0-3". */
 const char *ranks_text(struct numbers *ranks);
 
+/* Its ranks, or else its hosts. */
+const char *members_text(const struct trace *trace, struct members *members);
+
 #endif

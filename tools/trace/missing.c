@@ -1,6 +1,7 @@
 #include "trace/missing.h"
 
 #include "common/memory.h"
+#include "trace/application.h"
 #include "trace/members.h"
 #include "trace/walk.h"
 
@@ -9,6 +10,11 @@ struct world {
     const struct node *launcher;
     uint32_t size;
     struct numbers ranks;
+};
+
+/* What a node inherits. */
+struct lineage {
+    const struct node *launcher, *application;
 };
 
 struct counting {
@@ -36,7 +42,7 @@ static void add_to_world(struct counting *counting, const struct node *node,
     numbers_add(&counting->worlds[number - 1].ranks, (uint32_t)node->identity.rank);
 }
 
-static void note_silence(const struct visit *visit)
+static void note_silence(const struct visit *visit, const struct node *application)
 {
     struct counting *counting = visit->context;
     const struct node *node = visit->node;
@@ -47,9 +53,14 @@ static void note_silence(const struct visit *visit)
         numbers_add(node->end ? &counting->not_followed : &counting->unreached, node->target);
         return;
     }
+    /* The reports name a rank's own end; and a static application has nothing beyond it. */
+    if (is_utility(node_name(visit->trace, node)) || node == application ||
+        ((end == END_STATIC || end == END_WORD_SIZE) && node->role == ROLE_RANK &&
+         !node->may_start_unseen))
+        return;
     const char *sentence =
-        format("Nothing is known beyond %s (%s).", trace_text(visit->trace, node->name),
-               node_end_text(visit->trace, node));
+        format("Nothing is known beyond %s (%s)%s.", node_name(visit->trace, node),
+               node_end_text(visit->trace, node), end == END_QUEUED ? "" : "; " SAVE_ADVICE);
     if ((node->bridge || node->end) &&
         !words_have(&counting->missing.silent_hops, printable(sentence)))
         words_add(&counting->missing.silent_hops, printable(sentence));
@@ -58,21 +69,23 @@ static void note_silence(const struct visit *visit)
 static void count_node(const struct visit *visit, void *inherited)
 {
     struct counting *counting = visit->context;
-    const struct node *node = visit->node, **launcher = inherited;
+    struct lineage *lineage = inherited;
+    const struct node *node = visit->node, **launcher = &lineage->launcher;
     if (node->program_kind == PROGRAM_LAUNCHER && !*launcher)
         *launcher = node;
     /* A launcher that has got this far was asked for ranks, and not for its version. */
     if (*launcher && is_daemon(trace_text(visit->trace, node->name)))
         numbers_add(&counting->busy_launchers, (uint32_t)(*launcher - visit->trace->nodes));
     if (node_starts_rank(node)) {
-        counting->missing.ranks_seen++;
+        lineage->application = node_application(visit->trace, node);
+        counting->missing.ranks_seen += lineage->application != NULL;
         if (*launcher)
             numbers_add(&counting->fruitful_launchers, (uint32_t)(*launcher - visit->trace->nodes));
         if (visit->parent) /* envprop-run started as a rank sees that one alone */
             add_to_world(counting, node, *launcher);
         *launcher = NULL;
     }
-    note_silence(visit);
+    note_silence(visit, lineage->application);
 }
 
 static void find_fruitless(struct counting *counting, const struct trace *trace)
@@ -118,8 +131,7 @@ static void find_gaps_in(struct missing *missing, const struct trace *trace, str
 struct missing missing_find(struct trace *trace)
 {
     struct counting counting = {0};
-    const struct node *no_launcher = NULL;
-    trace_walk(trace, count_node, &counting, &no_launcher, sizeof(struct node *));
+    trace_walk(trace, count_node, &counting, &(struct lineage){0}, sizeof(struct lineage));
     for (size_t i = 0; i < counting.world_count; i++)
         find_gaps_in(&counting.missing, trace, &counting.worlds[i]);
     find_fruitless(&counting, trace);

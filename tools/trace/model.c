@@ -1,15 +1,56 @@
 #include "trace/model.h"
 
+#include <string.h>
+
+#include "common/memory.h"
+
 const char *trace_text(const struct trace *trace, uint32_t text)
 {
     return table_text(&trace->texts, text);
 }
 
-const char *trace_value(const struct trace *trace, uint32_t variable, uint32_t hash)
+struct value trace_whole_value(const struct trace *trace, uint32_t variable, uint32_t hash)
 {
     const uint32_t key[] = {variable, hash};
     uint32_t number = table_find(&trace->value_keys, KEY_OF(key));
-    return number ? trace->values.at[number - 1] : NULL;
+    return number ? trace->values[number - 1] : (struct value){0};
+}
+
+const char *trace_value(const struct trace *trace, uint32_t variable, uint32_t hash)
+{
+    return trace_whole_value(trace, variable, hash).text;
+}
+
+void trace_add_value(struct trace *trace, struct fact fact, struct value value)
+{
+    const uint32_t key[] = {fact.subject, fact.hash};
+    uint32_t number = table_add(&trace->value_keys, KEY_OF(key));
+    if (number > trace->value_count)
+        APPEND(trace->values, trace->value_count, (struct value){0});
+    struct value *known = &trace->values[number - 1];
+    if (value.text && !known->text)
+        known->text = copy_span(span_of(value.text));
+    if (value.entries && !known->entries)
+        known->entries = copy_span(span_of(value.entries));
+    known->is_delicate |= value.is_delicate;
+}
+
+struct fact fact_about(struct table *table, struct span subject, char tag)
+{
+    uint32_t number = table_add(table, subject);
+    if (number > MAX_SUBJECT)
+        fail("the trace has more than %u different names", MAX_SUBJECT);
+    return (struct fact){number & MAX_SUBJECT, (unsigned char)tag, 0};
+}
+
+const char *variable_text(const struct trace *trace, uint32_t variable)
+{
+    return table_text(&trace->variables, variable);
+}
+
+const char *node_name(const struct trace *trace, const struct node *node)
+{
+    return node->name ? trace_text(trace, node->name) : "(not recorded)";
 }
 
 bool node_starts_rank(const struct node *node)
@@ -23,25 +64,6 @@ bool node_has_fact(const struct node *node, char tag, uint32_t subject)
         if (node->facts[i].tag == tag && node->facts[i].subject == subject)
             return true;
     return false;
-}
-
-static const struct node *successor_of(const struct trace *trace, const struct node *node)
-{
-    for (uint32_t index = node->first_child; index; index = trace->nodes[index].next_sibling) {
-        const struct node *child = &trace->nodes[index];
-        bool is_same_process = child->pid == node->pid && child->host == node->host;
-        if (child->kind != RECORD_FORK && (is_same_process || node->bridge))
-            return child->program_kind == PROGRAM_LAUNCHER || node_starts_rank(child) ? NULL
-                                                                                      : child;
-    }
-    return NULL;
-}
-
-const struct node *node_last_program(const struct trace *trace, const struct node *node)
-{
-    for (const struct node *next; (next = successor_of(trace, node));)
-        node = next;
-    return node;
 }
 
 static bool node_is_batch(const struct node *node)
@@ -74,6 +96,12 @@ const char *node_end_text(const struct trace *trace, const struct node *node)
     return node->end ? trace_text(trace, node->end) : end_text(node_end(node));
 }
 
+void add_gap(struct trace *trace, const char *gap)
+{
+    if (!words_have(&trace->gaps, gap))
+        words_add(&trace->gaps, gap);
+}
+
 bool trace_has_ranks(const struct trace *trace)
 {
     for (size_t i = 1; i < trace->node_count; i++)
@@ -88,4 +116,18 @@ bool trace_awaits_queued_job(const struct trace *trace, bool has_failed)
         if (node_is_batch(it) && !it->first_child && !it->end && (it->parent || !has_failed))
             return true;
     return false;
+}
+
+struct span unescaped(char *text, size_t size)
+{
+    char *to = memchr(text, '%', size);
+    if (!to)
+        return (struct span){text, size};
+    for (const char *at = to, *end = text + size; at < end;) {
+        const char *digits = at + 1;
+        uint64_t byte = (unsigned char)*at;
+        at = *at == '%' && end - at > 2 && text_take_hex(&digits, 2, &byte) ? digits : at + 1;
+        *to++ = (char)(byte ? byte : '?');
+    }
+    return (struct span){text, (size_t)(to - text)};
 }

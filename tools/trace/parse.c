@@ -4,23 +4,9 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "trace/traits.h"
 
 #define CHECKSUM_SIZE (sizeof " #01234567" - 1)
-#define MAX_SUBJECT ((1U << 24) - 1)
-
-static struct span unescaped(char *text, size_t size)
-{
-    char *to = memchr(text, '%', size);
-    if (!to)
-        return (struct span){text, size};
-    for (const char *at = to, *end = text + size; at < end;) {
-        const char *digits = at + 1;
-        uint64_t byte = (unsigned char)*at;
-        at = *at == '%' && end - at > 2 && text_take_hex(&digits, 2, &byte) ? digits : at + 1;
-        *to++ = (char)(byte ? byte : '?');
-    }
-    return (struct span){text, (size_t)(to - text)};
-}
 
 static uint32_t node_for(struct trace *trace, uint64_t id)
 {
@@ -32,29 +18,35 @@ static uint32_t node_for(struct trace *trace, uint64_t id)
     return index;
 }
 
-static uint32_t subject_for(struct table *table, struct span text)
-{
-    uint32_t number = table_add(table, text);
-    if (number > MAX_SUBJECT)
-        fail("the trace has more than %u different names", MAX_SUBJECT);
-    return number;
-}
-
-/* NAME, NAME:HASH or NAME:HASH=VALUE. */
+/* NAME, or NAME:HASH and its signs. It ends the field with a NUL. */
 static struct fact variable_fact(struct trace *trace, char tag, char *text, size_t size)
 {
     char *end = text + size, *colon = memchr(text, ':', size);
     const char *rest = colon ? colon + 1 : end;
     uint64_t hash = 0;
-    if (colon && (tag == TAG_SET || tag == TAG_RESTORED))
+    if (colon && (tag == TAG_SET || tag == TAG_RESTORED || tag == TAG_AFTER_LOGIN))
         text_take_hex(&rest, 8, &hash);
-    const uint32_t key[] = {
-        subject_for(&trace->variables, unescaped(text, (size_t)((colon ? colon : end) - text))),
-        (uint32_t)hash};
-    if (rest < end && *rest == '=' &&
-        table_add(&trace->value_keys, KEY_OF(key)) > trace->values.count)
-        words_add(&trace->values, copy_span(unescaped((char *)rest + 1, (size_t)(end - rest - 1))));
-    return (struct fact){key[0] & MAX_SUBJECT, (unsigned char)tag, key[1]};
+    struct span name = unescaped(text, (size_t)((colon ? colon : end) - text));
+    struct fact fact = fact_about(&trace->variables, *name.at == '=' ? span_of("?") : name, tag);
+    fact.hash = (uint32_t)hash;
+    if (rest >= end)
+        return fact;
+    struct value value = {.is_delicate = *rest == SIGN_DELICATE};
+    char *sign = (char *)rest + value.is_delicate;
+    if (sign < end) {
+        sign[1 + unescaped(sign + 1, (size_t)(end - sign - 1)).size] = '\0';
+        *(*sign == SIGN_VALUE ? &value.text : &value.entries) = sign + 1;
+    }
+    trace_add_value(trace, fact, value);
+    return fact;
+}
+
+static struct fact bundle_fact(struct trace *trace, char tag, struct span text)
+{
+    bool is_folder = tag == TAG_FOLDER || tag == TAG_LOGIN_FOLDER;
+    return (struct fact){traits_read(trace, is_folder ? TAG_FOLDER : TAG_LIMITS, text) &
+                             MAX_SUBJECT,
+                         (unsigned char)tag, 0};
 }
 
 static uint32_t next_number(const char **rest)
@@ -87,6 +79,10 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         node->role = (uint8_t)(next_number(&rest) % (ROLE_RANK + 1));
         node->program_kind = (uint8_t)next_number(&rest);
         node->bridge = (uint8_t)next_number(&rest);
+    } else if (tag == TAG_OBJECTS) {
+        node->objects = traits_read(trace, tag, (struct span){text, size});
+    } else if (tag == TAG_OWN_ENTRY) {
+        table_add(&trace->own_entries, unescaped(text, size));
     } else if (tag == TAG_WRAPPER) {
         node->is_wrapper = true;
     } else if (tag == TAG_UNSEEN) {
@@ -103,8 +99,8 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
 static void read_fields(struct trace *trace, struct node *node, char *at, char *end)
 {
     size_t most = node->fact_count;
-    for (const char *blank = at; blank < end; blank++)
-        most += *blank == ' ';
+    for (const char *blank = at; (blank = memchr(blank, ' ', (size_t)(end - blank))); blank++)
+        most++;
     if (at == end)
         return;
     struct fact *facts = allocate(most * sizeof *facts);
@@ -118,13 +114,15 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         at = blank ? blank : end;
         size_t size = (size_t)(at - text);
         const char *number = text;
+        node->has_limits |= tag == TAG_LIMITS;
         if (tag == TAG_SET || tag == TAG_DROPPED || tag == TAG_RESTORED || tag == TAG_REMOVED ||
-            tag == TAG_CARRIED)
+            tag == TAG_CARRIED || tag == TAG_AFTER_LOGIN)
             facts[node->fact_count++] = variable_fact(trace, tag, text, size);
         else if (tag == TAG_UNLOADED || tag == TAG_UNMET)
-            facts[node->fact_count++] =
-                (struct fact){subject_for(&trace->texts, unescaped(text, size)) & MAX_SUBJECT,
-                              (unsigned char)tag, 0};
+            facts[node->fact_count++] = fact_about(&trace->texts, unescaped(text, size), tag);
+        else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
+                 tag == TAG_LOGIN_FOLDER)
+            facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
         else if (tag == TAG_APPLIED)
             facts[node->fact_count++] =
                 (struct fact){next_number(&number) & MAX_SUBJECT, TAG_APPLIED, 0};
@@ -171,12 +169,14 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
     }
     node->has_started |= kind == RECORD_STARTED || kind == RECORD_NEW;
     node->has_failed |= kind == RECORD_FAILED;
-    node->pid = pid ? (uint32_t)pid : node->pid;
+    node->login_time = kind == RECORD_LOGIN ? time : node->login_time;
+    node->pid = pid && kind != RECORD_LOGIN ? (uint32_t)pid : node->pid;
     node->host = host;
 
     char *name = line + (rest - line), *after_name = memchr(name, ' ', (size_t)(end - name));
     after_name = after_name ? after_name : end;
-    node->name = table_add(&trace->texts, unescaped(name, (size_t)(after_name - name)));
+    if (kind != RECORD_LOGIN) /* the helper writes that, as a child */
+        node->name = table_add(&trace->texts, unescaped(name, (size_t)(after_name - name)));
     read_fields(trace, node, after_name, end);
     return DECODED_WHOLE;
 }

@@ -17,9 +17,11 @@ const char *styled(FILE *out, const char *style, const char *text);
 /* "1 rank" or "2 ranks". */
 const char *counted(size_t count, const char *one, const char *many);
 
-/* "+came -went" for a list such as PATH, else "old -> new"; "new" if before is NULL. */
-const char *difference_text(const char *name, const char *before, const char *after);
-bool list_is_extended(const char *name, const char *before, const char *after);
+/* "A, B and 3 more"; words is sorted. */
+const char *some_of(struct words *words, size_t most);
+/* "rank 3 lacks" for a sentence's start. */
+const char *capitalized(const char *text);
+
 /* Says what could not be read. */
 void print_gaps(FILE *out, const struct trace *trace);
 

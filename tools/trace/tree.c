@@ -5,52 +5,63 @@
 #include "common/memory.h"
 #include "trace/fold.h"
 #include "trace/style.h"
+#include "trace/traits.h"
+#include "trace/values.h"
 
 enum {
-    NAMES_WIDTH = 44,
+    NAMES_WIDTH = 72,
     MOST_INDENT = 100,
 };
 
 struct printer {
     FILE *out;
     const struct trace *trace;
+    bool has_noise;
 };
 
 static const char *name_of(const struct printer *printer, const struct effect *effect)
 {
-    return table_text(&printer->trace->variables, effect->variable);
+    return subject_label(printer->trace, effect->variable);
 }
 
 /* With its value, if that was recorded; else NULL. */
 static const char *detail_of(const struct printer *printer, const struct effect *effect)
 {
     const char *name = printable(name_of(printer, effect));
-    const char *before = trace_value(printer->trace, effect->variable, effect->before);
-    const char *after = trace_value(printer->trace, effect->variable, effect->after);
+    const struct trace *trace = printer->trace;
+    uint32_t variable = effect->variable;
+    const char *before = value_text(trace, variable, effect->before),
+               *after = value_text(trace, variable, effect->after);
+    if (trait_of(trace, variable))
+        return printable(format("%s: %s", name, trait_text(trace, variable, effect->after, 0)));
     if (!before && !after)
-        return NULL;
+        return effect->is_odd && effect->after ? name : NULL;
     if (!after || effect->kind == EFFECT_RESTORED)
         return name;
     const char *text =
-        format(before ? "%s: %s" : "%s=%s", name, difference_text(name, before, after));
+        before ? format("%s: %s", name, change_text(trace, variable, effect->before, effect->after))
+               : format("%s=%s", name, after);
     return effect->varies ? format("%s (varies)", text) : text;
 }
 
-/* The variables that the user has named come first, and always. Launchers add dozens of others. */
+/* What the user has named and what makes the ranks differ comes first, and always. */
 static const char *effects_text(const struct printer *printer, const struct group *group,
                                 enum effect_kind kind)
 {
     struct words shown = {0}, others = {0};
     for (const struct effect *it = group->effects; it < group->effects + group->effect_count;
          it++) {
-        const char *detail = it->kind == kind ? detail_of(printer, it) : NULL;
-        if (detail || (it->kind == kind && kind != EFFECT_ADDED))
+        if (it->kind != kind || (it->is_noise && !printer->has_noise))
+            continue;
+        const char *detail = detail_of(printer, it);
+        if (detail || kind != EFFECT_ADDED || printer->has_noise)
             words_add(detail ? &shown : &others, detail ? detail : printable(name_of(printer, it)));
     }
     words_sort(&shown);
     words_sort(&others);
     size_t taken = 0, width = strlen(words_join(&shown, ", "));
-    for (; taken < others.count && (!shown.count || width + strlen(others.at[taken]) < NAMES_WIDTH);
+    for (; taken < others.count &&
+           (!shown.count || printer->has_noise || width + strlen(others.at[taken]) < NAMES_WIDTH);
          taken++) {
         width += strlen(others.at[taken]) + strlen(", ");
         words_add(&shown, others.at[taken]);
@@ -65,7 +76,7 @@ static void print_heading(const struct printer *printer, struct group *group,
     FILE *out = printer->out;
     const struct trace *trace = printer->trace;
     const struct node *node = group->node;
-    const char *name = node->name ? printable(trace_text(trace, node->name)) : "(not recorded)";
+    const char *name = printable(node_name(trace, node));
     fputs(styled(out, STYLE_BOLD, name), out);
     if (node->option)
         fprintf(out, " %s", printable(trace_text(trace, node->option)));
@@ -116,10 +127,10 @@ static void print_group(const struct printer *printer, struct group *group, cons
     }
 }
 
-void print_tree(FILE *out, struct trace *trace)
+void print_tree(FILE *out, struct trace *trace, bool has_noise)
 {
     struct group *top = trace_fold(trace);
     for (size_t i = 0; i < top->child_count; i++)
-        print_group(&(struct printer){out, trace}, top->children[i], "", "");
+        print_group(&(struct printer){out, trace, has_noise}, top->children[i], "", "");
     print_gaps(out, trace);
 }

@@ -1,4 +1,4 @@
-/* The folded tree, for people and for scripts. */
+/* A trace as a tree, for people. */
 #ifndef ENVPROP_TREE_H
 #define ENVPROP_TREE_H
 
@@ -6,7 +6,6 @@
 
 #include "trace/model.h"
 
-void print_tree(FILE *out, struct trace *trace);
-void print_json(FILE *out, struct trace *trace);
+void print_tree(FILE *out, struct trace *trace, bool has_noise);
 
 #endif

@@ -13,7 +13,7 @@
 #include "launch/trace.h"
 
 #define SCRIPT_FILE "envprop-container.sh"
-#define SCRIPT_PLACE "/.singularity.d/env/99-zz-envprop.sh"
+#define SCRIPT_PLACE "/.singularity.d/env/" CONTAINER_SCRIPT
 #define DRIVERS_ENTRY "LD_LIBRARY_PATH=/.singularity.d/libs"
 
 enum {

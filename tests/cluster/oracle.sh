@@ -1,0 +1,26 @@
+#!/bin/bash
+# --diff against the truth, in seeded jobs with planted faults. SEEDS=1-200 tries more of them.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/container.sh
+source "$tests_folder/cluster/container.sh"
+on_cluster --nodes 3 --slurm
+
+diff_is_right_and_its_advice_mends() {
+    local version
+    needs_lab ompi5
+    needs_lab mpich5
+    for version in old new; do
+        mkdir $version
+        echo "const char *solver_version(void) { return \"$version\"; }" | cc -shared -fPIC -x c - -o $version/libsolver.so
+    done
+    cc -D_GNU_SOURCE "$tests_folder/oracle/witness.c" -o witness -Lnew -lsolver "-Wl,-rpath,$PWD/new,--enable-new-dtags"
+    make_box /bin/sh ./witness
+    patience=3000 try python3 -B "$tests_folder/oracle/judge.py" "${SEEDS:-1-18}"
+    echo "$out$err"
+    is "$status" 0
+    { grep retry <<<"$err" || true; tail -n 1 <<<"$out"; } >&3
+}
+
+check diff_is_right_and_its_advice_mends 3>&2
+finish

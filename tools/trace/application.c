@@ -1,0 +1,102 @@
+#include "trace/application.h"
+
+#include "trace/traits.h"
+#include "trace/walk.h"
+
+/* How likely a child is to be the application. Of equals, the last counts. */
+enum claim {
+    CLAIM_NONE,
+    CLAIM_UTILITY,
+    CLAIM_CHILD,
+    CLAIM_MPI,
+    CLAIM_SUCCESSOR,
+};
+
+struct candidate {
+    const struct node *node;
+    enum claim claim;
+};
+
+bool is_utility(const char *name)
+{
+    return IS_ANY(span_of(name), "awk", "basename", "cat", "chmod", "cp", "cut", "date", "dirname",
+                  "expr", "file", "find", "getconf", "grep", "head", "hostname", "id", "ldconfig*",
+                  "ldd", "ln", "locale", "ls", "lscpu", "mkdir", "mktemp", "mv", "nproc",
+                  "readlink", "realpath", "rm", "sed", "seq", "sleep", "sort", "stat", "tail",
+                  "tee", "touch", "tr", "uname", "wc", "which", "whoami", HELPER_FILE);
+}
+
+static bool loads_mpi(const struct trace *trace, const struct node *node)
+{
+    const struct bundle *objects = node->objects ? &trace->bundles[node->objects - 1] : NULL;
+    for (size_t i = 0; objects && i < objects->count; i++)
+        if (text_after(subject_label(trace, objects->facts[i].subject), "libmpi"))
+            return true;
+    return false;
+}
+
+/* It starts its program as a child, and waits. */
+static bool stays_above(const struct trace *trace, const struct node *node)
+{
+    struct span name = span_of(node_name(trace, node));
+    return node->is_wrapper || node->end || node->program_kind != PROGRAM_OTHER || is_shell(name) ||
+           (node->objects && is_shell(span_of(trace->bundles[node->objects - 1].program))) ||
+           IS_ANY(name, "time", "timeout", "[sl]trace", "perf", "gdb", "nsys", "ncu", "flock",
+                  "xargs", "tini", "dumb-init");
+}
+
+static void find_claims(const struct trace *trace, const struct node *caller,
+                        const struct node *parent, struct candidate *best, size_t depth)
+{
+    for (uint32_t index = parent->first_child; index && depth < MAX_TRACE_DEPTH;
+         index = trace->nodes[index].next_sibling) {
+        const struct node *child = &trace->nodes[index];
+        if (child->kind == RECORD_FORK) {
+            find_claims(trace, caller, child, best, depth + 1);
+            continue;
+        }
+        bool is_successor =
+            (child->pid == caller->pid && child->host == caller->host) || caller->bridge;
+        enum claim claim = !is_successor && !stays_above(trace, caller) ? CLAIM_NONE
+                           : is_utility(node_name(trace, child))
+                               ? (is_successor ? CLAIM_UTILITY : CLAIM_NONE)
+                           : is_successor            ? CLAIM_SUCCESSOR
+                           : loads_mpi(trace, child) ? CLAIM_MPI
+                                                     : CLAIM_CHILD;
+        if (claim && claim >= best->claim)
+            *best = (struct candidate){child, claim};
+    }
+}
+
+static bool leads_to_rank(const struct trace *trace, const struct node *node, size_t depth)
+{
+    for (uint32_t index = node->first_child; index && depth < MAX_TRACE_DEPTH;
+         index = trace->nodes[index].next_sibling)
+        if (node_starts_rank(&trace->nodes[index]) ||
+            leads_to_rank(trace, &trace->nodes[index], depth + 1))
+            return true;
+    return false;
+}
+
+const struct node *node_application(const struct trace *trace, const struct node *node)
+{
+    for (size_t depth = 0; depth < MAX_TRACE_DEPTH; depth++) {
+        struct candidate best = {0};
+        find_claims(trace, node, node, &best, 0);
+        if (!best.node)
+            break;
+        if (node_starts_rank(best.node))
+            return NULL;
+        if (best.node->program_kind == PROGRAM_LAUNCHER && leads_to_rank(trace, best.node, 0))
+            return NULL;
+        node = best.node;
+    }
+    return node;
+}
+
+bool application_is_unknown(const struct trace *trace, const struct node *application)
+{
+    enum chain_end end = node_end(application);
+    return node_hides_program(trace, application) ||
+           (end && end != END_STATIC && end != END_WORD_SIZE && end != END_NOT_STARTED);
+}

@@ -1,0 +1,14 @@
+/* Finds the program that a rank is there to run, below the scripts and tools that start it. */
+#ifndef ENVPROP_APPLICATION_H
+#define ENVPROP_APPLICATION_H
+
+#include "trace/model.h"
+
+/* Scripts start such programs on the side. */
+bool is_utility(const char *name);
+/* NULL if the node only leads to a launcher that opens ranks of its own. */
+const struct node *node_application(const struct trace *trace, const struct node *node);
+/* Whether the trace ends there, with the real program yet to come. */
+bool application_is_unknown(const struct trace *trace, const struct node *application);
+
+#endif

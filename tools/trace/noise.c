@@ -1,0 +1,42 @@
+#include "trace/noise.h"
+
+#include "common/memory.h"
+#include "trace/traits.h"
+
+static const char *const session_names[] = {
+    "TERM*",   "COLORTERM", "COLUMNS",   "LINES",    "LS_COLORS",  "PS[0-4]",   "PROMPT_COMMAND",
+    "HIST*",   "EDITOR",    "VISUAL",    "PAGER",    "LESS*",      "TMUX*",     "STY",
+    "WINDOW*", "GPG_*",     "VSCODE_*",  "SUDO_*",   "MOTD_SHOWN", "MAIL",      "SHELL",
+    "USER",    "LOGNAME",   "XDG_SEAT*", "XDG_VTNR", "DYLD_*",     "container", NULL};
+
+static enum relevance relevance_of(struct span name)
+{
+    if (IS_ANY(name, "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL"))
+        return RELEVANT_IF_LOGINS;
+    if (name_is_local(name) || name_is_reserved(name) || set_has(session_names, name))
+        return RELEVANT_NEVER;
+    if (IS_ANY(name, "LANG", "LANGUAGE", "LC_*"))
+        return RELEVANT_IF_SET;
+    return name_is_a_launchers(name) ? RELEVANT_IF_NOT_LAUNCHERS : RELEVANT_ALWAYS;
+}
+
+enum relevance *relevance_of_variables(const struct trace *trace)
+{
+    enum relevance *relevance = allocate((trace->variables.count + 1) * sizeof *relevance);
+    for (uint32_t i = 1; i < trace->variables.count; i++)
+        relevance[i] = trait_of(trace, i) == TRAIT_HARD ? RELEVANT_NEVER
+                       : trait_of(trace, i)             ? RELEVANT_ALWAYS
+                                                        : relevance_of(trace->variables.keys[i]);
+    return relevance;
+}
+
+bool change_is_relevant(const struct change *change, enum relevance relevance, bool was_mine)
+{
+    if (relevance == RELEVANT_ALWAYS || relevance == RELEVANT_NEVER)
+        return relevance == RELEVANT_ALWAYS;
+    if (!change->after)
+        return relevance == RELEVANT_IF_NOT_LAUNCHERS && was_mine;
+    enum hop_kind kind = hop_kind_of(change);
+    return kind == BY_LOGIN || (kind == BY_SCRIPT && relevance != RELEVANT_IF_LOGINS &&
+                                hop_of(change)->node->role != ROLE_LAUNCHER);
+}

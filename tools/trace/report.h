@@ -1,0 +1,30 @@
+/* One analysis for the live report, envprop-trace and --json. */
+#ifndef ENVPROP_REPORT_H
+#define ENVPROP_REPORT_H
+
+#include "trace/check.h"
+#include "trace/why.h"
+
+struct questions {
+    struct words why;
+    bool diffs, checks;
+    bool is_verbose;
+    struct call_text call;
+};
+
+struct report {
+    struct questions questions;
+    struct missing missing;
+    struct answer *answers;
+    size_t answer_count;
+    struct comparison comparison;
+    struct audit_result check;
+    struct words notes; /* sentences on what is not known */
+    struct advice advice;
+};
+
+bool has_questions(const struct questions *questions);
+struct report report_make(struct trace *trace, struct questions questions);
+void print_report(FILE *out, struct trace *trace, struct report *report);
+
+#endif
