@@ -192,7 +192,9 @@ static void prepare(struct departure *departure, struct arena *arena)
             envp_for_other_root(arena, departure->start.envp, &departure->lost_with_root);
         end = END_OTHER_ROOT;
     }
-    if (view->plan.trace_folder && !arena->full)
+    /* The folder must not be made in another root. */
+    if (view->plan.trace_folder && !arena->full &&
+        (!departure->leaves_root || file_exists(view->plan.trace_folder)))
         trace(departure, arena, &decision, end);
 }
 

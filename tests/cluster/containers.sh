@@ -143,7 +143,7 @@ bubblewrap_gets_what_its_root_allows() {
     install -D /dev/null "box$(find /srv/envprop -name libenvprop.so)" # as an engine leaves it
     gets_plain_variables_and_a_line bwrap --clearenv --ro-bind box /
     run envprop-run --why FOO mpirun.openmpi -H n1,n2 -x FOO bwrap --clearenv --ro-bind "$PWD/box" / /bin/show FOO
-    has "$err" 'FOO reached 0 of 2 ranks'
+    has "$err" 'FOO reached 0 of 2 ranks; for 2 it is not known'
     carries_everything head bwrap --clearenv --dev-bind / / "$programs/show" "${show_everything[@]:1}"
 }
 

@@ -151,13 +151,22 @@ observe_changes_nothing_under() {
 }
 
 follows_the_debugging_guide() {
-    mkdir bin
+    local guide=~/guide version
+    mkdir -p $guide/{bin,old,new} && cd $guide
+    trap 'rm -rf ~/guide ~/.bashrc' EXIT
     ln -s /usr/bin/mpirun.openmpi bin/mpirun
-    ln -s /usr/bin/{mpiexec.hydra,hydra_pmi_proxy} bin
-    mv bin/mpiexec{.hydra,}
-    script vendor-start 'exec mpirun --bind-to none -H head:2,n1:2 "$@"'
-    cp /bin/true app
-    follow_page debugging.rst env -i HOME="$HOME" PATH="$PWD/bin:$PATH" LANG=C sh -c '"$@" 2>&1' -
+    ln -s /usr/bin/mpiexec.hydra bin/mpiexec
+    ln -s /usr/bin/hydra_pmi_proxy bin
+    script vendor-start 'exec bin/mpirun --bind-to none -H head,n1:2,n2 "$@"'
+    for version in old new; do
+        echo "int $version; int solve(void) { return 0; }" | cc -shared -fPIC -x c - -o $version/libsolver.so
+    done
+    echo 'int solve(void); int main(void) { return solve(); }' | cc -x c - -o app -Lnew -lsolver -Wl,-rpath,$guide/new
+    cp /bin/true bin/convert-mesh
+    script step.sh 'convert-mesh 2>/dev/null || echo "not found on $(hostname)"'
+    
+    follow_page debugging.rst env -i HOME="$HOME" PATH=/srv/envprop/bin:/srv/bin:/usr/bin:/bin \
+        sh -c 'ulimit -S -s 8192; "$@" 2>&1' -
 }
 
 for name in ompi4 ompi5; do check names_ssh $name; done

@@ -57,12 +57,14 @@ static void find_claims(const struct trace *trace, const struct node *caller,
         }
         bool is_successor =
             (child->pid == caller->pid && child->host == caller->host) || caller->bridge;
-        enum claim claim = !is_successor && !stays_above(trace, caller) ? CLAIM_NONE
-                           : is_utility(node_name(trace, child))
-                               ? (is_successor ? CLAIM_UTILITY : CLAIM_NONE)
-                           : is_successor            ? CLAIM_SUCCESSOR
-                           : loads_mpi(trace, child) ? CLAIM_MPI
-                                                     : CLAIM_CHILD;
+        enum claim claim =
+            !is_successor && !stays_above(trace, caller) ? CLAIM_NONE
+            : is_utility(node_name(trace, child))
+                ? (is_successor || caller->program_kind == PROGRAM_TRANSPORT ? CLAIM_UTILITY
+                                                                             : CLAIM_NONE)
+            : is_successor            ? CLAIM_SUCCESSOR
+            : loads_mpi(trace, child) ? CLAIM_MPI
+                                      : CLAIM_CHILD;
         if (claim && claim >= best->claim)
             *best = (struct candidate){child, claim};
     }
@@ -94,9 +96,15 @@ const struct node *node_application(const struct trace *trace, const struct node
     return node;
 }
 
-bool application_is_unknown(const struct trace *trace, const struct node *application)
+const char *why_unknown(const struct trace *trace, const struct node *application)
 {
     enum chain_end end = node_end(application);
-    return node_hides_program(trace, application) ||
-           (end && end != END_STATIC && end != END_WORD_SIZE && end != END_NOT_STARTED);
+    if (node_hides_program(trace, application))
+        return end ? node_end_text(trace, application) : "it is in Go";
+    if (launcher_named(node_name(trace, application))
+            ->changes_root) /* where the trace's folder is not */
+        return end_text(END_OTHER_ROOT);
+    return end == END_STATIC || end == END_WORD_SIZE || end == END_NOT_STARTED
+               ? NULL
+               : node_end_text(trace, application);
 }

@@ -8,7 +8,7 @@
 bool is_utility(const char *name);
 /* NULL if the node only leads to a launcher that opens ranks of its own. */
 const struct node *node_application(const struct trace *trace, const struct node *node);
-/* Whether the trace ends there, with the real program yet to come. */
-bool application_is_unknown(const struct trace *trace, const struct node *application);
+/* Why the trace ends there, with the real program yet to come; or NULL. */
+const char *why_unknown(const struct trace *trace, const struct node *application);
 
 #endif

@@ -199,10 +199,10 @@ static void check_application(const struct visit *visit, const struct visit *ran
                               const struct view *view)
 {
     const struct node *node = visit->node;
-    if (application_is_unknown(visit->trace, node) && !node_hides_program(visit->trace, node) &&
+    if (why_unknown(visit->trace, node) && !node_hides_program(visit->trace, node) &&
         node->end_kind != END_STOPPED)
         add_fault(visit, format("nothing is known beyond %s (%s); " SAVE_ADVICE,
-                                node_name(visit->trace, node), node_end_text(visit->trace, node)));
+                                node_name(visit->trace, node), why_unknown(visit->trace, node)));
     if (!node->has_started && !node->end && !node->bridge)
         add_fault(visit, format("%s never started, or did not load envprop",
                                 trace_text(visit->trace, node->name)));

@@ -47,7 +47,7 @@ static void begin_receiver(struct tour *tour, struct way *way, const struct visi
     way->outermost = NULL;
     if (!application)
         return;
-    receiver->is_unknown = application_is_unknown(visit->trace, application);
+    receiver->is_unknown = why_unknown(visit->trace, application);
     /* MPI_Comm_spawn makes several worlds under one launcher. */
     const uint64_t key[] = {has_launcher ? (uintptr_t)receiver->launcher->node : visit->is_rooted,
                             receiver->kind == RECEIVER_RANK ? (uint32_t)node->identity.size
@@ -92,11 +92,9 @@ void unknowns_add(struct unknowns *unknowns, const struct visit *application,
                   const struct receiver *receiver)
 {
     const struct trace *trace = application->trace;
-    const char *end = node_end_text(trace, application->node);
+    const char *end = why_unknown(trace, application->node);
     const char *reason =
-        application_is_unknown(trace, application->node)
-            ? format("the trace ends at %s (%s)%s", node_name(trace, application->node),
-                     end ? end : "it is in Go",
+        end ? format("the trace ends at %s (%s)%s", node_name(trace, application->node), end,
                      application->node->end_kind == END_STOPPED ? "" : "; " SAVE_ADVICE)
             : "a record on the way there is missing";
     uint32_t number = table_add(&unknowns->reasons, span_of(reason));

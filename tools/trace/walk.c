@@ -63,8 +63,8 @@ static void change(struct walk *walk, const struct visit *visit, struct fact fac
                                                    author == AUTHOR_LOGIN};
     set_value(walk, variable, fact.hash);
     /* A loss that envprop undoes in the same hop is no part of the history. */
-    bool undoes =
-        author == AUTHOR_ENVPROP && last && last->visit == visit && last->before == fact.hash;
+    bool undoes = author == AUTHOR_ENVPROP && fact.hash && last && last->visit == visit &&
+                  last->before == fact.hash;
     walk->latest[variable] = undoes ? last->earlier : (uint32_t)walk->count;
 }
 
