@@ -1,5 +1,5 @@
 project('envprop', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 0.56',
   default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
@@ -14,10 +14,19 @@ add_project_arguments(
   ),
   language: 'c',
 )
+# The library is in every process of a job. Binding at load also spares its hooks kilobytes of stack.
+add_project_arguments('-fstack-protector-strong', language: 'c')
+add_project_link_arguments(
+  '-Wl,-z,relro,-z,now,-z,noexecstack',
+  cc.first_supported_link_argument('-Wl,-z,separate-code', '-Wl,--rosegment'),
+  language: 'c',
+)
 includes = include_directories('libsrc', 'tools')
 
 subdir('libsrc')
 subdir('tools')
+
+static_link_args = get_option('b_sanitize') == 'none' ? cc.first_supported_link_argument('-static-pie', '-static') : []
 
 # The products are built here, side by side, so that they run from the build folder.
 library = shared_library('envprop', shared_sources, preload_sources,
@@ -33,7 +42,8 @@ library = shared_library('envprop', shared_sources, preload_sources,
 helper = executable('envprop-hop', helper_main,
   include_directories: includes,
   link_with: helper_parts,
-  link_args: get_option('b_sanitize') == 'none' ? ['-static'] : [],
+  c_args: '-fPIE',
+  link_args: static_link_args,
   install: true,
   install_dir: get_option('libexecdir'),
 )

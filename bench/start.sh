@@ -41,6 +41,14 @@ for times in 10 20; do
         'envprop, with a hook that has to restore' "$(chain $times) timer -u /bin/true"
 done
 
+appends() { echo "$(environment 1) $(printf '%s ' envprop-run --no-config; seq -s ' ' -f '--append LIST=/opt/tool/%g/lib' "$1")"; }
+echo "With many entries for one list: a start, one that restores the list, and envprop-run itself"
+for timer in 'timer /bin/true' 'timer -u /bin/true'; do
+    taskset -c $cpu race 300 '50 --append rules' "$(appends 50) $timer" '500 of them' "$(appends 500) $timer"
+done
+for count in 50 500; do calls+=("$count --append rules" "timer $(appends $count) /bin/true"); done
+taskset -c $cpu race 300 "${calls[@]}"
+
 # The mean over 200 processes, since the random place of the stack moves it by a page.
 private_memory() {
     eval "$1" "sh -c 'for i in \$(seq 200); do cat /proc/self/smaps_rollup; done'" |

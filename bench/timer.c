@@ -1,6 +1,6 @@
 /*
  * timer [-u] PROGRAM [ARGUMENT]...: whenever ./race asks, spawns and reaps PROGRAM and tells the
- * time. With -u it leaves out LD_PRELOAD, ENVPROP_* and NCCL_*, for a hook to restore.
+ * time. With -u it leaves out LD_PRELOAD, ENVPROP_*, NCCL_* and LIST, for a hook to restore.
  */
 #include "timer.h"
 
@@ -30,7 +30,7 @@ static char **scrubbed_environment(void)
         count++;
     char **envp = calloc(count + 1, sizeof *envp);
     for (size_t i = 0; i < count; i++)
-        if (fnmatch("@(LD_PRELOAD=|ENVPROP_|NCCL_)*", environ[i], FNM_EXTMATCH))
+        if (fnmatch("@(LD_PRELOAD=|ENVPROP_|NCCL_|LIST=)*", environ[i], FNM_EXTMATCH))
             envp[kept++] = environ[i];
     return envp;
 }

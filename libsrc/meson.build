@@ -6,6 +6,7 @@ shared_sources = files(
   'base/items.c',
   'base/limit.c',
   'base/list.c',
+  'base/longlist.c',
   'base/names.c',
   'base/say.c',
   'base/search.c',
@@ -53,25 +54,20 @@ preload_sources = files(
   'preload/symbols.c',
   'preload/trace.c',
 )
-preload_exports = files('preload/exports.map', 'preload/versions.ld')
+preload_exports = files('preload/exports.map')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.
-preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-U_FORTIFY_SOURCE',
-  '-ffunction-sections'] + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
+# Link-time optimisation loses the .symver lines that give the hooks their versions.
+preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-fno-lto', '-ffunction-sections']
+preload_c_args += cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 if host_machine.cpu_family() == 'aarch64'
   preload_c_args += cc.get_supported_arguments('-mno-outline-atomics')
 endif
 # valgrind 3.19 gives up on a process that has clang's DWARF 5 in it.
 preload_c_args += cc.get_supported_arguments('-fdebug-default-version=4')
-# Its code runs once in each process, from a cold cache, so dense beats aligned.
-preload_c_args += cc.get_supported_arguments('-fno-align-functions', '-fno-align-jumps',
-  '-fno-align-loops', '-fno-tree-vectorize')
 
-# Bound at load, since lazy binding needs kilobytes of stack in a hook. RELRO would add 2% to each
-# exec and guard nothing: the hooks call through pointers that they find later (preload/next.c).
 preload_link_args = [
   '-nostartfiles',
-  '-Wl,-z,initfirst,-z,now,-z,norelro,-z,noseparate-code,--gc-sections',
+  '-Wl,-z,initfirst,--gc-sections',
   '-Wl,--version-script=' + meson.current_source_dir() / 'preload/exports.map',
-  '-Wl,-T,' + meson.current_source_dir() / 'preload/versions.ld',
 ]

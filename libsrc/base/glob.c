@@ -58,9 +58,15 @@ bool glob_match(struct span pattern, struct span text)
     return in_pattern == pattern.size;
 }
 
+static bool may_begin_alike(const char *pattern, struct span text)
+{
+    return !text.size || *pattern == *text.at || *pattern == '*' || *pattern == '?' ||
+           *pattern == '[';
+}
+
 bool set_has(glob_set set, struct span text)
 {
-    while (set && *set && !glob_match(span_of(*set), text))
+    while (set && *set && !(may_begin_alike(*set, text) && glob_match(span_of(*set), text)))
         set++;
     return set && *set;
 }

@@ -137,6 +137,14 @@ struct span entry_name(const char *entry)
     return (struct span){entry, size};
 }
 
+bool entry_has_name(const char *entry, struct span name)
+{
+    size_t size = 0;
+    while (size < name.size && entry[size] == name.at[size])
+        size++;
+    return size == name.size && (!entry[size] || entry[size] == '=');
+}
+
 const char *entry_value(const char *entry)
 {
     const char *end = entry + entry_name(entry).size;

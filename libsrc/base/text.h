@@ -35,6 +35,7 @@ int32_t text_to_index(const char *text);
 
 /* An entry is NAME=VALUE. One without "=" is all name and has an empty value. */
 struct span entry_name(const char *entry);
+bool entry_has_name(const char *entry, struct span name);
 const char *entry_value(const char *entry);
 
 /* Both take NULL for an empty vector, as the kernel does. A NULL name has no value. */

@@ -1,5 +1,6 @@
 #include "plan/edit.h"
 
+#include "base/longlist.h"
 #include "base/names.h"
 #include "plan/ranks.h"
 #include "plan/unset.h"
@@ -145,6 +146,18 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
         edit->entries[VARIABLE_PARENT] = view->variables[VARIABLE_PARENT].remembered;
 }
 
+void edit_add_to_list(struct edit *edit, const char *addition, enum list_place place, bool moves)
+{
+    const char **slot = edit_slot(edit, addition);
+    bool is_long = list_is_long(*slot);
+    if (is_long && !edit->long_lists)
+        edit->long_lists = arena_take(edit->arena, edit->view->count * sizeof(struct long_list *));
+    *slot = is_long && edit->long_lists
+                ? long_list_put(edit->arena, &edit->long_lists[slot - edit->entries], *slot,
+                                addition, place, moves)
+                : (moves ? list_put : list_ensure)(edit->arena, *slot, addition, place);
+}
+
 void edit_enforce(struct edit *edit, const struct rule *rule, const struct decision *at)
 {
     if (!rule->applied || rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET ||
@@ -155,7 +168,7 @@ void edit_enforce(struct edit *edit, const struct rule *rule, const struct decis
     if (verdict.is_withheld)
         *slot = list_remove(edit->arena, *slot, rule->applied);
     else if (verdict.holds && rule_adds_to_list(rule))
-        *slot = list_ensure(edit->arena, *slot, rule->applied, list_place_of(rule));
+        edit_add_to_list(edit, rule->applied, list_place_of(rule), false);
     /* Only the job's values are in the plan. The others, once applied, are merely kept. */
     else if (verdict.holds && rule->scope == SCOPE_JOB &&
              (!*slot || (rule->kind == ITEM_SET && !at->below_rank)))
@@ -165,7 +178,8 @@ void edit_enforce(struct edit *edit, const struct rule *rule, const struct decis
 void edit_enforce_all(struct edit *edit, const struct decision *at)
 {
     FOR_EACH_RULE(rule, &edit->view->plan)
-        edit_enforce(edit, rule, at);
+        if (!edit->arena->full)
+            edit_enforce(edit, rule, at);
     edit->dropped_markers = at->dropped_markers;
 }
 
@@ -199,6 +213,14 @@ bool edit_changed_values(const struct edit *edit)
         if (i != VARIABLE_STATE && i != VARIABLE_PARENT && edit_differs(edit, i))
             return true;
     return edit->newcomer_count || edit->dropped_markers;
+}
+
+bool edit_will_fit(const struct edit *edit)
+{
+    struct arena *arena = edit->arena;
+    arena->full |= edit_changed_values(edit) &&
+                   vector_count(edit->envp) * sizeof(char *) > arena->size - arena->used;
+    return !arena->full;
 }
 
 char *const *edit_finish(const struct edit *edit)

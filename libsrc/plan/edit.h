@@ -15,7 +15,8 @@ struct edit {
     const char **entries;   /* and what will be passed on */
     const char **newcomers; /* entries to add that are not the chain's */
     size_t newcomer_count;
-    uint32_t dropped_markers; /* families whose marker is taken away */
+    uint32_t dropped_markers;      /* families whose marker is taken away */
+    struct long_list **long_lists; /* for each variable; NULL until one is long */
     bool has_two_preloads;
 };
 
@@ -30,9 +31,13 @@ const char **edit_slot(const struct edit *edit, const char *entry);
  * else as they were at its start. */
 void edit_restore(struct edit *edit, char *const current[], bool below_rank);
 /* Makes one rule hold, if it does. */
+/* Puts a rule's NAME=ENTRY into its list, or with moves also to its place there. */
+void edit_add_to_list(struct edit *edit, const char *addition, enum list_place place, bool moves);
 void edit_enforce(struct edit *edit, const struct rule *rule, const struct decision *at);
 /* Enforces all rules, and drops the markers that the decision names. */
 void edit_enforce_all(struct edit *edit, const struct decision *at);
+/* If not, the arena is full, which spares the work that the next try would do again. */
+bool edit_will_fit(const struct edit *edit);
 void edit_set_state(struct edit *edit, const struct state *state);
 
 bool edit_differs(const struct edit *edit, uint32_t index);

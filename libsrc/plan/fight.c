@@ -54,6 +54,15 @@ static struct span disputed_name(const struct edit *edit, size_t place)
                                                 : span_of("");
 }
 
+/* It runs over the whole environment at each repair, so it makes one pass and no multiplication. */
+static uint32_t quick_hash(const char *text)
+{
+    uint64_t hash = 0;
+    for (; *text; text++)
+        hash = (hash << 7 | hash >> 57) + (unsigned char)*text;
+    return (uint32_t)(hash * 0x9e3779b97f4a7c15 >> 32);
+}
+
 static uint32_t hash_of_request(const struct edit *edit, const struct request_to_start *request)
 {
     struct stat folder = {0};
@@ -64,7 +73,7 @@ static uint32_t hash_of_request(const struct edit *edit, const struct request_to
     for (char *const *entry = edit->envp; entry && *entry; entry++) /* in any order */
         if (!text_after(*entry, "SHLVL=") && !text_after(*entry, "_=") &&
             !text_after(*entry, "ENVPROP_"))
-            hash += state_hash(*entry);
+            hash += quick_hash(*entry);
     return hash;
 }
 

@@ -83,7 +83,8 @@ bool is_secret(const struct plan *plan, const char *text)
         if ((it->kind == ITEM_SECRET || it->kind == ITEM_PUBLIC) &&
             glob_match(span_of(it->text), name))
             return it->kind == ITEM_SECRET;
-        is_made_of_one |= it->flags & RULE_SECRET && span_equal(entry_name(it->text), name);
+        is_made_of_one =
+            is_made_of_one || (it->flags & RULE_SECRET && entry_has_name(it->text, name));
     }
     if (!name.at[name.size]) /* a plain argument has no name */
         return value_tells(text);

@@ -81,6 +81,8 @@ static void judge_fight(struct departure *departure, struct state *state, struct
 static void go_direct(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     edit_enforce_all(edit, decision);
+    if (!edit_will_fit(edit))
+        return;
     judge_fight(departure, &decision->next, edit);
     edit_set_state(edit, &decision->next);
     departure->start.envp = edit_finish(edit);

@@ -8,7 +8,7 @@
 #include "preload/depart.h"
 #include "preload/next.h"
 
-/* As a hidden version; see reveal_own_symbol. */
+/* As a hidden version; see reveal_own_symbols. */
 HOOK int versioned_execveat(int fd, const char *path, char *const argv[], char *const envp[],
                             int flags);
 __asm__(".symver versioned_execveat, execveat@GLIBC_2.34");

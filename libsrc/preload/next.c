@@ -94,9 +94,12 @@ any_function *next_function(enum next which)
 
 void find_next_functions(void)
 {
+    const char *newer[MAX_REVEALED + 1] = {0};
+    size_t count = 0;
     for (enum next which = 0; which < NEXT_COUNT; which++)
-        if (next_function(which) && functions[which].since)
-            reveal_own_symbol(_r_debug.r_map, functions[which].name);
+        if (next_function(which) && functions[which].since && count < MAX_REVEALED)
+            newer[count++] = functions[which].name;
+    reveal_own_symbols(first_loaded_object(), newer);
 }
 
 const struct link_map *first_loaded_object(void)

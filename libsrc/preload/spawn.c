@@ -42,7 +42,7 @@ static int spawn_file(struct spawn spawn, enum lookup lookup, struct start asked
                           (struct start){file, argv, envp});                                       \
     }
 
-/* As hidden versions; see reveal_own_symbol. */
+/* As hidden versions; see reveal_own_symbols. */
 DEFINE_SPAWN(versioned_pidfd_path, NEXT_PIDFD_SPAWN, LOOKUP_PATH)
 DEFINE_SPAWN(versioned_pidfd_search, NEXT_PIDFD_SPAWNP, LOOKUP_SEARCH)
 __asm__(".symver versioned_pidfd_path, pidfd_spawn@GLIBC_2.39");

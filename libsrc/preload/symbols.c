@@ -1,7 +1,9 @@
 #include "preload/symbols.h"
 
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
+#include "base/syscall.h"
 #include "base/text.h"
 
 enum {
@@ -86,13 +88,55 @@ static const struct link_map *own_object(const struct link_map *object)
     return object;
 }
 
-void reveal_own_symbol(const struct link_map *object, const char *name)
+extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+/* A page that is also code or live data must keep its protection. */
+static bool is_only_read(const struct link_map *own, uintptr_t address)
 {
-    object = own_object(object);
-    struct lookup lookup = object ? look_up(object, name, false) : (struct lookup){0};
-    if (lookup.best && lookup.versions)
-        ((ElfW(Half) *)lookup.versions)[lookup.best - lookup.symbols] &=
-            (ElfW(Half)) ~VERSION_HIDDEN;
+    const ElfW(Phdr) *segments =
+        (const ElfW(Phdr) *)((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff);
+    for (const ElfW(Phdr) *it = segments; it < segments + __ehdr_start.e_phnum; it++)
+        if (it->p_type == PT_LOAD && address - own->l_addr - it->p_vaddr < it->p_memsz)
+            return it->p_flags == PF_R;
+    return false;
+}
+
+/* The symbols that an object only uses come before those in its hash table. */
+static bool may_call_dlsym(const struct link_map *object)
+{
+    const ElfW(Sym) *symbols = table_of(object, DT_SYMTAB);
+    const uint32_t *table = table_of(object, DT_GNU_HASH);
+    const char *strings = table_of(object, DT_STRTAB);
+    for (uint32_t i = 1; table && i < table[1]; i++)
+        if (text_equal(strings + symbols[i].st_name, "dlsym"))
+            return true;
+    return !table;
+}
+
+void reveal_own_symbols(const struct link_map *first, const char *const names[])
+{
+    const struct link_map *object = own_object(first), *caller = first;
+    while (caller && (caller == object || !caller->l_ld || !may_call_dlsym(caller)))
+        caller = caller->l_next;
+    ElfW(Half) *versions =
+        object && caller && *names ? (ElfW(Half) *)table_of(object, DT_VERSYM) : NULL;
+    if (!versions || !is_only_read(object, (uintptr_t)versions))
+        return;
+    uintptr_t page = (uintptr_t)versions & -getauxval(AT_PAGESZ);
+    size_t count = 0;
+    ElfW(Half) * places[MAX_REVEALED], *last = versions;
+    for (; *names && count < MAX_REVEALED; names++) {
+        struct lookup lookup = look_up(object, *names, false);
+        places[count] = lookup.best ? versions + (lookup.best - lookup.symbols) : NULL;
+        last = places[count] > last ? places[count] : last;
+        count += lookup.best != NULL;
+    }
+    long size = (long)((uintptr_t)(last + 1) - page);
+    if (SYSTEM_CALL(SYS_mprotect, (long)page, size, PROT_READ | PROT_WRITE))
+        return;
+    while (count--)
+        *places[count] &= (ElfW(Half)) ~VERSION_HIDDEN;
+    SYSTEM_CALL(SYS_mprotect, (long)page, size, PROT_READ);
 }
 
 static void *object_symbol(const struct link_map *object, const char *name, bool first_version)

@@ -9,9 +9,14 @@
  * Its default version, or with first_version a superseded one if it has any. NULL if missing. */
 void *symbol_after_us(const struct link_map *object, const char *name, bool first_version);
 
+enum {
+    MAX_REVEALED = 4
+};
+
 /* A hook for a function that only newer C libraries have is exported as a hidden version, so a
- * program that probes for the function does not find it. This lets dlsym find it. */
-void reveal_own_symbol(const struct link_map *object, const char *name);
+ * program that probes for the function does not find it. This lets dlsym find it, where a loaded
+ * object uses dlsym at all. The names end with NULL. */
+void reveal_own_symbols(const struct link_map *first, const char *const names[]);
 
 /* Empty if it has none. */
 const char *object_soname(const struct link_map *object);

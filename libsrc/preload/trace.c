@@ -48,8 +48,9 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
 
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
-    record.copies =
-        own.copies | copies_find(plan, own.environment, passed) | copies_find(plan, given, passed);
+    record.copies = own.copies | copies_find(plan, own.environment, passed) |
+                    copies_find(plan, given, passed) |
+                    copies_in_words(plan, own.environment, asked->argv);
     traced->parent =
         parent_entry_make(plan, traced->head.node, record.copies, decision->name, envp);
     record_put_decision(&record, decision, asked->argv);

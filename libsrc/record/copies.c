@@ -22,6 +22,30 @@ uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct sn
     return copies;
 }
 
+/* Each name that stands before a "=" in it. */
+static uint64_t assigned_names(const char *word)
+{
+    uint64_t names = 0;
+    for (const char *start = word, *at = word; *at; at++) {
+        names |= *at == '=' ? bits_of((struct span){start, (size_t)(at - start)}) : 0;
+        start = text_has("=,; \t\n'\"", *at) ? at + 1 : start;
+    }
+    return names;
+}
+
+uint64_t copies_in_words(const struct plan *plan, struct snapshot secrets, char *const argv[])
+{
+    uint64_t copies = 0;
+    FOR_EACH_ENTRY(secret, secrets) {
+        if (!*secret || !is_worth_copying(plan, *secret))
+            continue;
+        for (size_t i = 1; argv && argv[i - 1] && argv[i]; i++)
+            if (text_find(argv[i], entry_value(*secret)))
+                copies |= assigned_names(argv[i]) | bits_of(span_of(argv[i - 1]));
+    }
+    return copies;
+}
+
 bool copies_have(uint64_t copies, struct span name)
 {
     return (copies & bits_of(name)) == bits_of(name);

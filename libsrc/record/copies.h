@@ -11,6 +11,8 @@
 
 /* The variables of among whose values hold one of those secrets. */
 uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct snapshot among);
+/* The names to which a command line may give one of them, as env and mpirun -x do. */
+uint64_t copies_in_words(const struct plan *plan, struct snapshot secrets, char *const argv[]);
 bool copies_have(uint64_t copies, struct span name);
 
 #endif

@@ -88,6 +88,8 @@ bool name_is_list(struct span name)
 
 static bool is_asked_for(const struct plan *plan, struct span name)
 {
+    if (text_after(name.at, "BASH_FUNC_")) /* code may set a secret */
+        return false;
     FOR_EACH_RULE(it, plan)
         if (it->kind == ITEM_RECORDED && glob_match(span_of(it->text), name))
             return true;

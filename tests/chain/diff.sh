@@ -82,6 +82,10 @@ a_value_for_each_rank_is_not_flattened() {
     run envprop-run --diff ./mpiexec ./own true
     has "$err" 'All 4 ranks differ from each other'
     lacks "$err" 'To mend'
+    script own 'GPU=$((PMI_RANK / 3)) exec "$@"'
+    run envprop-run --diff ./mpiexec ./own true
+    has "$err" 'Rank 3'
+    lacks "$err" 'To mend'
 }
 
 launches_are_not_compared_with_each_other() {
@@ -141,6 +145,28 @@ no_secret_is_shown_or_recorded() {
     lacks "$err" hush
     follow_advice
     is "$out" '-phushhush a-hushhush'
+}
+
+a_secret_in_the_call_is_neither_repeated_nor_recorded() {
+    make_job 'unset FOO'
+    MY_TOKEN=hushhush run envprop-run --diff --trace t env -u MY_TOKEN ./mpiexec ./odd env HEADER=Bearer-hushhush show FOO
+    has "$err" HEADER
+    lacks "$err$(cat t/*/*)" hush
+    run envprop-run --why FOO -x MY_KEY=hush1 ./mpiexec ./odd sh -c 'A_PASSWORD="hush 2" echo $FOO $MY_KEY "$@"' - \
+        --export=A,DB_TOKEN=hush3,B -genv MY_SECRET hush4 --token hush5 https://me:hush6@host
+    lacks "$err" hush
+    has "$err" 'first set MY_KEY, A_PASSWORD, DB_TOKEN, MY_SECRET, SECRET, SECRET_.'
+    err=${err/it:  /it:  MY_KEY=1 A_PASSWORD=2 DB_TOKEN=3 MY_SECRET=4 SECRET=5 SECRET_=6; }
+    follow_advice
+    is "$out" 'one 1 --export=A,DB_TOKEN=3,B -genv MY_SECRET 4 --token 5 6'
+}
+
+a_program_beside_the_application_is_compared_too() {
+    make_job
+    echo 'import os, subprocess; subprocess.run(["show", "G"], env={**os.environ, "G": "0", **({"FOO": "two"} if os.environ["PMI_RANK"] == "2" else {})})' >wrap.py
+    run envprop-run --diff --check -x 'G=%{rank}' ./mpiexec /usr/bin/python3 wrap.py
+    has "$(tr -s ' \n' '  ' <<<"$err")" "Rank 2 (on $(hostname -s)), in show, differs from the other 3: FOO two; one in the others"
+    has "$err" 'python3 overrides the value that a rule gave G, for show'
 }
 
 a_trace_alone_compares_by_name() {
@@ -304,12 +330,14 @@ check a_value_for_each_rank_is_not_flattened
 check launches_are_not_compared_with_each_other
 check the_advice_keeps_a_scripts_entry '/job:$MY_PATH' 'env -u MY_PATH' /job:/a:/b
 check the_advice_keeps_a_scripts_entry /job '' /job:/a:/b
-check the_advice_keeps_a_scripts_entry /b:/job '' /a:/b:/job
+check the_advice_keeps_a_scripts_entry /b:/job '' /b:/job:/a
 check many_losses_are_mended_by_all
 check the_advice_keeps_the_users_rules
 check the_advice_works_for_any_value FOO '%{rank} $HOME "'
 check the_advice_works_for_any_value MY_TOKEN hushhush
 check no_secret_is_shown_or_recorded
+check a_secret_in_the_call_is_neither_repeated_nor_recorded
+check a_program_beside_the_application_is_compared_too
 check a_trace_alone_compares_by_name
 check json_has_the_same_answers
 check a_damaged_trace_says_what_is_missing

@@ -70,6 +70,21 @@ leaves_its_own_mounts_out() {
     is "$err" 'SINGULARITY_BIND reached 2 of 2 ranks (ranks 0-1 on n1,n2).'
 }
 
+diff_goes_by_hosts_and_spreads_no_hosts_value() {
+    echo 'export ADDRESS=$(hostname -i); [ $(hostname) != n2 ] || export THREADS=64' >~/.bashrc
+    trap 'rm ~/.bashrc' EXIT
+    run envprop-run --diff mpirun.openmpi --bind-to none -H n1,n2:3 true
+    has "$(tr -s ' \n' '  ' <<<"$err")" 'Ranks 1-3 (on n2) differ from the other one: THREADS 64; unset in the other the login on n2'
+    has "$err" ADDRESS
+    lacks "${err##*it:  }" ADDRESS
+}
+
+diff_gives_no_advice_against_the_jobs_own_call() {
+    run envprop-run --diff mpiexec.hydra -hosts n1,n2 -n 1 -env A 1 true : -n 2 -env A 2 true
+    has "$err" 'Rank 0'
+    lacks "$err" 'To mend'
+}
+
 names_a_login_file() {
     echo 'export FOO=login' >~/.bashrc
     trap 'rm ~/.bashrc' EXIT
@@ -177,6 +192,8 @@ check names_an_ssh_whose_shell_starts_nothing
 check passes_the_check_under_valgrind
 check names_the_container
 check leaves_its_own_mounts_out
+check diff_goes_by_hosts_and_spreads_no_hosts_value
+check diff_gives_no_advice_against_the_jobs_own_call
 check names_a_login_file
 check says_when_it_was_never_set
 check follows_a_queued_job

@@ -139,7 +139,10 @@ const char *shell_quoted(const char *text)
     FILE *out = writer_open(&writer);
     fputc('\'', out);
     for (; *text; text++)
-        fprintf(out, *text == '\'' ? "'\\%c'" : "%c", *text);
+        if (*text == '\'')
+            fputs("'\\''", out);
+        else
+            putc_unlocked(*text, out);
     fputc('\'', out);
     return writer_close(&writer);
 }

@@ -87,8 +87,10 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
         return;
     if (rule->scope != SCOPE_JOB && !rule_is_futile(&pass->launch->view.plan, rule))
         note_change(pass->launch, rule, *slot, text, &pass->aside);
-    *slot =
-        rule_adds_to_list(rule) ? list_put(shared_arena(), *slot, text, list_place_of(rule)) : text;
+    if (rule_adds_to_list(rule))
+        edit_add_to_list(&pass->edit, text, list_place_of(rule), true);
+    else
+        *slot = text;
     *touched = true;
 }
 

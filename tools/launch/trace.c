@@ -94,8 +94,9 @@ void trace_begin(const struct launch *launch)
     pending.launch = launch;
     pending.arrived = pending.prepared = words_from(words_vector(&launch->env));
     pending.is_command = launch->is_command;
-    pending.copies = parent_copies(plan, words_vector(&launch->env),
-                                   snapshot_take(shared_arena(), words_vector(&launch->env)));
+    struct snapshot arrived = snapshot_take(shared_arena(), words_vector(&launch->env));
+    pending.copies = parent_copies(plan, words_vector(&launch->env), arrived) |
+                     copies_in_words(plan, arrived, words_vector(&launch->argv));
     if (launch->is_command)
         trace_note(TAG_PLAN, replan(plan, env_get(&launch->env, PLAN_VARIABLE), without_value));
     atexit(write_stop);

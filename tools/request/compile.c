@@ -8,18 +8,6 @@
 #include "common/memory.h"
 #include "plan/view.h"
 
-_Noreturn static void refuse_size(const struct request *request, size_t size)
-{
-    const struct directive *largest = request->directives;
-    for (size_t i = 0; i < request->count; i++)
-        if (strlen(request->directives[i].text) > strlen(largest->text))
-            largest = &request->directives[i];
-    fail("the plan is too large: %zu bytes, and the kernel allows %d. Its largest rule is %.40s "
-         "(%s); "
-         "export large values and name them with -x",
-         size, MAX_STRING_SIZE, name_of_entry(largest->text), largest->origin.where);
-}
-
 const char *compile_plan(const struct request *request, const char *outer)
 {
     struct arena *arena = shared_arena();
@@ -48,7 +36,7 @@ const char *compile_plan(const struct request *request, const char *outer)
     check_arena();
     size_t size = strlen(PLAN_VARIABLE "=") + strlen(spelled);
     if (size > MAX_STRING_SIZE)
-        refuse_size(request, size);
+        request_refuse_size(request, size);
     return spelled;
 }
 

@@ -24,6 +24,18 @@ bool request_selects_program(const struct request *request)
     return it != NULL;
 }
 
+void request_refuse_size(const struct request *request, size_t size)
+{
+    const struct directive *largest = request->directives;
+    for (size_t i = 0; i < request->count; i++)
+        if (strlen(request->directives[i].text) > strlen(largest->text))
+            largest = &request->directives[i];
+    fail("the plan is too large: at least %zu bytes, and the kernel allows %d. Its largest rule is "
+         "%.40s (%s); "
+         "export large values and name them with -x",
+         size, MAX_STRING_SIZE, name_of_entry(largest->text), largest->origin.where);
+}
+
 void request_add(struct request *request, struct directive directive)
 {
     if (kind_is_rule(directive.kind)) {
@@ -35,6 +47,9 @@ void request_add(struct request *request, struct directive directive)
                                                               : RULE_IN_RANK;
     }
     APPEND(request->directives, request->count, directive);
+    request->size += strlen(directive.text) + 2;
+    if (request->size / 3 * 4 > MAX_STRING_SIZE) /* as base64 */
+        request_refuse_size(request, request->size / 3 * 4);
 }
 
 void request_add_own(struct request *request, char kind, const char *text)

@@ -26,7 +26,7 @@ struct directive {
 struct request {
     const struct option_row *options; /* they end with one that has no name */
     struct directive *directives;
-    size_t count;
+    size_t count, size;               /* the latter of their texts */
     const struct plan *outer;         /* of an enclosing envprop-run, or NULL */
     const struct directive *selector; /* in force for the next rule */
     bool selector_has_rule;
@@ -47,7 +47,9 @@ typedef void option_handler(struct request *request, struct directive given);
 
 bool request_reports(const struct request *request);
 bool request_selects_program(const struct request *request);
+/* Fails as soon as the plan is sure to be too large. */
 void request_add(struct request *request, struct directive directive);
+_Noreturn void request_refuse_size(const struct request *request, size_t size);
 /* An item that no option of the user's stands for. */
 void request_add_own(struct request *request, char kind, const char *text);
 /* What the job will search: the folders that the rules so far put in that list, and its present

@@ -19,6 +19,7 @@
 enum {
     MAX_FILE_DEPTH = 8,
     MAX_FILES = 256,
+    MAX_KEYS = 1000, /* of one group, or outside all; far fewer exist */
 };
 
 static struct origin origin_of(const struct text_file *file, const config_setting_t *setting)
@@ -141,6 +142,35 @@ static const char *hint_for_line(const char *text, unsigned number)
     return "expected key = \"text\"; or key = [ \"text\", \"text\" ];";
 }
 
+static const char *after_string(const char *at)
+{
+    for (at++; *at && *at != '"'; at++)
+        at += *at == '\\' && at[1];
+    return at + (*at != '\0');
+}
+
+/* libconfig compares each key with all before it, and would take minutes to tell of the mistake. */
+static void refuse_too_many_keys(const struct text_file *file)
+{
+    size_t *counts = allocate((strlen(file->text) + 1) * sizeof *counts), depth = 0;
+    for (const char *at = file->text, *end; *(at += strcspn(at, "\"#/{}=:")); at = end) {
+        end = at + 1;
+        if (*at == '"')
+            end = after_string(at);
+        else if (*at == '#' || text_after(at, "//"))
+            end = strchrnul(at, '\n');
+        else if (text_after(at, "/*"))
+            end = (end = strstr(at + 2, "*/")) ? end + 2 : "";
+        else if (*at == '{')
+            counts[++depth] = 0;
+        else if (*at == '}')
+            depth -= depth > 0;
+        else if (*at != '/' && ++counts[depth] > MAX_KEYS)
+            fail("%s: more than %d keys stand side by side; for variables, use --env-file",
+                 lines_origin(&(struct lines){.file = file, .at = file->text}, at).where, MAX_KEYS);
+    }
+}
+
 static void parse(config_t *config, const struct text_file *file)
 {
     unsigned lines = 0;
@@ -151,6 +181,7 @@ static void parse(config_t *config, const struct text_file *file)
             fail("%s: write config = \"FILE\"; in place of @include",
                  text_file_origin(file, lines).where);
     }
+    refuse_too_many_keys(file);
     config_init(config);
     if (!config_read_string(config, format("%s" END_KEY " = true;\n", file->text))) {
         unsigned line = (unsigned)config_error_line(config);

@@ -7,12 +7,9 @@
 
 #include "common/memory.h"
 #include "common/parent.h"
-#include "plan/secrets.h"
-#include "request/secrets.h"
+#include "run/retype.h"
 #include "trace/load.h"
 #include "trace/report.h"
-
-#define HIDDEN_WORD "'(hidden)'"
 
 static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place)
 {
@@ -20,46 +17,6 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     (void)type;
     (void)place;
     return remove(path);
-}
-
-/* With the name of the shell's variable in place of each secret. Else it is HIDDEN_WORD. */
-static const char *without_secrets(const struct plan *plan, const char *word)
-{
-    const struct plan *guesses =
-        &(struct plan){0}; /* the plan takes a copy's whole value for secret */
-    for (char **entry = environ; *entry; entry++) {
-        const char *value = entry_value(*entry), *at = *value ? strstr(word, value) : NULL;
-        if (!at || !is_identifier(entry_name(*entry)) || !is_secret(plan, *entry))
-            continue;
-        const char *before = copy_span((struct span){word, (size_t)(at - word)}),
-                   *after = at + strlen(value);
-        bool is_value = !*after && (at == word || at == entry_value(word));
-        if (is_value || is_worth_copying(plan, *entry))
-            return format("%s\"$%s\"%s",
-                          !*before   ? ""
-                          : is_value ? typed_word(before)
-                                     : without_secrets(guesses, before),
-                          name_of_entry(*entry), *after ? without_secrets(plan, after) : "");
-    }
-    return is_secret(plan, word) ? HIDDEN_WORD : typed_word(word);
-}
-
-static const char *call_text(const struct request *request, char *const words[])
-{
-    struct plan plan = request_as_plan(request);
-    struct words spelled = {0};
-    for (; *words; words++) {
-        /* The words of a --wrap and of sh -c may hold one each. */
-        struct words parts = words_split(*words, " \t\n'\"");
-        const char *text = without_secrets(&plan, *words);
-        for (size_t i = 0; i < parts.count; i++)
-            text = is_secret(&plan, parts.at[i]) && *entry_value(parts.at[i]) != '$' &&
-                           strstr(text, parts.at[i])
-                       ? HIDDEN_WORD
-                       : text;
-        words_add(&spelled, text);
-    }
-    return words_join(&spelled, " ");
 }
 
 static const char *later_call(const struct questions *questions)
@@ -86,10 +43,10 @@ static bool has_users_rules(const struct request *request)
 /* Returns false if the check has failed. */
 static bool tell(const struct request *request, char *const command[], bool has_failed)
 {
-    struct questions questions = {
-        request->why, request->diffs, request->checks,
-        .call = {call_text(request, words_vector(&request->typed_options)),
-                 call_text(request, command)}};
+    struct questions questions = {request->why, request->diffs, .checks = request->checks};
+    questions.call.options =
+        retype(request, words_vector(&request->typed_options), &questions.call.unset);
+    questions.call.command = retype(request, command, &questions.call.unset);
     for (size_t i = 0; i < request->count; i++)
         questions.is_verbose |= request->directives[i].kind == ITEM_VERBOSE;
     struct words folders = {0};

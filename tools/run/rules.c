@@ -114,10 +114,12 @@ void add_variable_name(struct request *request, struct directive given)
 
 static bool is_assigned(const struct request *request, const char *name)
 {
-    for (size_t i = 0; i < request->count; i++)
-        if (text_has(request->directives[i].text, '=') &&
-            glob_match(span_of(name), entry_name(request->directives[i].text)))
+    for (size_t i = 0; i < request->count; i++) {
+        const struct directive *it = &request->directives[i];
+        if (it->kind != ITEM_KEEP && kind_is_rule(it->kind) && text_has(it->text, '=') &&
+            glob_match(span_of(name), entry_name(it->text)))
             return true;
+    }
     return false;
 }
 

@@ -22,11 +22,14 @@ static struct span from_utf16(struct span bytes)
 static const char *with_plain_line_ends(const char *text)
 {
     char *plain = allocate(strlen(text) + 2), *to = plain;
-    for (; *text; text++)
-        if (*text != '\r' || text[strspn(text, "\r")] != '\n')
-            *to++ = (char)(*text == '\r' ? '\n' : *text);
-        else
-            text += strspn(text, "\r") - 1;
+    while (*text) { /* carriage returns before a line feed are part of that line's end */
+        size_t returns = *text == '\r' ? strspn(text, "\r") : 0;
+        if (!returns)
+            *to++ = *text++;
+        else if (text[returns] != '\n')
+            to = (char *)memset(to, '\n', returns) + returns;
+        text += returns;
+    }
     if (to > plain && to[-1] != '\n')
         *to = '\n';
     return plain;

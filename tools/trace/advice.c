@@ -184,7 +184,9 @@ static bool restore_entries(const struct patient *it, const struct change *chang
     if (lost.count && !step.has_texts)
         lacks_value(it);
     else
-        add_entries(&it->advice->job, trace, it->wish.variable, change->before, &lost);
+        /* what a script has put there stays in front */
+        add_entries(&it->advice->job, trace, it->wish.variable,
+                    step.added.count ? 0 : change->before, &lost);
     return true;
 }
 

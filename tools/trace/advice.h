@@ -28,6 +28,7 @@ struct wish {
 /* The user's call, spelled for a shell. Both are NULL where only a trace is at hand. */
 struct call_text {
     const char *options, *command;
+    struct words unset; /* variables that stand for secrets there */
 };
 
 void advise(struct advice *advice, const struct visit *now, const struct receiver *receiver,

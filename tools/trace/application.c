@@ -26,6 +26,11 @@ bool is_utility(const char *name)
                   "tee", "touch", "tr", "uname", "wc", "which", "whoami", HELPER_FILE);
 }
 
+bool is_side_program(const struct trace *trace, const struct node *node)
+{
+    return !node->first_child && node->kind != RECORD_FORK && !is_utility(node_name(trace, node));
+}
+
 static bool loads_mpi(const struct trace *trace, const struct node *node)
 {
     const struct bundle *objects = node->objects ? &trace->bundles[node->objects - 1] : NULL;

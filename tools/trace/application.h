@@ -6,6 +6,9 @@
 
 /* Scripts start such programs on the side. */
 bool is_utility(const char *name);
+/* It starts no other, and is no utility. So it may be what matters, even if it is not the
+ * application. */
+bool is_side_program(const struct trace *trace, const struct node *node);
 /* NULL if the node only leads to a launcher that opens ranks of its own. */
 const struct node *node_application(const struct trace *trace, const struct node *node);
 /* Why the trace ends there, with the real program yet to come; or NULL. */

@@ -65,7 +65,8 @@ struct culprits culprits_of(const struct visit *now, uint32_t variable, uint32_t
         for (size_t i = 0; i < MOST_STEPS && change_is_below(now, step, floor);
              i++, step = earlier_change(now, step)) {
             uint32_t before = value_meaning(trace, variable, step->before);
-            if (before == goal)
+            if (before == goal &&
+                (!value || hop_kind_of(it) != BY_LAUNCHER)) /* which only forwards */
                 break;
             undone = before == value && (value || step == it) ? step : undone;
         }

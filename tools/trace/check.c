@@ -180,7 +180,7 @@ static void check_list_entry(const struct visit *visit, const struct plan *plan,
 /* A value for the whole job wins only down to the rank, but one for the rank is there to be used.
  */
 static void check_value(const struct visit *visit, const struct visit *rank,
-                        const struct rule *rule)
+                        const struct rule *rule, bool is_application)
 {
     uint32_t variable = table_find(&visit->trace->variables, entry_name(rule->text)),
              wanted = value_at(visit, variable, rank), got = visit->environment[variable];
@@ -190,9 +190,11 @@ static void check_value(const struct visit *visit, const struct visit *rank,
     if (!got || !wanted || got == wanted || !change_is_below(visit, last, rank) || !last->after ||
         list_is_extended(list_change_of(visit->trace, variable, wanted, got)))
         return;
-    add_finding(visit, rule->scope == SCOPE_JOB ? REMARK : FAULT,
-                format("%s overrides the value that a rule gave %s",
-                       node_name(visit->trace, hop_of(last)->node), name_of_entry(rule->text)));
+    add_finding(
+        visit, rule->scope == SCOPE_JOB || !is_application ? REMARK : FAULT,
+        format("%s overrides the value that a rule gave %s%s",
+               node_name(visit->trace, hop_of(last)->node), name_of_entry(rule->text),
+               is_application ? "" : format(", for %s", node_name(visit->trace, visit->node))));
 }
 
 static void check_application(const struct visit *visit, const struct visit *rank,
@@ -221,8 +223,18 @@ static void check_application(const struct visit *visit, const struct visit *ran
         if (rule_adds_to_list(rule))
             check_list_entry(visit, &view->plan, rule);
         else if (rule_sets(rule) && rule->scope != SCOPE_PROGRAM)
-            check_value(visit, rank, rule);
+            check_value(visit, rank, rule, true);
     }
+}
+
+static void check_side_program(const struct visit *visit, const struct visit *rank,
+                               const struct view *view)
+{
+    struct decision at = decision_at(visit);
+    FOR_EACH_RULE(rule, &view->plan)
+        if (rule_sets(rule) && rule->scope != SCOPE_PROGRAM &&
+            rule_verdict(&view->plan, rule, &at).holds)
+            check_value(visit, rank, rule, false);
 }
 
 static void check_node(const struct visit *visit, void *inherited)
@@ -261,6 +273,8 @@ static void check_node(const struct visit *visit, void *inherited)
         place->rank = visit, place->application = node_application(visit->trace, node);
     if (node == place->application)
         check_application(visit, place->rank, view_at(place));
+    else if (place->application && node->role == ROLE_RANK && is_side_program(visit->trace, node))
+        check_side_program(visit, place->rank, view_at(place));
 }
 
 static const char *programs_for(const struct audit *audit, const struct plan *plan,

@@ -9,6 +9,7 @@ struct comparing {
     struct tallies tallies;
     struct advice *advice;
     bool has_noise;
+    size_t serial;
     struct table keys;       /* of the differences, by their places + 1 */
     struct table stories;    /* what has been judged */
     struct numbers verdicts; /* by the stories' numbers - 1: a difference's place + 1, or 0 */
@@ -99,15 +100,18 @@ static struct difference judge_odd(struct comparing *comparing, const struct sig
     for (size_t i = 0; i < all.count; i++)
         if (!is_innocent(it, all.at[i]))
             guilty.at[guilty.count++] = all.at[i];
-    struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value, sound->count,
-                                    hops_of(&guilty)};
+    struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value,
+                                    .holders = sound->count, hops_of(&guilty)};
     if (!guilty.count && sound->hop) /* that has left this one out */
         words_add(&difference.hops,
                   sound->hop_kind == BY_LOGIN && is_beyond_login(it->visit)
                       ? HOP_OF_LOGIN
                       : format("%s, for the others",
                                sound->hop_kind == BY_LOGIN ? HOP_OF_LOGIN : sound->hop));
-    if (!it->tally->subject->is_noise && it->visit->is_rooted)
+    bool is_on_purpose = tally_is_on_purpose(it->trace, it->tally);
+    for (size_t i = 0; i < guilty.count; i++) /* as in one part of an MPMD call */
+        is_on_purpose |= guilty.at[i]->after && hop_kind_of(guilty.at[i]) == BY_LAUNCHER;
+    if (!it->tally->subject->is_noise && it->visit->is_rooted && !is_on_purpose)
         advise(comparing->advice, it->visit, it->receiver, wish_of_odd(it, &guilty), &guilty);
     return difference;
 }
@@ -118,7 +122,8 @@ static struct difference judge_object(const struct sight *it)
     uint32_t search_path = it->tally->subject->search_path;
     struct culprits culprits =
         culprits_of(it->visit, search_path, sound->search_path_value, it->receiver->launcher);
-    struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value, sound->count};
+    struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value,
+                                    .holders = sound->count};
     const char *path = object_path(it->trace, it->variable, it->value),
                *sound_path = object_path(it->trace, it->variable, sound->value);
     if (!text_equal(text_base_name(path), text_base_name(sound_path)) && it->visit->parent)
@@ -132,6 +137,7 @@ static struct difference judge_object(const struct sight *it)
 static bool is_usual(const struct sight *it, uint32_t wanted, const struct culprits *culprits)
 {
     enum hop_kind kind = hop_kind_of(culprits->at[culprits->count - 1]);
+    struct span name = it->trace->variables.keys[it->variable];
     bool is_added =
         !wanted || list_is_extended(list_change_of(it->trace, it->variable, wanted, it->value));
     if (it->tally->subject->trait == TRAIT_LIMIT)
@@ -139,9 +145,8 @@ static bool is_usual(const struct sight *it, uint32_t wanted, const struct culpr
     if (it->tally->subject->trait)
         return kind == BY_CONTAINER || (kind == BY_LOGIN && it->receiver->kind != RECEIVER_RANK);
     for (size_t i = 0; i < culprits->count; i++)
-        if (hop_kind_of(culprits->at[i]) == BY_CONTAINER &&
-            set_has(container_names, it->trace->variables.keys[it->variable]))
-            return true;
+        if (hop_kind_of(culprits->at[i]) == BY_CONTAINER && set_has(container_names, name))
+            return !wanted || !span_is(name, "LD_LIBRARY_PATH");
     if (kind == BY_LAUNCHER && !wanted)
         return true;
     for (size_t i = 0; i < culprits->count; i++) {
@@ -170,6 +175,9 @@ static void advise_for_all(struct advice *advice, const struct sight *it, uint32
         enum hop_kind kind = hop_kind_of(change);
         struct list_change step =
             list_change_of(it->trace, it->variable, change->before, change->after);
+        if (kind == BY_CONTAINER &&
+            (change->after || set_has(container_names, it->trace->variables.keys[it->variable])))
+            return; /* the image needs its own */
         if (kind == BY_LOGIN && list_is_extended(step))
             advise_beside_all(advice, it->trace, it->variable, change->before, change->after);
         else if (is_loss(it, change) ||
@@ -206,7 +214,8 @@ static struct difference judge_against_shell(struct comparing *comparing, const 
         culprits = culprits_of(it->visit, it->variable, wanted, it->receiver->launcher);
     if (!culprits.count || !it->visit->is_rooted)
         return (struct difference){0};
-    bool is_noise = tally->subject->is_noise || is_usual(it, wanted, &culprits);
+    bool is_noise = tally->subject->is_noise || (tally->subject->has_own_rule && !wanted) ||
+                    is_usual(it, wanted, &culprits);
     if (!is_noise)
         advise_for_all(comparing->advice, it, wanted, &culprits);
     return (struct difference){is_launchers && !tally->shell ? DIFFERS_FROM_LAUNCHER
@@ -234,7 +243,12 @@ static struct difference judge(struct comparing *comparing, const struct sight *
                                                  : judge_against_shell(comparing, it, has_noise);
     difference.variable = it->variable;
     difference.launch = it->receiver->launch;
-    comparing->result.receivers_differ |= !is_noise;
+    /* Hashes do not tell whether a script's values differ only in the rank or the host. */
+    bool may_be_explained = difference.kind == DIFFERS_IN_EACH &&
+                            !trace_value(it->trace, it->variable, it->value) &&
+                            !tally->has_outer_share;
+    difference.is_in_doubt = may_be_explained;
+    comparing->result.receivers_differ |= !is_noise && !may_be_explained;
     return difference;
 }
 
@@ -244,6 +258,8 @@ static uint32_t verdict_on(struct comparing *comparing, const struct sight *it)
     if (!difference.variable)
         return 0;
     difference.first_member = (uint32_t)it->receiver->start->node->identity.rank;
+    difference.is_inside = it->visit->node != it->receiver->application;
+    difference.launch = difference.is_inside ? it->receiver->launch : difference.launch;
     difference.got = difference.kind == DIFFERS_IN_EACH ? 0 : it->value;
     const char *key = format("%d %u %u %u %u %s", difference.kind, difference.launch, it->variable,
                              value_meaning(it->trace, it->variable, difference.got),
@@ -275,9 +291,10 @@ static void judge_receiver(const struct visit *visit, const struct receiver *rec
                            void *context)
 {
     struct comparing *comparing = context;
-    if (!is_compared(visit, receiver))
+    if (!is_compared(receiver))
         return;
-    comparing->result.receiver_count++;
+    comparing->result.receiver_count += visit->node == receiver->application;
+    comparing->serial++;
     comparing->result.has_shell |= visit->is_rooted;
     for (struct tally *tally = comparing->tallies.of_launch[receiver->launch]; tally->subject;
          tally++) {
@@ -300,8 +317,7 @@ static void judge_receiver(const struct visit *visit, const struct receiver *rec
             continue;
         struct difference *difference = &comparing->result.differences[tally->last_verdict - 1];
         members_add_receiver(&difference->members, receiver);
-        difference->membership =
-            (difference->membership + comparing->result.receiver_count) * 0x9e3779b97f4a7c15;
+        difference->membership = (difference->membership + comparing->serial) * 0x9e3779b97f4a7c15;
     }
 }
 

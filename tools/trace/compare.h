@@ -20,7 +20,9 @@ struct difference {
     enum difference_kind kind;
     uint32_t launch; /* for the first two kinds */
     uint32_t variable, got, wanted;
-    size_t holders; /* of wanted; or how many values there are */
+    bool is_inside,
+        is_in_doubt; /* it concerns another program than the application; it may be no difference */
+    size_t holders;  /* of wanted; or how many values there are */
     struct words hops;
     struct members members;
     uint32_t first_member; /* its rank */

@@ -77,16 +77,25 @@ static const char *noun_of(const struct comparison *comparison, bool is_plural)
                                                          : "remote command";
 }
 
-static const char *who(const struct printer *printer, struct members *members, size_t total)
+static const char *who(const struct printer *printer, struct difference *difference)
 {
-    const char *noun = noun_of(printer->comparison, members->count > 1),
+    const struct comparison *comparison = printer->comparison;
+    const struct launch_subjects *launch = &comparison->subjects.launches[difference->launch];
+    struct members *members = &difference->members;
+    size_t total = difference->kind <= DIFFERS_IN_EACH && !difference->is_inside
+                       ? launch->receiver_count
+                       : comparison->receiver_count;
+    const char *noun = noun_of(comparison, members->count > 1),
                *hosts = hosts_text(printer->trace, &members->hosts);
-    if (members->count == total && !printer->comparison->subjects.unknowns.count)
-        return total > 2 ? format("All %zu %s", total, noun)
-                         : format(total == 2 ? "Both %s" : "The %s", noun);
-    return members->ranks.count
-               ? format("%s (on %s)", capitalized(ranks_text(&members->ranks)), hosts)
-               : format("The %s on %s", noun, hosts);
+    const char *text = members->count == total && !comparison->subjects.unknowns.count
+                           ? (total > 2 ? format("All %zu %s", total, noun)
+                                        : format(total == 2 ? "Both %s" : "The %s", noun))
+                       : members->ranks.count
+                           ? format("%s (on %s)", capitalized(ranks_text(&members->ranks)), hosts)
+                           : format("The %s on %s", noun, hosts);
+    return styled(printer->out, STYLE_BOLD,
+                  difference->is_inside ? format("%s, in %s,", text, printable(launch->name))
+                                        : text);
 }
 
 static const char *source_of(const struct difference *difference)
@@ -99,18 +108,15 @@ static void print_heading(const struct printer *printer, struct difference *diff
     const struct subjects *subjects = &printer->comparison->subjects;
     const struct launch_subjects *launch = &subjects->launches[difference->launch];
     bool is_within = difference->kind <= DIFFERS_IN_EACH;
-    size_t count = difference->members.count,
-           total = is_within ? launch->receiver_count : printer->comparison->receiver_count;
+    size_t count = difference->members.count, total = launch->receiver_count;
     const char *from = !is_within                            ? source_of(difference)
                        : difference->kind == DIFFERS_IN_EACH ? "each other"
                        : total - count == 1                  ? "the other one"
                                             : format("the other %zu", total - count);
-    const char *where =
-        is_within && subjects->launch_count > 1
-            ? format(", in launch %u (%s)", difference->launch + 1, printable(launch->name))
-            : "";
-    fprintf(printer->out, "%s differ%s from %s%s:\n",
-            styled(printer->out, STYLE_BOLD, who(printer, &difference->members, total)),
+    const char *where = is_within && subjects->real_launches > 1 && launch->number
+                            ? format(", in launch %u (%s)", launch->number, printable(launch->name))
+                            : "";
+    fprintf(printer->out, "%s differ%s from %s%s:\n", who(printer, difference),
             count == 1 ? "s" : "", from, where);
 }
 
@@ -128,7 +134,8 @@ static const char *values_text(const struct printer *printer, const struct row *
 {
     const struct difference *it = row->difference;
     if (it->kind == DIFFERS_IN_EACH)
-        return format("%zu values", it->holders);
+        return format("%zu values%s", it->holders,
+                      it->is_in_doubt ? ", perhaps only by rank or host" : "");
     const char *list = row->form == FORM_LOST
                            ? NULL
                            : list_change_text(printer->trace, it->variable, it->wanted, it->got);
@@ -175,9 +182,7 @@ static void print_block(const struct printer *printer, const struct row *rows, s
         step = rows[i].form == FORM_CHANGED ? 1 : names_alike(rows + i, count - i, &names);
         const char *some = some_of(&names, printer->is_whole ? SIZE_MAX : MOST_NAMES);
         if (rows[i].form == FORM_LOST && !is_within) {
-            fprintf(printer->out, "%s lack%s, from %s:  %s    %s\n",
-                    styled(printer->out, STYLE_BOLD,
-                           who(printer, &first->members, printer->comparison->receiver_count)),
+            fprintf(printer->out, "%s lack%s, from %s:  %s    %s\n", who(printer, first),
                     first->members.count == 1 ? "s" : "", source_of(first), some,
                     styled(printer->out, STYLE_YELLOW, rows[i].hops));
         } else if (step > MOST_UNFOLDED && !printer->is_whole) {

@@ -1,7 +1,7 @@
 #include "trace/inquiry.h"
 
 #include "common/memory.h"
-#include "trace/application.h"
+
 #include "trace/values.h"
 
 /* What one history of the variable comes to. */
@@ -109,9 +109,7 @@ static void follow(const struct visit *visit, const struct receiver *receiver, v
     struct search *search = context;
     struct inquiry *inquiry = &search->inquiry;
     bool counts = visit->node == receiver->application;
-    if (!counts && (visit->node->first_child || visit->node->kind == RECORD_FORK ||
-                    is_utility(node_name(visit->trace, visit->node))))
-        return;
+
     inquiry->receiver_count += counts;
     const struct change *wanted = wanted_change(visit, inquiry->variable);
     const struct account *account =

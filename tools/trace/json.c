@@ -104,6 +104,8 @@ static void print_comparison(FILE *out, const struct trace *trace,
         struct difference *it = &comparison->differences[i];
         print_members(out, trace, i ? ",\n" : "\n", &it->members);
         print_member(out, "from", kinds[it->kind]);
+        print_member(out, "program",
+                     it->is_inside ? comparison->subjects.launches[it->launch].name : NULL);
         print_member(out, "name", json_name(trace, it->variable));
         fprintf(out, ",\"is_set\":%s", it->got || it->kind == DIFFERS_IN_EACH ? "true" : "false");
         print_member(out, "value", trace_value(trace, it->variable, it->got));

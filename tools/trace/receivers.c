@@ -7,6 +7,7 @@ struct tour {
     receiver_visitor *visit;
     void *context;
     struct table launches;
+    struct numbers last_callers; /* by launch: a receiver's node */
 };
 
 /* What a node inherits. */
@@ -55,6 +56,18 @@ static void begin_receiver(struct tour *tour, struct way *way, const struct visi
     receiver->launch = table_add(&tour->launches, KEY_OF(key)) - 1;
 }
 
+static void enter_side_program(struct tour *tour, struct receiver *receiver,
+                               const struct visit *visit)
+{
+    const uint64_t key[] = {receiver->launch, visit->node->name, 0};
+    uint32_t caller = (uint32_t)(receiver->start->node - visit->trace->nodes);
+    receiver->launch = table_add(&tour->launches, KEY_OF(key)) - 1;
+    while (tour->last_callers.count <= receiver->launch)
+        APPEND(tour->last_callers.at, tour->last_callers.count, 0);
+    receiver->is_first_call = tour->last_callers.at[receiver->launch] != caller;
+    tour->last_callers.at[receiver->launch] = caller;
+}
+
 static void visit_node(const struct visit *visit, void *inherited)
 {
     struct tour *tour = visit->context;
@@ -72,8 +85,15 @@ static void visit_node(const struct visit *visit, void *inherited)
         begin_receiver(tour, way, visit);
     struct receiver receiver = way->receiver;
     receiver.is_unknown |= !visit->is_known;
-    if (receiver.start && (!way->outermost || node == receiver.application))
-        tour->visit(visit, &receiver, tour->context);
+    receiver.is_first_call = true;
+    if (!receiver.start)
+        return;
+    if (node != receiver.application) {
+        if (way->outermost || !is_side_program(visit->trace, node))
+            return;
+        enter_side_program(tour, &receiver, visit);
+    }
+    tour->visit(visit, &receiver, tour->context);
 }
 
 void walk_receivers(struct trace *trace, receiver_visitor *visit, void *context)

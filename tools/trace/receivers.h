@@ -18,12 +18,14 @@ struct receiver {
     const struct visit *root, *start;
     const struct visit *launcher; /* the root, where there is none */
     const struct node *application;
-    uint32_t launch; /* from 0 on, for those that should be alike */
-    bool is_unknown; /* the trace does not tell what its application has */
+    uint32_t launch;    /* from 0 on, for those that should be alike */
+    bool is_first_call; /* the program in hand is the application, or the receiver's first of its
+                           name */
+    bool is_unknown;    /* the trace does not tell what its application has */
 };
 
-/* For each program of a receiver, of which visit->node == receiver->application is the one that
- * counts. */
+/* For the application, and for each other program of the receiver that is no utility and starts
+ * none. Those have launches of their own, one for each name. */
 typedef void receiver_visitor(const struct visit *visit, const struct receiver *receiver,
                               void *context);
 

@@ -35,12 +35,14 @@ struct report report_make(struct trace *trace, struct questions questions)
     else /* there, these are faults */
         words_add_all(&report.notes, words_vector(&report.missing.short_launches));
     words_add_all(&report.notes, words_vector(&report.missing.silent_hops));
-    if (!questions.checks && receivers_in(trace) == RECEIVER_COMMAND)
+    const struct node *root = &trace->nodes[trace->nodes[0].first_child];
+    if (!questions.checks && receivers_in(trace) == RECEIVER_COMMAND &&
+        root->end_kind != END_STOPPED)
         words_add(&report.notes,
                   printable(format("No rank was seen. Nothing is known of what %s starts by an ssh "
                                    "library or through a "
                                    "daemon; " SAVE_ADVICE ".",
-                                   node_name(trace, &trace->nodes[trace->nodes[0].first_child]))));
+                                   node_name(trace, root))));
     return report;
 }
 
@@ -67,6 +69,9 @@ void print_report(FILE *out, struct trace *trace, struct report *report)
     print_gaps(out, trace);
     print_lines(out, "", &report->advice.unmended);
     const char *command = advice_command(&report->advice, report->questions.call);
+    if (command && report->questions.call.unset.count)
+        fprintf(out, "Your call holds secrets. For the next line, first set %s.\n",
+                words_join(&report->questions.call.unset, ", "));
     if (command)
         fprintf(out, "To %s it:  %s\n",
                 report->questions.diffs || report->advice.ranks.count ? "mend" : "keep",

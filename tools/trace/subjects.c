@@ -90,12 +90,30 @@ static void add_objects(struct choosing *choosing, struct trace *trace, uint32_t
             add_subject(choosing, trace, launch_number, bundle->facts[i].subject, false);
 }
 
+/* What comes before that has also been done to the application. */
+static size_t own_changes_begin(const struct visit *visit, const struct receiver *receiver)
+{
+    if (visit->node == receiver->application)
+        return visit->is_rooted ? receiver->root->mark : 0;
+    const struct node *nodes = visit->trace->nodes;
+    for (; visit->parent; visit = visit->parent) {
+        const struct node *it = receiver->application;
+        for (size_t i = 0;
+             i < MAX_TRACE_DEPTH && it != visit->node && it != receiver->start->node && it != nodes;
+             i++)
+            it = &nodes[it->parent];
+        if (it == visit->node)
+            break;
+    }
+    return visit->end;
+}
+
 static void add_changed(struct choosing *choosing, const struct visit *visit,
                         const struct receiver *receiver)
 {
     size_t count;
     const struct change *changes = all_changes(visit, &count);
-    for (size_t i = visit->is_rooted ? receiver->root->mark : 0; i < count; i++) {
+    for (size_t i = own_changes_begin(visit, receiver); i < count; i++) {
         uint32_t variable = changes[i].variable;
         if (choosing->settled[variable] == receiver->launch + 1 ||
             latest_change(visit, variable) != &changes[i] ||
@@ -109,9 +127,9 @@ static void add_changed(struct choosing *choosing, const struct visit *visit,
     }
 }
 
-bool is_compared(const struct visit *visit, const struct receiver *receiver)
+bool is_compared(const struct receiver *receiver)
 {
-    return visit->node == receiver->application && !receiver->is_unknown;
+    return receiver->is_first_call && !receiver->is_unknown;
 }
 
 static void choose(const struct visit *visit, const struct receiver *receiver, void *context)
@@ -121,15 +139,19 @@ static void choose(const struct visit *visit, const struct receiver *receiver, v
     const struct node *node = visit->node;
     if (node == receiver->application && receiver->is_unknown)
         unknowns_add(&subjects->unknowns, visit, receiver);
-    if (!is_compared(visit, receiver))
+    if (!is_compared(receiver))
         return;
     while (subjects->launch_count <= receiver->launch)
         APPEND(subjects->launches, subjects->launch_count, (struct launch_subjects){.name = ""});
     struct launch_subjects *launch = &subjects->launches[receiver->launch];
-    launch->name = node_name(visit->trace, receiver->launcher->node);
+    bool is_inside = node != receiver->application;
+    launch->name = node_name(visit->trace, is_inside ? node : receiver->launcher->node);
+    if (!is_inside && !launch->number)
+        launch->number = ++subjects->real_launches;
     launch->receiver_count++;
     add_changed(choosing, visit, receiver);
-    if (!node->objects && !words_have(&subjects->static_programs, node_name(visit->trace, node)))
+    if (!is_inside && !node->objects &&
+        !words_have(&subjects->static_programs, node_name(visit->trace, node)))
         words_add(&subjects->static_programs, node_name(visit->trace, node));
     if (!node->objects || choosing->focus.variable)
         return;

@@ -20,7 +20,8 @@ struct subject {
 };
 
 struct launch_subjects {
-    const char *name; /* of its launcher */
+    const char *name; /* of its launcher, or of the other program that it is about */
+    uint32_t number;  /* from 1 on; 0 for such a program */
     size_t receiver_count;
     struct subject *at;
     size_t count;
@@ -30,6 +31,7 @@ struct launch_subjects {
 struct subjects {
     struct launch_subjects *launches;
     size_t launch_count;
+    uint32_t real_launches;
     struct unknowns unknowns;
     struct words static_programs;
     uint32_t *loaded, loaded_objects; /* by variable, the traits of that bundle */
@@ -42,7 +44,7 @@ struct focus {
 
 struct subjects subjects_find(struct trace *trace, struct focus focus);
 /* Whether a comparison looks at this program. */
-bool is_compared(const struct visit *visit, const struct receiver *receiver);
+bool is_compared(const struct receiver *receiver);
 /* Returns false if that is not known, or a rule has made it differ. */
 bool subject_read(struct subjects *subjects, const struct subject *subject,
                   const struct visit *visit, const struct receiver *receiver, uint32_t *value);

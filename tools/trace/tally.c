@@ -12,7 +12,7 @@ enum {
 
 struct counting {
     struct tallies tallies;
-    struct table keys;
+    struct table keys, hosts;
     struct share *shares; /* by their keys' numbers - 1 */
     size_t share_count;
 };
@@ -47,6 +47,11 @@ static void note_patterns(struct tally *tally, const struct share *share, const 
     }
 }
 
+static const char *last_hop(const char *path)
+{
+    return strrchr(path, '>') ? strrchr(path, '>') : path;
+}
+
 static void describe_share(struct share *share, const struct visit *visit,
                            const struct receiver *receiver)
 {
@@ -58,9 +63,15 @@ static void describe_share(struct share *share, const struct visit *visit,
     if (change_is_below(visit, last, receiver->launcher)) {
         share->hop_kind = hop_kind_of(last);
         share->hop = hop_text(last);
-        share->is_made_inside = is_inside_rank(last) && share->hop_kind == BY_SCRIPT;
+        share->is_made_inside =
+            change_is_below(visit, last, receiver->start) && share->hop_kind == BY_SCRIPT;
     }
     note_patterns(tally, share, visit);
+    const char *hop = !share->meaning ? NULL : share->hop_kind == BY_LOGIN ? "" : share->hop;
+    tally->hop = !tally->share_count ||
+                         (hop && tally->hop && text_equal(last_hop(hop), last_hop(tally->hop)))
+                     ? hop
+                     : NULL;
     tally->has_outer_share |= !share->is_made_inside;
     tally->share_count++;
 }
@@ -92,6 +103,13 @@ static void count_value(struct counting *counting, struct tally *tally, uint32_t
     struct share *share = &counting->shares[tally->last_share];
     for (size_t i = 0; i < CLUE_COUNT; i++)
         tally->patterns[i] = share->clues[i] == seen.clues[i] ? tally->patterns[i] : 0;
+    const uint64_t key[] = {tally->last_share, visit->node->host};
+    size_t known = counting->hosts.count;
+    if (!share->count || share->last_host != visit->node->host)
+        table_add(&counting->hosts, KEY_OF(key));
+    share->host_count += counting->hosts.count > known;
+    tally->host_count += counting->hosts.count > known;
+    share->last_host = visit->node->host;
     share->count++;
     tally->count++;
 }
@@ -101,7 +119,7 @@ static void count_receiver(const struct visit *visit, const struct receiver *rec
 {
     struct counting *counting = context;
     struct subjects *subjects = &counting->tallies.subjects;
-    if (!is_compared(visit, receiver))
+    if (!is_compared(receiver))
         return;
     uint32_t value;
     for (size_t i = 0; i < subjects->launches[receiver->launch].count; i++) {
@@ -111,15 +129,15 @@ static void count_receiver(const struct visit *visit, const struct receiver *rec
     }
 }
 
-/* What the launcher had is sound, whoever still has it. Else it is what most have, and then what is
- * least changed. */
+/* What the launcher had is sound, whoever still has it. Else it is what most hosts have, and then
+ * what is least changed. */
 static bool is_sounder(struct trace *trace, const struct share *share, const struct share *other,
                        uint32_t sound_path)
 {
     const struct tally *tally = share->tally;
     uint32_t variable = tally->subject->variable,
              base = value_meaning(trace, variable, tally->base);
-    int64_t scores[2][7];
+    int64_t scores[2][8];
     for (size_t i = 0; i < 2; i++) {
         const struct share *it = i ? other : share;
         bool is_base = it->meaning == base,
@@ -130,7 +148,8 @@ static bool is_sounder(struct trace *trace, const struct share *share, const str
         const int64_t score[] = {
             subject_is_object(tally->subject) ? it->search_path == sound_path : base && is_base,
             base && starts_so,
-            (int64_t)it->count,
+            (int64_t)it->host_count,
+            it->hop_kind == BY_LOGIN ? 0 : (int64_t)it->count,
             is_base + starts_so,
             !it->meaning,
             -(int64_t)list_change_of(trace, variable, tally->base, it->value).added.count,
@@ -213,10 +232,26 @@ bool tally_is_explained(const struct tally *tally)
            (tally->patterns[0] || tally->patterns[1] || tally->patterns[2]);
 }
 
+static bool is_scalar(const struct trace *trace, const struct tally *tally)
+{
+    return !tally->subject->trait && !name_is_list(trace->variables.keys[tally->subject->variable]);
+}
+
+bool tally_is_on_purpose(const struct trace *trace, const struct tally *tally)
+{
+    return tally->hop && is_scalar(trace, tally) && tally->sound->hop_kind != BY_LOGIN &&
+           !tally->starts_vary == tally->sound->is_made_inside;
+}
+
 bool tally_is_scattered(struct trace *trace, const struct tally *tally)
 {
-    bool has_base = tally->base && tally->sound->meaning ==
-                                       value_meaning(trace, tally->subject->variable, tally->base);
-    return !has_base && 2 * tally->sound->count <= tally->count &&
+    const struct share *sound = tally->sound;
+    if (tally->share_count < 2 ||
+        (tally->base &&
+         sound->meaning == value_meaning(trace, tally->subject->variable, tally->base)))
+        return false;
+    if (tally->hop && sound->hop_kind == BY_LOGIN && is_scalar(trace, tally)) /* as an address is */
+        return 2 * sound->host_count <= tally->host_count;
+    return 2 * sound->count <= tally->count &&
            (tally->share_count > MOST_SHARES || (!tally->has_outer_share && !tally->starts_vary));
 }

@@ -15,7 +15,8 @@ struct share {
     struct tally *tally;
     uint32_t value, meaning, at_start;
     uint32_t search_path_value, search_path; /* the latter is its meaning */
-    size_t count;
+    size_t count, host_count;
+    uint32_t last_host;
     const char *hop; /* the last; NULL if the launcher had that value */
     enum hop_kind hop_kind;
     bool is_made_inside;
@@ -28,6 +29,8 @@ struct tally {
     uint32_t shell, base; /* the values at the command's start, and at the launcher's */
     size_t count, share_count, last_share;
     const struct share *sound;
+    size_t host_count;
+    const char *hop; /* that has set all shares; NULL if there is no such one */
     bool starts_vary, has_outer_share;
     uint32_t patterns[CLUE_COUNT]; /* 0 where that clue does not explain the values */
     uint64_t last_story;           /* that compare has judged, and its verdict */
@@ -43,6 +46,8 @@ struct tallies {
 struct tallies tallies_count(struct trace *trace, struct focus focus);
 /* Its values differ only as the hosts' names or the ranks do. */
 bool tally_is_explained(const struct tally *tally);
+/* One script or launcher gives each receiver the value that it has. */
+bool tally_is_on_purpose(const struct trace *trace, const struct tally *tally);
 /* No value stands out as the sound one. */
 bool tally_is_scattered(struct trace *trace, const struct tally *tally);
 

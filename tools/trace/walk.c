@@ -167,6 +167,7 @@ static void arrive(struct walk *walk, struct visit *visit)
     visit->is_cleared = 3 * dropped > 2 * had;
     if (node->login_time)
         apply_login(walk, visit);
+    visit->end = walk->count;
     visit->changes = walk->changes + first;
     visit->change_count = walk->count - first;
 }

@@ -29,6 +29,7 @@ struct visit {
     void *context;
     const struct walk *walk;
     size_t mark;     /* the number of changes up to its program's start */
+    size_t end;      /* and after its login files */
     uint64_t path;   /* equal below alike programs */
     bool is_cleared; /* next to no variable has come through to it */
     bool is_rooted;  /* no record is missing between the command and it */

@@ -69,7 +69,10 @@ const char *prefix_frame(const char *script)
     struct writer writer;
     FILE *out = writer_open(&writer);
     for (const unsigned char *at = (const unsigned char *)script; *at; at++)
-        fprintf(out, *at < ' ' || *at > '~' || *at == '\\' ? "\\0%03o" : "%c", *at);
+        if (*at < ' ' || *at > '~' || *at == '\\')
+            fprintf(out, "\\0%03o", *at);
+        else
+            putc_unlocked(*at, out);
     const char *escaped = writer_close(&writer);
     return format("%zu\n %s\n", strlen(escaped) + 2, escaped);
 }

@@ -1,0 +1,19 @@
+/*
+ * Each rule for a list would search and copy all of it. For a long one this keeps an index and a
+ * copy with room at both ends, so that many rules take linear time and memory.
+ */
+#ifndef ENVPROP_LONGLIST_H
+#define ENVPROP_LONGLIST_H
+
+#include "base/list.h"
+
+bool list_is_long(const char *list);
+
+struct long_list;
+
+/* As list_put if moves is true, else as list_ensure. *index is NULL at first. The result may
+ * overwrite the last one for that index. */
+const char *long_list_put(struct arena *arena, struct long_list **index, const char *list,
+                          const char *addition, enum list_place place, bool moves);
+
+#endif
