@@ -26,6 +26,11 @@ includes = include_directories('libsrc', 'tools')
 subdir('libsrc')
 subdir('tools')
 
+# meson's --prefer-static makes all programs static, for an archive that needs nothing from the host.
+all_static = false
+if meson.version().version_compare('>= 0.63')
+  all_static = get_option('prefer_static')
+endif
 static_link_args = get_option('b_sanitize') == 'none' ? cc.first_supported_link_argument('-static-pie', '-static') : []
 
 # The products are built here, side by side, so that they run from the build folder.
@@ -50,12 +55,16 @@ helper = executable('envprop-hop', helper_main,
 runner = executable('envprop-run', runner_main,
   include_directories: includes,
   link_with: runner_parts,
+  c_args: '-fPIE',
+  link_args: all_static ? static_link_args : ['-pie'],
   install: true,
 )
 
 tracer = executable('envprop-trace', tracer_main,
   include_directories: includes,
   link_with: tracer_parts,
+  c_args: '-fPIE',
+  link_args: all_static ? static_link_args : ['-pie'],
   install: true,
 )
 
@@ -68,5 +77,8 @@ endforeach
 
 subdir('tools/shell')
 subdir('docs')
-subdir('tests')
-subdir('bench')
+# A package needs only the product, and is built without these.
+if import('fs').is_dir('tests')
+  subdir('tests')
+  subdir('bench')
+endif

@@ -16,6 +16,7 @@ else
     unset LD_PRELOAD LD_LIBRARY_PATH XDG_CONFIG_HOME ENVPROP_CONFIG
 fi
 test_count=0 failures=0
+retries=$scratch/retries
 trap 'rm -rf "$scratch"' EXIT
 
 # Every byte but NUL, and what shells like to evaluate.
@@ -62,6 +63,7 @@ check() {
         "$@"
     ) </dev/null >"$log" 2>&1
     result=$?
+    if [[ -e $retries ]]; then cut -c 1-200 "$retries" && rm "$retries"; fi
     case $result in
     0) echo "ok $test_count - $title" ;;
     77) echo "ok $test_count - $title # SKIP $(tail -n 1 "$log")" ;;
@@ -109,7 +111,8 @@ try() {
     for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
         status=0
         timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
-        ((status == 124 || status == 137)) || break
+        ((status == 124 || status == 137)) && ((attempt + 1 < ${attempts:-1})) || break
+        echo "# retry after a hang: $*" >>"$retries"
     done
     out=$(<"$scratch/out") err=$(<"$scratch/err")
 }
@@ -196,10 +199,10 @@ eventually() {
 # follow_page FILE [COMMAND]...: runs each "$ COMMAND" of a page in docs, and compares the lines shown below it,
 # in any order. COMMAND stands before each one's shell.
 follow_page() {
-    local line command='' shown='' count=0
+    local line command='' shown='' count=0 indent=''
     while IFS= read -r line; do
-        if [[ $command && $line == '    '[!\$]* ]]; then
-            shown+=${line#    }$'\n'
+        if [[ $command && $line == "$indent"[!\$]* ]]; then
+            shown+=${line#"$indent"}$'\n'
             continue
         fi
         if [[ $command ]]; then
@@ -208,7 +211,7 @@ follow_page() {
             count=$((count + 1))
         fi
         command='' shown=''
-        if [[ $line == '    $ '* ]]; then command=${line#    \$ }; fi
+        if [[ $line =~ ^(\ {4,})\$\ (.*) ]]; then indent=${BASH_REMATCH[1]} command=${BASH_REMATCH[2]}; fi
     done < <(cat "$tests_folder/../docs/$1" && echo)
     ((count > 0))
 }

@@ -5,7 +5,7 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root()]
 needed = [library, helper, runner, tracer, test_programs]
 
-foreach name : ['all', 'arrival', 'diff', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
+foreach name : ['all', 'arrival', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
     'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
     'stress', 'trace', 'why']
@@ -16,7 +16,7 @@ endforeach
 cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
   ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
   ['install'], ['launchers'], ['leaks'],
-  ['oracle'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why'], ['wrappers']]
+  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]

@@ -51,7 +51,7 @@ opens_no_file_of_its_own() {
     is "$(opened envprop-run -x FOO)" "$plain"
 }
 
-check survives_threads 100000 1 FOO
+check survives_threads "${STARTS:-100000}" 1 FOO
 check survives_threads 1600 10000 '*'
 check a_deep_chain_does_not_grow
 check a_deep_chain_can_be_traced

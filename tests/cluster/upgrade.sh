@@ -50,5 +50,25 @@ a_queued_job_and_its_trace_outlast() {
     lacks "$out" Gap
 }
 
+# The running job starts new ranks after the link has been switched, and still has its own release.
+a_running_job_outlasts_a_switched_link() {
+    install_release "$1"
+    cp -r /srv/envprop new
+    ln -s installed current
+    mkfifo go
+    script job 'touch waiting; read -r _ <go' "mpirun.openmpi -H n1,n2 $programs/show FOO R LD_PRELOAD"
+    export FOO=kept
+    local call=(current/bin/envprop-run -x FOO -x 'R=%{rank}' ./job) prefix
+    for prefix in installed new; do
+        "${call[@]}" >out &
+        eventually rm waiting
+        ln -s new next && mv -T next current
+        echo >go
+        wait $!
+        is "$(sort out | sed "s|/lib/.*||" | xargs)" "kept 0 $PWD/$prefix kept 1 $PWD/$prefix"
+    done
+}
+
+check a_running_job_outlasts_a_switched_link "${releases[-1]}"
 for release in "${releases[@]}"; do check a_queued_job_and_its_trace_outlast "$release"; done
 finish

@@ -1,11 +1,18 @@
 /* Other programs' arguments and files, as the bridges read them. Nothing is started. */
 
 #include "bridges/condor/ads.h"
+#include "bridges/others.h"
+#include "bridges/pbs/call.h"
+#include "bridges/scanner.h"
 #include "bridges/slurm/directives.h"
 #include "bridges/slurm/export.h"
 #include "bridges/ssh/allocation.h"
 #include "bridges/ssh/options.h"
+#include "common/memory.h"
+#include "common/packed.h"
 #include "fuzz.h"
+#include "launchers/login.h"
+#include "request/saved.h"
 
 void fuzz_ssh(const char *text)
 {
@@ -39,4 +46,54 @@ void fuzz_hosts(const char *text)
     struct words parts = words_split(text, "|");
     if (parts.count > 1 && parts.at[0][0] != '/')
         allocation_has(parts.at[0], parts.at[1]);
+}
+
+/* HELP | ARGUMENTS, as Podman, Charliecloud and Flux are read. */
+void fuzz_help(const char *text)
+{
+    struct words parts = words_split(text, "|");
+    if (parts.count < 2)
+        return;
+    struct words argv = words_split(parts.at[1], " ");
+    struct syntax syntax = syntax_from_help(parts.at[0]);
+    syntax.abbreviates = argv.count % 2;
+    struct options options = {0};
+    if (operand_at(&argv, scan_options(&syntax, &argv, 0, &options)) > argv.count)
+        __builtin_trap();
+    option_value(&options, "env");
+}
+
+void fuzz_pbs(const char *text)
+{
+    struct launch launch = {0};
+    WORDS_ADD(&launch.argv, "qsub", file_with(span_of(text)));
+    struct pbs_call call = pbs_call_read(&launch);
+    for (size_t i = 0; i < call.items.count; i++)
+        pbs_unquoted(call.items.at[i]);
+}
+
+/* Carriers, private files and saved launches. */
+void fuzz_packed(const char *text)
+{
+    struct words entries = words_split(text, "\n"),
+                 env = pack_entries(CARRIER_PREFIX, &entries, 70);
+    struct words unpacked = take_packed(&env, CARRIER_PREFIX);
+    if (!text_equal(words_join(&unpacked, "\n"), words_join(&entries, "\n")))
+        __builtin_trap();
+    put_entries(&env, unpacked);
+    take_packed(&env, CARRIER_PREFIX);
+    saved_read(
+        file_with(span_of(*text == '#' ? text : spell_lines("\n#envprop " ITEMS_VERSION, text))));
+}
+
+/* A command line, as the launcher table and the login shells read it. */
+void fuzz_launchers(const char *text)
+{
+    struct launch launch = {.argv = words_split(text, " ")};
+    if (!launch.argv.count)
+        return;
+    launch.decision.launcher = launcher_for(launch.argv.at[0], words_vector(&launch.argv), false);
+    if (launch.decision.launcher->verbs)
+        starting_verb(&launch);
+    login_of(words_vector(&launch.argv), words_vector(&launch.argv));
 }

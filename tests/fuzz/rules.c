@@ -1,4 +1,6 @@
 /* What users write: placeholders, rank sets, host lists, limits, env files and MCA files. */
+#include <string.h>
+
 #include "base/hostlist.h"
 #include "common/limits.h"
 #include "common/memory.h"
@@ -6,8 +8,14 @@
 #include "common/wrapper.h"
 #include "fuzz.h"
 #include "plan/rankset.h"
+#include "record/copies.h"
+#include "run/config.h"
 #include "run/envfile.h"
+#include "run/keys.h"
 #include "run/mcafile.h"
+#include "run/retype.h"
+#include "run/rules.h"
+#include "run/selectors.h"
 
 static const char *look_up(const char *name, void *context)
 {
@@ -48,4 +56,37 @@ void fuzz_mca_file(const char *text)
 {
     add_mca_text(&(struct request){0},
                  &(struct text_file){"file", "/", .text = format("%s\n", text)});
+}
+
+/* A "0" stands for a NUL, which UTF-16 and env -0 need. */
+void fuzz_text_file(const char *text)
+{
+    char *bytes = copy_span(span_of(text));
+    for (char *zero = bytes; (zero = strchr(zero, '0'));)
+        *zero++ = '\0';
+    struct text_file file = any_file_read(&(struct origin){"file", NULL},
+                                          file_with((struct span){bytes, strlen(text)}));
+    add_env_text(&(struct request){0}, &file);
+}
+
+void fuzz_config(const char *text)
+{
+    static const struct option_row rows[] = {{"set", 0, ITEM_SET, add_assignment, "", "", false},
+                                             {"all", 0, ITEM_ALL, add_all, NULL, "", false},
+                                             {"on", 0, ITEM_ON, add_selector, "", "", false},
+                                             {"ranks", 0, ITEM_RANKS, add_selector, "", "", false},
+                                             {0}};
+    add_config(&(struct request){.options = rows},
+               (struct directive){.text = file_with(span_of(text)), .origin.where = "-c"});
+}
+
+/* Words, as they are searched for secrets and typed again, and as a trace takes them for variables.
+ */
+void fuzz_secrets(const char *text)
+{
+    struct words words = words_split(text, "|");
+    struct snapshot snapshot = snapshot_take(shared_arena(), words_vector(&words));
+    copies_find(&(struct plan){0}, snapshot, snapshot);
+    copies_in_words(&(struct plan){0}, snapshot, words_vector(&words));
+    retype(&(struct request){0}, words_vector(&words), &(struct words){0});
 }

@@ -27,10 +27,10 @@ static const char *search_entry(const struct request *request)
 static const char *ask_loader(const struct request *request, const char *name)
 {
     struct words argv = {0}, env = {0};
-    words_add(&argv, "envprop-run");
+    WORDS_ADD(&argv, "sh", "-c", ""); /* any dynamic program; this one may be static */
     WORDS_ADD(&env, "LD_TRACE_LOADED_OBJECTS=1", DISABLE_VARIABLE "=1", search_entry(request),
               format(PRELOAD_VARIABLE "=%s", name));
-    struct words listed = words_split(output_of("/proc/self/exe", &argv, &env), "\t\n");
+    struct words listed = words_split(output_of("/bin/sh", &argv, &env), "\t\n");
     for (size_t i = 0; i < listed.count; i++) {
         const char *path = text_after(listed.at[i], format("%s => ", name));
         const char *address = path ? strrchr(path, '(') : NULL;

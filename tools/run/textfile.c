@@ -1,22 +1,39 @@
 #include "run/textfile.h"
 
 #include <errno.h>
-#include <iconv.h>
+
 #include <string.h>
 
 #include "common/io.h"
 #include "common/memory.h"
 
-/* `at` is NULL if it is not valid. */
+static uint32_t take_unit(const unsigned char **at, bool is_big_endian)
+{
+    *at += 2;
+    return (uint32_t)(is_big_endian ? (*at)[-2] << 8 | (*at)[-1] : (*at)[-1] << 8 | (*at)[-2]);
+}
+
+/* `at` is NULL if it is not valid. iconv would need the modules of the C library that was linked
+ * in. */
 static struct span from_utf16(struct span bytes)
 {
-    size_t room = 2 * bytes.size, left = room;
-    char *text = allocate(room + 1), *to = text, *from = (char *)bytes.at;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1 || iconv(converter, &from, &bytes.size, &to, &left) == (size_t)-1)
-        return (struct span){0};
-    iconv_close(converter);
-    return (struct span){text, room - left};
+    const unsigned char *at = (const unsigned char *)bytes.at + 2, *end = at + bytes.size - 2;
+    char *text = allocate(2 * bytes.size), *to = text;
+    bool is_big_endian = *bytes.at == '\xfe';
+    while (end - at >= 2) {
+        uint32_t code = take_unit(&at, is_big_endian);
+        if (code >> 11 == 0xd800 >> 11) {
+            uint32_t low = end - at >= 2 ? take_unit(&at, is_big_endian) : 0;
+            if (code >= 0xdc00 || low >> 10 != 0xdc00 >> 10)
+                return (struct span){0};
+            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+        }
+        unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+        *to++ = (char)((more ? 0xff80U >> more : 0) | code >> 6 * more);
+        while (more--)
+            *to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    }
+    return at == end ? (struct span){text, (size_t)(to - text)} : (struct span){0};
 }
 
 static const char *with_plain_line_ends(const char *text)

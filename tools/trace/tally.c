@@ -173,8 +173,8 @@ static uint32_t sound_search_path(const struct tally *object)
 /* A program or a library goes by its search path, so those come last. */
 static void choose_sound_shares(struct counting *counting, struct trace *trace, bool of_objects)
 {
-    for (const struct share *it = counting->shares; it < counting->shares + counting->share_count;
-         it++) {
+    for (const struct share *it = counting->shares;
+         it && it < counting->shares + counting->share_count; it++) {
         struct tally *tally = it->tally;
         if (subject_is_object(tally->subject) == of_objects &&
             (!tally->sound ||
@@ -193,7 +193,7 @@ static void find_disputes(const struct counting *counting, const struct trace *t
     } *claims = allocate((trace->variables.count + 1) * sizeof *claims);
     for (int round = 0; round < 2; round++) {
         for (const struct share *it = counting->shares;
-             it < counting->shares + counting->share_count; it++) {
+             it && it < counting->shares + counting->share_count; it++) {
             struct claim *claim = &claims[it->tally->subject->variable];
             if (round)
                 it->tally->is_disputed = claim->varies;
