@@ -86,7 +86,8 @@ void fuzz_secrets(const char *text)
 {
     struct words words = words_split(text, "|");
     struct snapshot snapshot = snapshot_take(shared_arena(), words_vector(&words));
-    copies_find(&(struct plan){0}, snapshot, snapshot);
-    copies_in_words(&(struct plan){0}, snapshot, words_vector(&words));
+    struct plan plan = {.rules = allocate(0)};
+    copies_find(&plan, snapshot, snapshot);
+    copies_in_words(&plan, snapshot, words_vector(&words));
     retype(&(struct request){0}, words_vector(&words), &(struct words){0});
 }

@@ -66,8 +66,9 @@ static const char *spelled(const struct typist *typist, const char *word, bool i
                            variable_for(typist, "", value));
     }
     const char *name = "";
+    /* The rules take all of a copy for secret, and here its secret part is gone already. */
     const struct plan *plan =
-        is_whole ? &typist->plan : &(struct plan){0}; /* that takes all of a copy for secret */
+        is_whole ? &typist->plan : &(struct plan){.rules = typist->plan.rules};
     struct span secret = find_assigned(plan, word, &name);
     if (!secret.at && is_secret(plan, word) && *(text_has(word, '=') ? entry_value(word) : word) &&
         (is_whole || !text_has(word, '='))) {
