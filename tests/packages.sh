@@ -30,9 +30,9 @@ install_packages() {
 # build FOLDER [MESON OPTION]...
 build() {
     if [[ -f $1/build.ninja ]]; then
-        meson setup --reconfigure "$@" >/dev/null
+        meson setup --reconfigure "$@" >/dev/null || return
     else
-        meson setup "$@" >/dev/null
+        meson setup "$@" >/dev/null || return
     fi
     meson compile -C "$1" | tail -n 20
     return "${PIPESTATUS[0]}"

@@ -83,6 +83,27 @@ static char *make_room(struct arena *arena, struct long_list *index, size_t more
     return index->room + margin;
 }
 
+/* The list has that entry once, and another beside it. The index points elsewhere, so text may
+ * change. */
+static void take_out(struct long_list *index, char *text, struct span name, struct span entry)
+{
+    char *at = text + name.size, *end = text + index->size;
+    for (;;) {
+        char *next = at + 1;
+        while (*next && *next != ':')
+            next++;
+        if (span_equal((struct span){at + 1, (size_t)(next - at - 1)}, entry))
+            break;
+        at = next;
+    }
+    for (; at + entry.size + 1 <= end; at++)
+        *at = at[entry.size + 1];
+    while (at <= end)
+        *at++ = '\0';
+    text[name.size] = '=';
+    index->size -= entry.size + 1;
+}
+
 const char *long_list_put(struct arena *arena, struct long_list **index, const char *list,
                           const char *addition, enum list_place place, bool moves)
 {
@@ -93,10 +114,16 @@ const char *long_list_put(struct arena *arena, struct long_list **index, const c
     uint32_t count = it && !text_has(entry.at, ':') ? slot_for(it, entry)->count : UINT32_MAX;
     if (count == 1 && !moves)
         return list;
-    char *text = count ? NULL : make_room(arena, it, entry.size + 1);
+    char *text = count > 1 || (count && it->size == name.size + 1 + entry.size)
+                     ? NULL
+                     : make_room(arena, it, entry.size + 1);
     if (!text)
         return (moves ? list_put : list_ensure)(arena, list, addition, place);
 
+    if (count)
+        take_out(it, text, name, entry);
+    else
+        note_entry(it, entry);
     if (place == LIST_FRONT) {
         text[name.size] = ':';
         text -= entry.size + 1;
@@ -106,6 +133,5 @@ const char *long_list_put(struct arena *arena, struct long_list **index, const c
         write_at(text + it->size + 1, entry);
     }
     it->size += entry.size + 1;
-    note_entry(it, entry);
     return it->text = text;
 }

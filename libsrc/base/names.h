@@ -29,6 +29,8 @@
 /* Ends each message that says where a chain ends. */
 #define SAVE_ADVICE "envprop-run --save FILE gets past that"
 
+/* Follows the path of the user's home. */
+#define OWN_FOLDER "/.envprop"
 #define LIBRARY_FILE "libenvprop.so"
 #define HELPER_FILE "envprop-hop"
 #define CONTAINER_SCRIPT "99-zz-envprop.sh"

@@ -1,6 +1,5 @@
 #include "preload/linked.h"
 
-#include "base/glob.h"
 #include "preload/next.h"
 #include "preload/scratch.h"
 #include "preload/symbols.h"

@@ -48,9 +48,11 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
 
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
-    record.copies = own.copies | copies_find(plan, own.environment, passed) |
-                    copies_find(plan, given, passed) |
-                    copies_in_words(plan, own.environment, asked->argv);
+    record.copies = own.copies;
+    const struct snapshot secrets[] = {own.environment, given};
+    for (size_t i = 0; i < COUNT_OF(secrets); i++)
+        record.copies |= copies_find(plan, secrets[i], passed, own.environment) |
+                         copies_in_words(plan, secrets[i], asked->argv);
     traced->parent =
         parent_entry_make(plan, traced->head.node, record.copies, decision->name, envp);
     record_put_decision(&record, decision, asked->argv);

@@ -8,16 +8,25 @@ static uint64_t bits_of(struct span name)
     return 1ULL << (hash & 63) | 1ULL << (hash >> 16 & 63);
 }
 
-uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct snapshot among)
+static bool holds_secret(const struct plan *plan, struct snapshot secrets, const char *text)
+{
+    FOR_EACH_ENTRY(it, secrets)
+        if (*it && *entry_value(*it) && text_find(text, entry_value(*it)) &&
+            is_worth_copying(plan, *it))
+            return true;
+    return false;
+}
+
+uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct snapshot among,
+                     struct snapshot known)
 {
     uint64_t copies = 0;
-    FOR_EACH_ENTRY(secret, secrets) {
-        if (!*secret || !is_worth_copying(plan, *secret))
-            continue;
-        FOR_EACH_ENTRY(it, among)
-            if (*it && text_find(entry_value(*it), entry_value(*secret)) && !is_secret(plan, *it) &&
-                !is_public(plan, entry_name(*it)))
-                copies |= bits_of(entry_name(*it));
+    FOR_EACH_ENTRY(it, among) {
+        const char *old = *it ? snapshot_find(known, entry_name(*it)) : NULL;
+        if (*it && !(old && text_equal(old, *it)) &&
+            span_of(entry_value(*it)).size >= MIN_COPIED_SIZE && !is_secret(plan, *it) &&
+            holds_secret(plan, secrets, entry_value(*it)) && !is_public(plan, entry_name(*it)))
+            copies |= bits_of(entry_name(*it));
     }
     return copies;
 }
@@ -36,13 +45,9 @@ static uint64_t assigned_names(const char *word)
 uint64_t copies_in_words(const struct plan *plan, struct snapshot secrets, char *const argv[])
 {
     uint64_t copies = 0;
-    FOR_EACH_ENTRY(secret, secrets) {
-        if (!*secret || !is_worth_copying(plan, *secret))
-            continue;
-        for (size_t i = 1; argv && argv[i - 1] && argv[i]; i++)
-            if (text_find(argv[i], entry_value(*secret)))
-                copies |= assigned_names(argv[i]) | bits_of(span_of(argv[i - 1]));
-    }
+    for (size_t i = 1; argv && argv[i - 1] && argv[i]; i++)
+        if (span_of(argv[i]).size >= MIN_COPIED_SIZE && holds_secret(plan, secrets, argv[i]))
+            copies |= assigned_names(argv[i]) | bits_of(span_of(argv[i - 1]));
     return copies;
 }
 

@@ -41,5 +41,5 @@ uint64_t parent_copies(const struct plan *plan, char *const envp[], struct snaps
     bool has_copies = parent;
     for (int i = 0; i < 3 && has_copies; i++)
         has_copies = text_take_hex(&parent, 16, &last);
-    return (has_copies ? last : 0) | copies_find(plan, snapshot, snapshot);
+    return (has_copies ? last : 0) | copies_find(plan, snapshot, snapshot, (struct snapshot){0});
 }

@@ -152,13 +152,17 @@ a_secret_in_the_call_is_neither_repeated_nor_recorded() {
     MY_TOKEN=hushhush run envprop-run --diff --trace t env -u MY_TOKEN ./mpiexec ./odd env HEADER=Bearer-hushhush show FOO
     has "$err" HEADER
     lacks "$err$(cat t/*/*)" hush
-    run envprop-run --why FOO -x MY_KEY=hush1 ./mpiexec ./odd sh -c 'A_PASSWORD="hush 2" echo $FOO $MY_KEY "$@"' - \
-        --export=A,DB_TOKEN=hush3,B -genv MY_SECRET hush4 --token hush5 https://me:hush6@host
+    run envprop-run --why FOO --secret DB -x MY_KEY=hushhush ./mpiexec ./odd sh -c 'echo $FOO $MY_KEY "$@"' - hushhush \
+        --export=A,DB_TOKEN=hush2,DB=hush3,B -genv MY_SECRET hush4 --token hush5 https://me:hush6@host 'app --token hush7'
     lacks "$err" hush
-    has "$err" 'first set MY_KEY, A_PASSWORD, DB_TOKEN, MY_SECRET, SECRET, SECRET_.'
-    err=${err/it:  /it:  MY_KEY=1 A_PASSWORD=2 DB_TOKEN=3 MY_SECRET=4 SECRET=5 SECRET_=6; }
+    has "$err" 'First set MY_KEY, DB_TOKEN, DB, MY_SECRET, SECRET, SECRET_6, SECRET_7.'
+    err=${err/it:  /it:  MY_KEY=1 DB_TOKEN=2 DB=3 MY_SECRET=4 SECRET=5 SECRET_6=6 SECRET_7=7; }
     follow_advice
-    is "$out" 'one 1 --export=A,DB_TOKEN=3,B -genv MY_SECRET 4 --token 5 6'
+    is "$out" 'one 1 1 --export=A,DB_TOKEN=2,DB=3,B -genv MY_SECRET 4 --token 5 6 7'
+    script job 'export MY_TOKEN=hushlate' 'exec env -u MY_TOKEN ./mpiexec env COPY=$MY_TOKEN true'
+    run envprop-run --diff --trace u ./job
+    has "$err" COPY
+    lacks "$err$(cat u/*/*)" hush
 }
 
 a_program_beside_the_application_is_compared_too() {

@@ -41,6 +41,7 @@ is_answered() {
 a_long_list_keeps_each_entry_once() {
     mapfile -t rules < <(seq -f --append=L=/%g 3000 && seq -f --prepend=L=/%g 3001 6000)
     prints "$({ seq -f /%g 6000 -1 3001 && seq -f /%g 3000; } | paste -sd :)" envprop-run "${rules[@]}" env -u L show L
+    L=$(seq -f /%g 6000 | paste -sd :) prints "$({ seq -f /%g 6000 -1 3001 && seq -f /%g 3000; } | paste -sd :)" envprop-run "${rules[@]}" show L
 }
 
 check is_hardened libenvprop.so

@@ -151,6 +151,13 @@ reads_what_is_whole() {
     has "$out" 'how 1 process was started'
 }
 
+names_records_that_have_become_nul_bytes() {
+    traced sh -c 'uname; true'
+    sed -i '/ uname /s/./\x00/g' t/*/*
+    run envprop-trace t
+    has "$out" 'Gap in the trace'
+}
+
 survives_a_killed_process() {
     try envprop-run --trace t sh -c 'env true; kill -KILL $$'
     paths
@@ -253,6 +260,7 @@ check a_rank_that_begins_a_trace_warns
 check keeps_runs_apart
 check a_nested_call_joins_the_outer_trace
 check reads_what_is_whole
+check names_records_that_have_become_nul_bytes
 check survives_a_killed_process
 check an_unwritable_folder_does_no_harm
 check a_full_disk_does_no_harm

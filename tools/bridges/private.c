@@ -27,7 +27,7 @@ const char *private_path(const struct launch *launch, const char *queue)
     const char *home = env_get(&launch->env, "HOME");
     if (!home || home[0] != '/')
         return NULL;
-    return format("%s/.envprop/queue-%08x/envprop-%s" SUFFIX, home, span_hash(span_of(queue)),
+    return format("%s" OWN_FOLDER "/queue-%08x/envprop-%s" SUFFIX, home, span_hash(span_of(queue)),
                   unique_word());
 }
 

@@ -4,7 +4,6 @@
  * depends on no LD_LIBRARY_PATH and runs in any container.
  */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/glob.h"

@@ -8,7 +8,6 @@
 #include "base/siphash.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "plan/ranks.h"
 
 enum {
     MAX_PROC_SIZE = 1 << 20,

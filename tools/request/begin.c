@@ -62,7 +62,7 @@ static void add_settings_for_rules(struct request *request)
     const char *home = getenv("HOME");
     if (request->names_launches && !request->observes)
         request_add_own(request, ITEM_LAUNCH_FOLDER,
-                        home && *home == '/' ? format("%s/.envprop/launches", home) : "");
+                        home && *home == '/' ? format("%s" OWN_FOLDER "/launches", home) : "");
     bool needs_canary = false;
     for (size_t i = 0; i < request->count; i++)
         needs_canary |= request->directives[i].kind == ITEM_ALL;

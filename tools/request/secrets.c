@@ -37,15 +37,22 @@ static void add_value(struct words *secrets, const struct plan *plan, const char
         words_add(secrets, entry_value(entry));
 }
 
-void note_copied_secrets(struct request *request)
+struct words known_secrets(const struct plan *plan)
 {
-    struct plan plan = request_as_plan(request), guesses = {.rules = plan.rules};
+    struct plan guesses = {.rules = plan->rules};
     struct words secrets = {0};
     for (char **entry = environ; *entry; entry++)
-        add_value(&secrets, &plan, *entry);
-    FOR_EACH_RULE(it, &plan) /* a file's values are not secret merely for being in it */
+        add_value(&secrets, plan, *entry);
+    FOR_EACH_RULE(it, plan) /* a file's values are not secret merely for being in it */
         if (rule_names_variable(it))
-            add_value(&secrets, it->flags & RULE_SECRET ? &guesses : &plan, it->text);
+            add_value(&secrets, it->flags & RULE_SECRET ? &guesses : plan, it->text);
+    return secrets;
+}
+
+void note_copied_secrets(struct request *request)
+{
+    struct plan plan = request_as_plan(request);
+    struct words secrets = known_secrets(&plan);
 
     for (struct directive *it = request->directives; it < request->directives + plan.count; it++)
         if (kind_is_rule(it->kind) &&

@@ -42,7 +42,7 @@ void tracing_complete(struct request *request)
     if (!folder && !request_reports(request))
         return;
     request->run_folder =
-        format("%s/%s", folder ? folder : format("%s/.envprop", home), name_for_run());
+        format("%s/%s", folder ? folder : format("%s" OWN_FOLDER, home), name_for_run());
     if (strlen(request->run_folder) > MAX_TRACE_FOLDER_SIZE)
         fail("--trace: the folder's path is too long");
     request_add_own(request, ITEM_TRACE_FOLDER, request->run_folder);

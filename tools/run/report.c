@@ -2,7 +2,6 @@
 
 #include <ftw.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -43,10 +42,8 @@ static bool has_users_rules(const struct request *request)
 /* Returns false if the check has failed. */
 static bool tell(const struct request *request, char *const command[], bool has_failed)
 {
-    struct questions questions = {request->why, request->diffs, .checks = request->checks};
-    questions.call.options =
-        retype(request, words_vector(&request->typed_options), &questions.call.unset);
-    questions.call.command = retype(request, command, &questions.call.unset);
+    struct questions questions = {request->why, request->diffs, request->checks,
+                                  .call = retype(request, command)};
     for (size_t i = 0; i < request->count; i++)
         questions.is_verbose |= request->directives[i].kind == ITEM_VERBOSE;
     struct words folders = {0};
@@ -70,7 +67,7 @@ static bool tell(const struct request *request, char *const command[], bool has_
                typed_word(request->run_folder));
     } else if (!request->trace_folder) {
         nftw(request->run_folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
-        rmdir(format("%s/.envprop", getenv("HOME")));
+        rmdir(format("%s" OWN_FOLDER, getenv("HOME")));
     }
     return !report.check.faults.count;
 }

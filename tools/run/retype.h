@@ -3,9 +3,9 @@
 #define ENVPROP_RETYPE_H
 
 #include "request/request.h"
+#include "trace/advice.h"
 
-/* A shell variable stands in place of each secret. Those that the user has yet to set are added to
- * unset. */
-const char *retype(const struct request *request, char *const words[], struct words *unset);
+/* A shell variable stands in place of each secret. */
+struct call_text retype(const struct request *request, char *const command[]);
 
 #endif

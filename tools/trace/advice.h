@@ -28,7 +28,8 @@ struct wish {
 /* The user's call, spelled for a shell. Both are NULL where only a trace is at hand. */
 struct call_text {
     const char *options, *command;
-    struct words unset; /* variables that stand for secrets there */
+    struct words
+        unset; /* variables that stand for secrets there, and that the user has yet to set */
 };
 
 void advise(struct advice *advice, const struct visit *now, const struct receiver *receiver,

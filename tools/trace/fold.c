@@ -1,7 +1,5 @@
 #include "trace/fold.h"
 
-#include <stdlib.h>
-
 #include "base/names.h"
 #include "common/memory.h"
 #include "trace/compare.h"

@@ -32,11 +32,14 @@ static void read_host(struct trace *trace, FILE *file, const char *host)
     uint32_t host_text = table_add(&trace->texts, span_of(host));
     size_t counts[DECODED_NEWER + 1] = {0};
     while (line && fgets(line, (int)MAX_RECORD_SIZE, file)) {
+        counts[DECODED_DAMAGED] += !*line; /* a crash or NFS can leave NUL bytes */
         size_t size = strcspn(line, "\n");
         line[size] = '\0';
         if (size)
             counts[parse_record(trace, host_text, line, size)]++;
     }
+    if (ferror(file))
+        words_add(&trace->gaps, format("%s: %s", host, strerror(errno)));
     if (counts[DECODED_DAMAGED])
         words_add(&trace->gaps,
                   format("%s: %s cut short or damaged; a full disk loses later ones too", host,

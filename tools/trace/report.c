@@ -70,7 +70,8 @@ void print_report(FILE *out, struct trace *trace, struct report *report)
     print_lines(out, "", &report->advice.unmended);
     const char *command = advice_command(&report->advice, report->questions.call);
     if (command && report->questions.call.unset.count)
-        fprintf(out, "Your call holds secrets. For the next line, first set %s.\n",
+        fprintf(out,
+                "In the next line, variables stand for the secrets in your call. First set %s.\n",
                 words_join(&report->questions.call.unset, ", "));
     if (command)
         fprintf(out, "To %s it:  %s\n",

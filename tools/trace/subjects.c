@@ -22,7 +22,7 @@ static void note_own_rules(const struct trace *trace, const struct plan *plan, b
             (is_limit && rule->scope == SCOPE_HOST && !rule->is_on_hosts))
             continue;
         struct span name = is_limit
-                               ? span_of(format("=%c%s", TRAIT_LIMIT, name_of_entry(rule->text)))
+                               ? span_of(trait_variable(TRAIT_LIMIT, name_of_entry(rule->text)))
                                : entry_name(rule->text);
         has_own_rule[table_find(&trace->variables, name)] = true;
         for (uint32_t i = 1; rule->is_glob && i < trace->variables.count; i++)

@@ -47,11 +47,6 @@ static void note_patterns(struct tally *tally, const struct share *share, const 
     }
 }
 
-static const char *last_hop(const char *path)
-{
-    return strrchr(path, '>') ? strrchr(path, '>') : path;
-}
-
 static void describe_share(struct share *share, const struct visit *visit,
                            const struct receiver *receiver)
 {
@@ -67,11 +62,10 @@ static void describe_share(struct share *share, const struct visit *visit,
             change_is_below(visit, last, receiver->start) && share->hop_kind == BY_SCRIPT;
     }
     note_patterns(tally, share, visit);
-    const char *hop = !share->meaning ? NULL : share->hop_kind == BY_LOGIN ? "" : share->hop;
-    tally->hop = !tally->share_count ||
-                         (hop && tally->hop && text_equal(last_hop(hop), last_hop(tally->hop)))
-                     ? hop
-                     : NULL;
+    uint32_t setter = !share->meaning || !share->hop ? 0
+                      : share->hop_kind == BY_LOGIN  ? UINT32_MAX
+                                                     : hop_of(last)->node->name;
+    tally->setter = !tally->share_count || setter == tally->setter ? setter : 0;
     tally->has_outer_share |= !share->is_made_inside;
     tally->share_count++;
 }
@@ -239,7 +233,7 @@ static bool is_scalar(const struct trace *trace, const struct tally *tally)
 
 bool tally_is_on_purpose(const struct trace *trace, const struct tally *tally)
 {
-    return tally->hop && is_scalar(trace, tally) && tally->sound->hop_kind != BY_LOGIN &&
+    return tally->setter && is_scalar(trace, tally) && tally->sound->hop_kind != BY_LOGIN &&
            !tally->starts_vary == tally->sound->is_made_inside;
 }
 
@@ -250,7 +244,8 @@ bool tally_is_scattered(struct trace *trace, const struct tally *tally)
         (tally->base &&
          sound->meaning == value_meaning(trace, tally->subject->variable, tally->base)))
         return false;
-    if (tally->hop && sound->hop_kind == BY_LOGIN && is_scalar(trace, tally)) /* as an address is */
+    if (tally->setter && sound->hop_kind == BY_LOGIN &&
+        is_scalar(trace, tally)) /* as an address is */
         return 2 * sound->host_count <= tally->host_count;
     return 2 * sound->count <= tally->count &&
            (tally->share_count > MOST_SHARES || (!tally->has_outer_share && !tally->starts_vary));

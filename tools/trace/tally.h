@@ -30,7 +30,7 @@ struct tally {
     size_t count, share_count, last_share;
     const struct share *sound;
     size_t host_count;
-    const char *hop; /* that has set all shares; NULL if there is no such one */
+    uint32_t setter; /* the one program that has set all shares, UINT32_MAX for the login, or 0 */
     bool starts_vary, has_outer_share;
     uint32_t patterns[CLUE_COUNT]; /* 0 where that clue does not explain the values */
     uint64_t last_story;           /* that compare has judged, and its verdict */

@@ -7,11 +7,15 @@
 #include "common/shell.h"
 #include "record/process.h"
 
+const char *trait_variable(enum trait trait, const char *name)
+{
+    return format("=%c%s", trait, name);
+}
+
 static void add_trait(struct trace *trace, struct bundle *bundle, enum trait trait,
                       const char *name, const char *value)
 {
-    struct fact fact =
-        fact_about(&trace->variables, span_of(format("=%c%s", trait, name)), TAG_SET);
+    struct fact fact = fact_about(&trace->variables, span_of(trait_variable(trait, name)), TAG_SET);
     fact.hash = table_add(&trace->texts, span_of(value));
     trace_add_value(trace, fact, (struct value){.text = value});
     APPEND(bundle->facts, bundle->count, fact);
@@ -76,7 +80,7 @@ enum trait trait_of(const struct trace *trace, uint32_t variable)
     return *name == '=' ? (enum trait)name[1] : TRAIT_NONE;
 }
 
-const char *trait_name(const struct trace *trace, uint32_t variable)
+static const char *trait_name(const struct trace *trace, uint32_t variable)
 {
     return variable_text(trace, variable) + 2;
 }
@@ -91,7 +95,7 @@ struct limit trait_limit(const struct trace *trace, uint32_t variable, uint32_t 
 uint32_t trait_hard_limit(const struct trace *trace, uint32_t limit)
 {
     return table_find(&trace->variables,
-                      span_of(format("=%c%s", TRAIT_HARD, trait_name(trace, limit))));
+                      span_of(trait_variable(TRAIT_HARD, trait_name(trace, limit))));
 }
 
 bool is_lower_limit(const struct trace *trace, uint32_t variable, uint32_t hash, uint32_t other)

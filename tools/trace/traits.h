@@ -22,7 +22,8 @@ enum trait {
 uint32_t traits_read(struct trace *trace, char tag, struct span text);
 
 enum trait trait_of(const struct trace *trace, uint32_t variable);
-const char *trait_name(const struct trace *trace, uint32_t variable);
+/* The name of its variable. */
+const char *trait_variable(enum trait trait, const char *name);
 /* Its kind is NULL if that is no limit's value. */
 struct limit trait_limit(const struct trace *trace, uint32_t variable, uint32_t hash);
 uint32_t trait_hard_limit(const struct trace *trace, uint32_t limit);

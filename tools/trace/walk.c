@@ -221,6 +221,10 @@ void trace_walk(struct trace *trace, visitor *visit, void *context, const void *
     if (walk.is_too_deep)
         add_gap(trace, format("processes more than %d levels deep are left out", MAX_TRACE_DEPTH));
     free(walk.inherited);
+    free(walk.environment);
+    free(walk.latest);
+    free(walk.listed);
+    free(walk.changes);
 }
 
 const struct change *latest_change(const struct visit *now, uint32_t variable)

@@ -1,7 +1,5 @@
 #include "bridges/apptainer/options.h"
 
-#include <string.h>
-
 #include "base/names.h"
 #include "bridges/driver.h"
 #include "bridges/scanner.h"

@@ -1,7 +1,6 @@
 #include "bridges/charliecloud/mounts.h"
 
 #include <dirent.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "bridges/container.h"
@@ -52,7 +51,7 @@ struct words mounts_choose(const struct crossing *crossing, const char *image,
     if (!home || *home != '/' || text_has(home, ':') || !(place = free_place(image, taken)))
         return binds;
     files = container_mounts(crossing, ":");
-    const char *slots = format("%s/.envprop/mounts", home);
+    const char *slots = format("%s" OWN_FOLDER "/mounts", home);
     words_add(&binds, format("--bind=%s:%s", slots, place));
     for (char *const *it = words_vector(&files); *it; it++) {
         const char *bind = format("--bind=%s/:%s/%s", folder_of(*it), place, slot_for(*it));

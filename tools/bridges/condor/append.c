@@ -1,7 +1,5 @@
 #include "bridges/condor/append.h"
 
-#include <string.h>
-
 #include "base/names.h"
 #include "bridges/condor/probe.h"
 #include "common/memory.h"

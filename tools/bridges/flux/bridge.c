@@ -1,5 +1,4 @@
 /* Flux passes the environment on, but for the user's --env rules. envprop's follow those. */
-#include <string.h>
 
 #include "bridges/bridges.h"
 #include "bridges/passing.h"

@@ -1,5 +1,4 @@
 /* PBS's qsub. Only its last -v counts, so envprop's repeats the one that it replaces. */
-#include <string.h>
 
 #include "bridges/bridges.h"
 #include "bridges/passing.h"

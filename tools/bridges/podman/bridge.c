@@ -1,6 +1,5 @@
 /* Podman takes values by name. The helper is mounted, and goes before the container's entry point.
  */
-#include <string.h>
 
 #include "bridges/bridges.h"
 #include "bridges/container.h"

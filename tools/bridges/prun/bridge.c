@@ -1,6 +1,5 @@
 /* PRRTE's prun starts ranks from daemons that are already running. Of two -x, the first wins. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/search.h"
 #include "bridges/bridges.h"

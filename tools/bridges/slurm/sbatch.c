@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "base/search.h"
 #include "bridges/bridges.h"
 #include "bridges/slurm/directives.h"
 #include "bridges/slurm/export.h"

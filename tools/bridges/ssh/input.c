@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "bridges/ssh/process.h"
-#include "common/io.h"
 #include "common/message.h"
 
 /* A login that reads nothing takes what the buffers on the way hold: about 4 MiB. */
