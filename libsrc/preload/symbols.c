@@ -101,7 +101,8 @@ static bool is_only_read(const struct link_map *own, uintptr_t address)
     return false;
 }
 
-/* The symbols that an object only uses come before those in its hash table, unless that is empty.
+/* The symbols that an object only uses come before those in its hash table, but for a program that
+ * exports none.
  */
 static bool may_call_dlsym(const struct link_map *object)
 {
@@ -111,7 +112,7 @@ static bool may_call_dlsym(const struct link_map *object)
     for (uint32_t i = 1; table && i < table[1]; i++)
         if (text_equal(strings + symbols[i].st_name, "dlsym"))
             return true;
-    return !table || table[1] <= 1;
+    return !table || (table[1] <= 1 && !*object->l_name);
 }
 
 void reveal_own_symbols(const struct link_map *first, const char *const names[])

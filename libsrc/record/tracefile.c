@@ -63,7 +63,10 @@ static size_t size_that_fits(long fd, size_t size)
     if (limit == UINT64_MAX)
         return size;
     uint64_t used = (uint64_t)SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END), most = limit / 2;
-    return used >= most ? 0 : most - used < size ? most - used : size;
+    if (used + size < most)
+        return size;
+    /* The last one is always cut, so that the reader sees the gap. */
+    return used >= most ? 0 : size / 2;
 }
 
 int trace_write(const struct plan *plan, struct span record)

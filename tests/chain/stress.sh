@@ -52,7 +52,7 @@ opens_no_file_of_its_own() {
 }
 
 check survives_threads "${STARTS:-100000}" 1 FOO
-check survives_threads 1600 10000 '*'
+check survives_threads "${STARTS:-1600}" 10000 '*'
 check a_deep_chain_does_not_grow
 check a_deep_chain_can_be_traced
 check opens_no_file_of_its_own

@@ -90,7 +90,7 @@ static long size_at_pause(void)
 
 int main(int argc, char *argv[])
 {
-    if (argc < 4)
+    if (argc < 4 || strtol(argv[1], NULL, 10) < 10L * SPAWNERS) /* the first tenth warms up */
         return 2;
     starts_each = strtol(argv[1], NULL, 10) / SPAWNERS;
     words = argv + 2;
