@@ -2,6 +2,7 @@
 # envprop-trace on generated traces of 100 ranks for each host. $BASELINE is 0.1.0's envprop-trace.
 set -euo pipefail
 # It exits 1, as the ranks differ.
+# shellcheck disable=SC2016
 printf '%s\n' '#!/bin/sh' 'envprop-trace --diff "$1"; test $? = 1' >report
 chmod +x report
 runners=()

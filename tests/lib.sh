@@ -111,7 +111,7 @@ try() {
     for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
         status=0
         timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
-        ((status == 124 || status == 137)) && ((attempt + 1 < ${attempts:-1})) || break
+        (((status == 124 || status == 137) && attempt + 1 < ${attempts:-1})) || break
         echo "# retry after a hang: $*" >>"$retries"
     done
     out=$(<"$scratch/out") err=$(<"$scratch/err")

@@ -157,8 +157,9 @@ static void arrive(struct walk *walk, struct visit *visit)
     bool is_first = node == &walk->trace->nodes[walk->trace->nodes[0].first_child];
     visit->is_known = node->kind == RECORD_NEW || (node->kind && parent && parent->is_known);
     visit->is_rooted = visit->is_known && (parent ? parent->is_rooted : node->plan || is_first);
-    visit->path = mixed(mixed(parent ? parent->path : 0, (uint64_t)node->name << 32 | node->option),
-                        (uint64_t)node->end << 32 | (uint8_t)node->kind << 8 | node->role);
+    visit->path =
+        mixed(mixed(parent ? parent->path : 0, (uint64_t)node->name << 32 | node->option),
+              (uint64_t)node->end << 32 | (uint64_t)(uint8_t)node->kind << 8 | node->role);
     size_t first = walk->count, had = walk->set_count, dropped = 0;
     apply_start(walk, visit);
     visit->mark = walk->count;
