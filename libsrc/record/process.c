@@ -1,6 +1,6 @@
 #include "record/process.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "base/syscall.h"
 
