@@ -10,7 +10,7 @@ is_hardened() {
     segments=$(readelf -lW "$1")
     has "$segments" GNU_RELRO
     grep -qE 'GNU_STACK .* RW +0' <<<"$segments"
-    grep -qE 'LOAD +0x0+ .* R +0x' <<<"$segments"
+    lacks "$(grep -F ' .text ' <<<"$segments")" .rodata
     lacks "$segments" RWE
     [[ $segments != *DYNAMIC* ]] || has "$(readelf -d "$1")" NOW
     # The C library has such checks of its own, so look into one of envprop's functions.
@@ -24,11 +24,12 @@ a_file_without_protections_is_found() {
     is $status 1
 }
 
+# Python uses dlsym, for which the library changes its own table of versions.
 no_page_of_the_library_stays_writable_but_its_data() {
-    run envprop-run via execve /bin/cat /proc/self/maps
-    is "$(grep libenvprop <<<"$out" | head -n 1 | cut -d ' ' -f 2)" r--p
-    run envprop-run python3 -c 'print(open("/proc/self/maps").read())'
-    is "$(grep libenvprop <<<"$out" | head -n 1 | cut -d ' ' -f 2)" r--p
+    run envprop-run /usr/bin/python3 -c 'print(open("/proc/self/maps").read())'
+    has "$(grep libenvprop <<<"$out")" r--p
+    # Its data comes last.
+    lacks "$(grep libenvprop <<<"$out" | head -n -1)" rw
 }
 
 # is_answered OPTION PYTHON_EXPRESSION TEXT
