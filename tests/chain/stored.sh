@@ -48,10 +48,18 @@ a_trace_of_version_1() {
     is "$(jq -r '.. | select(.name? == "LIST") | .before' <<<"$out")" /a
 }
 
+a_trace_of_version_1_with_limits_libraries_and_a_login() {
+    try envprop-trace --json --diff "$stored/1/trace-with-traits"
+    is "$status $(jq -c '[.diff.differences[] | select(.from == "others") | [.ranks, .name, .value, .hop]] | sort' <<<"$out")" \
+        '1 [["1","THREADS","64","the login on n2"],["1","stack limit","stack=2097152","the login on n2"]]'
+    is "$(jq -c .gaps <<<"$out")" '[]'
+}
+
 check a_configuration_of_version_1
 check a_queued_job_of_version_1
 check a_queued_job_of_version_1_with_all_and_rules_for_the_process
 check a_private_file_of_version_1
 check a_saved_launch_of_version_1
 check a_trace_of_version_1
+check a_trace_of_version_1_with_limits_libraries_and_a_login
 finish
