@@ -13,7 +13,7 @@
 /* Zeroed. */
 void *allocate(size_t size);
 /* array with room for one element after its count; its capacity follows from count. */
-void *grow(void *array, size_t count, size_t element_size);
+void *grow(void *array, size_t count, size_t element_size) __attribute__((returns_nonnull));
 #define APPEND(array, count, element)                                                              \
     ((array) = grow(array, count, sizeof(__typeof__(*(array)))), (array)[(count)++] = (element))
 

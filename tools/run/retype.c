@@ -23,7 +23,7 @@ static const char *variable_for(struct typist *typist, const char *name, const c
     for (char **entry = environ; *entry; entry++)
         if (text_equal(entry_value(*entry), value) && is_identifier(entry_name(*entry)))
             return format("\"$%s\"", name_of_entry(*entry));
-    for (size_t i = 0; i < typist->unset->count; i++)
+    for (size_t i = 0; i < typist->values.count; i++)
         if (text_equal(typist->values.at[i], value))
             return format("\"${%s:?}\"", typist->unset->at[i]);
     const char *stem = name = is_identifier(span_of(name)) ? name : NAMELESS;

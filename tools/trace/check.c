@@ -187,8 +187,8 @@ static void check_value(const struct visit *visit, const struct visit *rank,
     const struct change *last = latest_change(visit, variable);
     while (last && last->by_envprop)
         last = earlier_change(visit, last);
-    if (!got || !wanted || got == wanted || !change_is_below(visit, last, rank) || !last->after ||
-        list_is_extended(list_change_of(visit->trace, variable, wanted, got)))
+    if (!got || !wanted || got == wanted || !last || !change_is_below(visit, last, rank) ||
+        !last->after || list_is_extended(list_change_of(visit->trace, variable, wanted, got)))
         return;
     add_finding(
         visit, rule->scope == SCOPE_JOB || !is_application ? REMARK : FAULT,
