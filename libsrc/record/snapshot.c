@@ -23,7 +23,7 @@ static const char *without_own_mounts(struct arena *arena, const char *entry)
         if (first && IS_ANY(span_base_name(mount), HELPER_FILE, LIBRARY_FILE, CONTAINER_SCRIPT))
             end = mount.at + mount.size;
     }
-    if (!end)
+    if (!first || !end)
         return entry;
     size_t start = arena->used;
     arena_put(arena, (struct span){entry, (size_t)(first - entry) - (!*end && first[-1] == ',')});

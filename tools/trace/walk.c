@@ -50,9 +50,8 @@ static void change(struct walk *walk, const struct visit *visit, struct fact fac
         return;
     if (walk->count == walk->capacity)
         walk->changes = grow(walk->changes, walk->capacity++, sizeof *walk->changes);
-    const struct change *last = earlier ? &walk->changes[earlier - 1] : NULL;
-    uint64_t story =
-        mixed(last ? last->story : variable, visit->path + ((uint64_t)fact.hash << 2) + author);
+    struct change last = earlier ? walk->changes[earlier - 1] : (struct change){.story = variable};
+    uint64_t story = mixed(last.story, visit->path + ((uint64_t)fact.hash << 2) + author);
     walk->changes[walk->count++] = (struct change){variable,
                                                    before,
                                                    fact.hash,
@@ -63,9 +62,9 @@ static void change(struct walk *walk, const struct visit *visit, struct fact fac
                                                    author == AUTHOR_LOGIN};
     set_value(walk, variable, fact.hash);
     /* A loss that envprop undoes in the same hop is no part of the history. */
-    bool undoes = author == AUTHOR_ENVPROP && fact.hash && last && last->visit == visit &&
-                  last->before == fact.hash;
-    walk->latest[variable] = undoes ? last->earlier : (uint32_t)walk->count;
+    bool undoes =
+        author == AUTHOR_ENVPROP && fact.hash && last.visit == visit && last.before == fact.hash;
+    walk->latest[variable] = undoes ? last.earlier : (uint32_t)walk->count;
 }
 
 static void list_variables(struct walk *walk, const struct node *node, char tag, char other_tag)
