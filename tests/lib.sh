@@ -108,11 +108,14 @@ test_arguments=("$@")
 try() {
     last_command=$*
     local attempt
+    if ((${attempts:-1} > 1)); then touch "$scratch/before" && sleep 0.02; fi
     for ((attempt = 0; attempt < ${attempts:-1}; attempt++)); do
         status=0
         timeout -k 5 "${patience:-60}" "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
         (((status == 124 || status == 137) && attempt + 1 < ${attempts:-1})) || break
         echo "# retry after a hang: $*" >>"$retries"
+        # What it has left in the test's folder, such as a trace, would count twice.
+        if [[ $PWD == "$scratch"/* ]]; then find . -mindepth 1 -newer "$scratch/before" -delete 2>/dev/null || true; fi
     done
     out=$(<"$scratch/out") err=$(<"$scratch/err")
 }

@@ -56,6 +56,15 @@ records_and_links_are_found_while_they_are_there() {
     [[ -e .envprop ]]
 }
 
+a_retry_is_noted_and_starts_afresh() {
+    script job 'mkdir -p t; touch t/$$; test -e ../hung || { touch ../hung; exit 124; }'
+    attempts=2 run ./job
+    is "$(find t -type f | wc -l)" 1
+    has "$(<"$retries")" 'retry after a hang: ./job'
+    rm "$retries"
+}
+
+check a_retry_is_noted_and_starts_afresh
 check lacks_and_prints_do_fail
 check a_value_that_is_no_secret_is_found
 check a_value_in_a_saved_launch_or_on_a_command_line_is_found

@@ -16,7 +16,7 @@ use_mpi() {
     esac
     needs "$mpirun"
     # Only these are tried again, and each retry is printed. They hang at times without envprop too; ./hangs counts it.
-    if [[ $mpi == ompi5 || $mpi == mpich4 ]]; then patience=20 attempts=3; fi
+    if [[ $mpi == ompi5 || $mpi == mpich4 ]]; then patience=20 attempts=5; fi
     # There are more ranks than cores, and no fast network.
     export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
     local settings=(OMPI_MCA_pml=ob1 'OMPI_MCA_btl=self,tcp' OMPI_MCA_mpi_yield_when_idle=1

@@ -43,7 +43,7 @@ def launch(job, command, retries):
 
 def observe(job, command):
     """Returns the command's errors, and for each rank what it had."""
-    status, errors = launch(job, command, 2)
+    status, errors = launch(job, command, 4)
     require(status == 0, f"{command}: status {status}: {errors}")
     ranks = []
     for file in sorted(os.listdir(SEEN), key=lambda it: job.hosts.index(it.split(".")[0])):
