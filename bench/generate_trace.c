@@ -8,7 +8,7 @@
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "record/process.h"
+#include "record/conditions.h"
 
 enum {
     LOGIN_VARIABLES = 40,

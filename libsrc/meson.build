@@ -29,7 +29,7 @@ shared_sources = files(
   'record/copies.c',
   'record/ends.c',
   'record/parent.c',
-  'record/process.c',
+  'record/conditions.c',
   'record/record.c',
   'record/snapshot.c',
   'record/tracefile.c',
@@ -42,7 +42,7 @@ preload_sources = files(
   'preload/elsewhere.c',
   'preload/exec.c',
   'preload/linked.c',
-  'preload/login.c',
+  'preload/watch.c',
   'preload/next.c',
   'preload/objects.c',
   'preload/own_ranks.c',
@@ -52,7 +52,7 @@ preload_sources = files(
   'preload/slurm.c',
   'preload/spawn.c',
   'preload/symbols.c',
-  'preload/trace.c',
+  'preload/records.c',
 )
 preload_exports = files('preload/exports.map')
 

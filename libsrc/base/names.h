@@ -56,12 +56,14 @@ enum resume_kind {
     RESUME_ENTRY = 'e',
 };
 
-/* A Slurm task starts as: SHELL -c SCRIPT NAME COMMAND... (see tools/bridges/slurm/shim.h) */
+/* A Slurm task starts as: SHELL -c SCRIPT NAME COMMAND... (see tools/helper/bridges/slurm/shim.h)
+ */
 #define SHIM_SHELL "/bin/sh"
 #define SHIM_NAME "envprop-task"
 #define SHIM_NAME_PLACE 3
 
-/* Where this is set, a task's prologs start as the helper (see tools/bridges/slurm/prolog.h). */
+/* Where this is set, a task's prologs start as the helper (see
+ * tools/helper/bridges/slurm/prolog.h). */
 #define PROLOG_VARIABLE "ENVPROP_PROLOG"
 
 /* The kernel's limit on one NAME=VALUE or one argument, without its NUL. */

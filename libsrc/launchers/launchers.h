@@ -46,7 +46,7 @@ enum hop_nature {
     HOP_DAEMON,
 };
 
-/* Each one's id, the NAME of its NAME_bridge in tools/bridges, and its nature. */
+/* Each one's id, the NAME of its NAME_bridge in tools/helper/bridges, and its nature. */
 #define FOR_EACH_BRIDGE(X)                                                                         \
     X(BRIDGE_SSH, ssh, HOP_LOGIN)                                                                  \
     X(BRIDGE_SRUN, srun, HOP_SCHEDULER)                                                            \

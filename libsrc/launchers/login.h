@@ -1,6 +1,6 @@
 /* Knows a shell that is about to read login files and then run a command. */
-#ifndef ENVPROP_LAUNCHERS_LOGIN_H
-#define ENVPROP_LAUNCHERS_LOGIN_H
+#ifndef ENVPROP_LOGIN_H
+#define ENVPROP_LOGIN_H
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* Which rule holds where. The library, the helper, the bridges, -v and --check all ask here. */
-#ifndef ENVPROP_PLAN_RULES_H
-#define ENVPROP_PLAN_RULES_H
+#ifndef ENVPROP_RULES_H
+#define ENVPROP_RULES_H
 
 #include "plan/decision.h"
 

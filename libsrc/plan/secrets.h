@@ -1,6 +1,6 @@
 /* What must never be printed, traced or published. All that does one of these asks here. */
-#ifndef ENVPROP_PLAN_SECRETS_H
-#define ENVPROP_PLAN_SECRETS_H
+#ifndef ENVPROP_SECRETS_H
+#define ENVPROP_SECRETS_H
 
 #include "plan/plan.h"
 

@@ -18,12 +18,12 @@
 #include "preload/depart.h"
 #include "preload/elsewhere.h"
 #include "preload/linked.h"
-#include "preload/login.h"
 #include "preload/next.h"
+#include "preload/records.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
 #include "preload/slurm.h"
-#include "preload/trace.h"
+#include "preload/watch.h"
 
 struct process process;
 

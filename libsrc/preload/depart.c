@@ -9,11 +9,11 @@
 #include "base/syscall.h"
 #include "plan/fight.h"
 #include "preload/elsewhere.h"
-#include "preload/login.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
+#include "preload/records.h"
 #include "preload/scratch.h"
-#include "preload/trace.h"
+#include "preload/watch.h"
 
 struct departure {
     const struct call *call;

@@ -1,6 +1,6 @@
 /* What the library knows of the process that it is loaded into. It is written only before main. */
-#ifndef ENVPROP_PRELOAD_PROCESS_H
-#define ENVPROP_PRELOAD_PROCESS_H
+#ifndef ENVPROP_PROCESS_H
+#define ENVPROP_PROCESS_H
 
 #include "plan/edit.h"
 

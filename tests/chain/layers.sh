@@ -2,12 +2,12 @@
 # Imports run one way, between files and between folders.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-layers=(base launchers plan record preload common request launch bridges hop trace run)
+layers=(base launchers plan record preload common request step bridges helper trace run)
 
 # Lines of IMPORTER IMPORTED, without suffixes.
 imports() {
     (cd "$tests_folder/.." && grep -ro '^#include "[a-z]*/.*"' libsrc tools) |
-        sed -E 's|^[a-z]*/(.*)\.[ch]:#include "(.*)\.h"|\1 \2|'
+        sed -E 's,helper/(step|bridges)/,\1/,g; s|^[a-z]*/(.*)\.[ch]:#include "(.*)\.h"|\1 \2|'
 }
 
 no_files_form_a_ring() {

@@ -1,16 +1,16 @@
 /* Other programs' arguments and files, as the bridges read them. Nothing is started. */
 
-#include "bridges/condor/ads.h"
-#include "bridges/others.h"
-#include "bridges/pbs/call.h"
-#include "bridges/scanner.h"
-#include "bridges/slurm/directives.h"
-#include "bridges/slurm/export.h"
-#include "bridges/ssh/allocation.h"
-#include "bridges/ssh/options.h"
 #include "common/memory.h"
 #include "common/packed.h"
 #include "fuzz.h"
+#include "helper/bridges/condor/ads.h"
+#include "helper/bridges/others.h"
+#include "helper/bridges/pbs/qsub_call.h"
+#include "helper/bridges/scanner.h"
+#include "helper/bridges/slurm/directives.h"
+#include "helper/bridges/slurm/export.h"
+#include "helper/bridges/ssh/allocation.h"
+#include "helper/bridges/ssh/call.h"
 #include "launchers/login.h"
 #include "request/saved.h"
 
@@ -65,9 +65,9 @@ void fuzz_help(const char *text)
 
 void fuzz_pbs(const char *text)
 {
-    struct launch launch = {0};
-    WORDS_ADD(&launch.argv, "qsub", file_with(span_of(text)));
-    struct pbs_call call = pbs_call_read(&launch);
+    struct hop hop = {0};
+    WORDS_ADD(&hop.argv, "qsub", file_with(span_of(text)));
+    struct pbs_call call = pbs_call_read(&hop);
     for (size_t i = 0; i < call.items.count; i++)
         pbs_unquoted(call.items.at[i]);
 }
@@ -89,11 +89,11 @@ void fuzz_packed(const char *text)
 /* A command line, as the launcher table and the login shells read it. */
 void fuzz_launchers(const char *text)
 {
-    struct launch launch = {.argv = words_split(text, " ")};
-    if (!launch.argv.count)
+    struct hop hop = {.argv = words_split(text, " ")};
+    if (!hop.argv.count)
         return;
-    launch.decision.launcher = launcher_for(launch.argv.at[0], words_vector(&launch.argv), false);
-    if (launch.decision.launcher->verbs)
-        starting_verb(&launch);
-    login_of(words_vector(&launch.argv), words_vector(&launch.argv));
+    hop.decision.launcher = launcher_for(hop.argv.at[0], words_vector(&hop.argv), false);
+    if (hop.decision.launcher->verbs)
+        starting_verb(&hop);
+    login_of(words_vector(&hop.argv), words_vector(&hop.argv));
 }

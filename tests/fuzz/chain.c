@@ -4,8 +4,8 @@
 #include "base/names.h"
 #include "common/memory.h"
 #include "fuzz.h"
-#include "launch/apply.h"
-#include "launch/undo.h"
+#include "helper/step/apply.h"
+#include "helper/step/undo.h"
 
 const char *spell_lines(const char *before, const char *lines)
 {
@@ -49,14 +49,14 @@ static void do_as_the_library(const struct words *env, const char *program, size
 
 static void do_as_the_helper(const struct words *env, const char *program)
 {
-    struct launch launch = {.name = program, .env = *env};
-    launch_decode(&launch);
-    launch.decision = decide(&launch.view.plan, &launch.view.state, program, words_vector(env),
-                             words_vector(env));
-    rules_apply(&launch);
-    launch.decision.is_far_side = true;
-    undo_ended_rules(&launch);
-    launch_encode(&launch);
+    struct hop hop = {.name = program, .env = *env};
+    hop_decode(&hop);
+    hop.decision =
+        decide(&hop.view.plan, &hop.view.state, program, words_vector(env), words_vector(env));
+    rules_apply(&hop);
+    hop.decision.is_far_side = true;
+    undo_ended_rules(&hop);
+    hop_encode(&hop);
 }
 
 /* PROGRAM | PLAN | STATE | LOG | ENVIRONMENT */

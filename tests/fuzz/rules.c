@@ -14,8 +14,8 @@
 #include "run/keys.h"
 #include "run/mcafile.h"
 #include "run/retype.h"
-#include "run/rules.h"
 #include "run/selectors.h"
+#include "run/variables.h"
 
 static const char *look_up(const char *name, void *context)
 {

@@ -1,4 +1,4 @@
-#include "bridges/ssh/allocation.h"
+#include "helper/bridges/ssh/allocation.h"
 #include "base/hostlist.h"
 #include "common/io.h"
 #include "support.h"

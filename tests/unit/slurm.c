@@ -1,5 +1,5 @@
-#include "bridges/slurm/directives.h"
-#include "bridges/slurm/export.h"
+#include "helper/bridges/slurm/directives.h"
+#include "helper/bridges/slurm/export.h"
 #include "support.h"
 
 static struct slurm_section section_of(enum slurm_command command, const char *line)

@@ -1,4 +1,4 @@
-#include "bridges/ssh/options.h"
+#include "helper/bridges/ssh/call.h"
 #include "support.h"
 
 /* "OPTIONS HOST|COMMAND", "alone" or "unknown". */

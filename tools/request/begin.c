@@ -11,9 +11,9 @@
 #include "common/packed.h"
 #include "plan/decision.h"
 #include "request/compile.h"
+#include "request/copied.h"
 #include "request/entries.h"
 #include "request/installation.h"
-#include "request/secrets.h"
 #include "request/tracing.h"
 
 static struct view outer;

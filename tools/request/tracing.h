@@ -1,6 +1,6 @@
 /* What a trace adds to a request. */
-#ifndef ENVPROP_REQUEST_TRACING_H
-#define ENVPROP_REQUEST_TRACING_H
+#ifndef ENVPROP_TRACING_H
+#define ENVPROP_TRACING_H
 
 #include "plan/view.h"
 #include "request/request.h"

@@ -6,8 +6,8 @@
 #include "common/wrapper.h"
 #include "launchers/launchers.h"
 #include "plan/secrets.h"
-#include "request/secrets.h"
-#include "run/rules.h"
+#include "request/copied.h"
+#include "run/variables.h"
 
 /* Returns the words for the plan, and adds the flags that they call for. */
 static struct words read_command(struct request *request, struct directive *given,

@@ -4,7 +4,7 @@
 
 #include "base/glob.h"
 #include "common/memory.h"
-#include "common/shell.h"
+#include "common/shellcode.h"
 
 #define BLANKS " \t"
 

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/shell.h"
+#include "common/shellcode.h"
 #include "common/template.h"
 #include "plan/edit.h"
 #include "plan/ranks.h"
 #include "run/dotenv.h"
 #include "run/exports.h"
-#include "run/rules.h"
+#include "run/variables.h"
 
 struct reading {
     struct directive *settings;

@@ -2,9 +2,9 @@
 #include "common/memory.h"
 #include "request/begin.h"
 #include "request/compile.h"
+#include "request/save.h"
 #include "run/options.h"
-#include "run/report.h"
-#include "run/save.h"
+#include "run/verdict.h"
 
 int main(int argc, char *argv[])
 {

@@ -5,7 +5,7 @@
 
 #include "base/glob.h"
 #include "common/memory.h"
-#include "run/rules.h"
+#include "run/variables.h"
 
 #define BLANKS " \t"
 

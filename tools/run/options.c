@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "common/memory.h"
 #include "configured.h"
+#include "request/save.h"
 #include "run/commands.h"
 #include "run/config.h"
 #include "run/envfile.h"
@@ -15,12 +16,11 @@
 #include "run/mcafile.h"
 #include "run/mistakes.h"
 #include "run/preloads.h"
-#include "run/process.h"
-#include "run/rules.h"
-#include "run/save.h"
+#include "run/processes.h"
+#include "run/questions.h"
 #include "run/selectors.h"
 #include "run/spelling.h"
-#include "run/tracing.h"
+#include "run/variables.h"
 
 static option_handler note_dry_run, show_help, show_version;
 

@@ -1,6 +1,6 @@
 /* The table of options, and the command line. */
-#ifndef ENVPROP_RUN_OPTIONS_H
-#define ENVPROP_RUN_OPTIONS_H
+#ifndef ENVPROP_OPTIONS_H
+#define ENVPROP_OPTIONS_H
 
 #include "request/request.h"
 

@@ -5,7 +5,7 @@
 
 #include "common/memory.h"
 #include "plan/secrets.h"
-#include "request/secrets.h"
+#include "request/copied.h"
 
 #define BLANKS " \t\n"
 #define NAMELESS "SECRET"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/shell.h"
+#include "common/shellcode.h"
 #include "common/template.h"
 #include "trace/traits.h"
 #include "trace/values.h"

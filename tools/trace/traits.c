@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/shell.h"
-#include "record/process.h"
+#include "common/shellcode.h"
+#include "record/conditions.h"
 
 const char *trait_variable(enum trait trait, const char *name)
 {

@@ -1,7 +1,7 @@
 /* Compares two values of a variable. A list goes by its entries, or their hashes if it was not
  * recorded. */
-#ifndef ENVPROP_TRACE_VALUES_H
-#define ENVPROP_TRACE_VALUES_H
+#ifndef ENVPROP_VALUES_H
+#define ENVPROP_VALUES_H
 
 #include "trace/model.h"
 

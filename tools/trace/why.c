@@ -1,7 +1,7 @@
 #include "trace/why.h"
 
 #include "common/memory.h"
-#include "common/shell.h"
+#include "common/shellcode.h"
 #include "trace/application.h"
 #include "trace/diff.h"
 #include "trace/style.h"

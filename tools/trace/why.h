@@ -1,6 +1,6 @@
 /* --why NAME: which ranks have a variable, and where the others lost it. */
-#ifndef ENVPROP_TRACE_WHY_H
-#define ENVPROP_TRACE_WHY_H
+#ifndef ENVPROP_WHY_H
+#define ENVPROP_WHY_H
 
 #include <stdio.h>
 

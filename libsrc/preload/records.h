@@ -1,0 +1,32 @@
+/* The library's records. None of this runs unless the plan names a trace folder. */
+#ifndef ENVPROP_RECORDS_H
+#define ENVPROP_RECORDS_H
+
+#include "preload/process.h"
+#include "record/tracefile.h"
+
+/* A call that is about to be made. */
+struct traced_call {
+    struct record_head head;
+    struct parent_entry parent;
+    struct span record;
+    bool makes_process;
+    bool may_start_unseen;
+};
+
+/* Whether a hook further out has prepared this very start, and a later preload has called back. */
+bool trace_has_call(const char *name, char *const envp[]);
+/* Gives edit a trace parent, for trace_call to complete. */
+void trace_name_parent(struct traced_call *traced, struct edit *edit);
+/* Builds the record of a call that goes ahead with envp.  */
+void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
+                const struct start *asked, char *const envp[], enum chain_end end);
+void trace_failed_call(const struct traced_call *traced);
+
+/* Reports this process, which is about to be executed again as start. */
+void trace_restart(struct traced_call *traced, struct arena *arena, const struct decision *decision,
+                   char *const old_envp[], const struct start *start);
+/* Reports this process, which runs on as it is. */
+void trace_arrival(const struct decision *decision, char *const envp[]);
+
+#endif

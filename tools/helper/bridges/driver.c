@@ -1,0 +1,232 @@
+#include "helper/bridges/driver.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "common/describe.h"
+#include "common/memory.h"
+#include "common/packed.h"
+#include "common/replan.h"
+#include "helper/bridges/private.h"
+#include "helper/step/all.h"
+#include "helper/step/recording.h"
+#include "helper/step/undo.h"
+#include "plan/secrets.h"
+
+enum {
+    MAX_RULES_NAMED = 20
+};
+
+static bool is_idle(const struct hop *hop)
+{
+    const struct view *view = &hop->view;
+    const char *preload = view->variables[VARIABLE_PRELOAD].remembered;
+    bool has_work = view->plan.trace_folder || view->plan.verbose ||
+                    (preload && preload_without_library(shared_arena(), preload));
+    FOR_EACH_VARIABLE(it, view)
+        has_work |= it->remembered && variable_is_kept(it, false);
+    FOR_EACH_RULE(it, &view->plan) {
+        bool is_own = text_equal(it->text, ALWAYS_KEPT) ||
+                      text_equal(entry_value(it->text), view->plan.library);
+        bool is_over =
+            it->scope == SCOPE_JOB && (it->kind == ITEM_UNSET || it->is_overridden || !it->applied);
+        has_work |= kind_is_rule(it->kind) && !is_own && !is_over;
+    }
+    return !has_work;
+}
+
+static void leave(struct hop *hop, enum far_side far_side)
+{
+    struct decision *decision = &hop->decision;
+    *decision =
+        (struct decision){hop->name, decision->launcher, decision->next, .is_far_side = true};
+    decision->next.wrapped = 0; /* its values may be for this host */
+    decision->next.linked = 0;
+    state_forget_fights(&decision->next);
+    if (far_side != FAR_SAME_ROLE)
+        state_take_role(&decision->next, ROLE_JOB);
+    if (far_side == FAR_SCRIPT)
+        decision->next.flags |= STATE_NOT_A_RANK;
+    if (far_side == FAR_NEW_RANK)
+        decision->next.marks[decision->launcher->ranks.family] = 0;
+    undo_ended_rules(hop);
+}
+
+static bool is_carried(const struct crossing *crossing, const struct bridge *bridge,
+                       const struct variable *variable)
+{
+    bool is_in_rank = crossing->hop->decision.next.role == ROLE_RANK;
+    if (variable->keep != KEEP_BY_ALL)
+        return variable_is_kept(variable, is_in_rank);
+    return variable_is_kept(variable, is_in_rank && bridge->stays_on_host) &&
+           !set_has(crossing->own_names, variable_name(variable));
+}
+
+static void gather_unset(struct crossing *crossing, const struct bridge *bridge)
+{
+    struct words names = names_unset_by_job(&crossing->hop->view);
+    for (char *const *it = words_vector(&names); *it && bridge->removal; it++)
+        if (!env_get(&crossing->assigned, *it) && !set_has(crossing->own_names, span_of(*it)))
+            words_add(bridge->removal == REMOVAL_BY_BRIDGE ? &crossing->unset : &crossing->extra,
+                      *it);
+    /* The shell there has no library, which would see what its command unsets. */
+    if (bridge->removal == REMOVAL_BY_BRIDGE && crossing->hop->view.plan.canary)
+        env_put(&crossing->plain,
+                seen_with_names(env_get(&crossing->plain, SEEN_VARIABLE), &crossing->plain));
+}
+
+static void gather_values(struct crossing *crossing, const struct bridge *bridge)
+{
+    const struct view *view = &crossing->hop->view;
+    FOR_EACH_VARIABLE(it, view) {
+        if (!it->remembered || !is_carried(crossing, bridge, it))
+            continue;
+        if (variable_is_the_users(it))
+            trace_note(TAG_CARRIED, name_of_entry(it->remembered));
+        enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
+        if (fate == FATE_LEFT || env_get(&crossing->assigned, name_of_entry(it->remembered)))
+            continue;
+        if (bridge->is_public &&
+            (it->keep == KEEP_BY_ALL || is_secret(&view->plan, it->remembered)))
+            env_put(&crossing->hidden, it->remembered);
+        else
+            words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
+    }
+}
+
+static void gather_lists(struct crossing *crossing, const struct bridge *bridge)
+{
+    const struct view *view = &crossing->hop->view;
+    const struct decision *there = &crossing->hop->decision;
+    const char *preload = view->plan.observes ? NULL : view->variables[VARIABLE_PRELOAD].remembered;
+    FOR_EACH_RULE(rule, &view->plan) {
+        if (!rule_adds_to_list(rule) || !rule_verdict(&view->plan, rule, there).holds)
+            continue;
+        int32_t index = view_find(view, entry_name(rule->text));
+        if (index == VARIABLE_PRELOAD)
+            preload = list_ensure(shared_arena(), preload, rule->applied, list_place_of(rule));
+        else if (!is_carried(crossing, bridge, &view->variables[index]))
+            words_add(rule->kind == ITEM_PREPEND ? &crossing->prepended : &crossing->appended,
+                      rule->applied);
+    }
+    crossing->preload = preload ? entry_value(preload) : "";
+}
+
+static const char *only_what_loads_helper(const struct rule *rule, char *kind, const char *text)
+{
+    if (rule)
+        return text_equal(text_base_name(text), LIBRARY_FILE) ? text : NULL;
+    return *kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_RUN_ID ? text : NULL;
+}
+
+/* The library needs a plan and a state to start the helper, which then unpacks the real ones. */
+static void shorten_own(struct crossing *crossing, size_t most)
+{
+    struct words *own = &crossing->own;
+    const char *plan = env_get(own, PLAN_VARIABLE), *state = env_get(own, STATE_VARIABLE);
+    if (strlen(plan) <= most && strlen(state) <= most)
+        return;
+    env_set(&crossing->extra, PLAN_VARIABLE, plan);
+    env_set(&crossing->extra, STATE_VARIABLE, state);
+
+    struct hop bare = *crossing->hop;
+    bare.log = (struct log){0};
+    struct plan decoded;
+    plan_decode(shared_arena(), plan, &decoded);
+    env_set(own, PLAN_VARIABLE, replan(&decoded, plan, only_what_loads_helper));
+    env_put(own, hop_encode(&bare));
+}
+
+static void pack(struct crossing *crossing, const struct bridge *bridge)
+{
+    struct hop *hop = crossing->hop;
+    struct state *state = &hop->decision.next;
+    words_add_all(&crossing->extra, words_vector(&crossing->packed));
+    /* Whether it is root there too is for the other side to find. */
+    bool has_work = bridge->needs_helper || crossing->extra.count || state->flags & STATE_ROOT;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        has_work |= rule->scope == SCOPE_HOST && !rule->applied;
+    state->flags &= ~(uint32_t)(STATE_ROOT | STATE_FOLLOWS_SSH);
+    state->flags |= has_work ? STATE_CROSSED : 0;
+    WORDS_ADD(&crossing->own, hop->view.variables[VARIABLE_PLAN].remembered, hop_encode(hop),
+              trace_parent_entry());
+    WORDS_ADD(&crossing->own, crossing->sent);
+    if (bridge->is_public)
+        hide_secrets(hop, &crossing->hidden, &crossing->own, &crossing->private_file);
+    if (bridge->max_entry_size)
+        shorten_own(crossing, (size_t)bridge->max_entry_size);
+    struct words carriers =
+        pack_entries(CARRIER_PREFIX, &crossing->extra,
+                     bridge->max_entry_size ? bridge->max_entry_size : CARRIER_SIZE);
+    words_insert_all(&crossing->own, 0, &carriers);
+    for (size_t i = 0; i < crossing->own.count; i++)
+        env_put(&hop->env, crossing->own.at[i]);
+}
+
+void cross(struct hop *hop, const struct bridge *bridge)
+{
+    struct crossing crossing = {hop, .is_idle = is_idle(hop)};
+    crossing.bridge = bridge = bridge->choose ? bridge->choose(&crossing) : bridge;
+    bool is_followed = bridge->read(&crossing);
+    if (!is_followed && !env_get(&hop->env, PLAN_VARIABLE))
+        return;
+    if (is_followed || crossing.far_side)
+        leave(hop, crossing.far_side);
+    if (!is_followed) {
+        /* Only the helper could tell the far side whether it is root there too. */
+        hop->decision.next.flags &= ~(uint32_t)STATE_ROOT;
+        env_put(&hop->env, hop_encode(hop));
+        return;
+    }
+    gather_values(&crossing, bridge);
+    gather_lists(&crossing, bridge);
+    gather_unset(&crossing, bridge);
+    pack(&crossing, bridge);
+    bridge->rewrite(&crossing);
+}
+
+struct words env_without_chain(const struct words *env)
+{
+    char *const *result = envp_without_chain(shared_arena(), words_vector(env));
+    check_arena();
+    return words_from(result);
+}
+
+struct words lost_without_library(const struct crossing *crossing, bool is_bare)
+{
+    const struct plan *plan = &crossing->hop->view.plan;
+    struct words lost = {0};
+    for (size_t i = 0; i < crossing->packed.count; i++)
+        words_add(&lost, name_of_entry(crossing->packed.at[i]));
+    for (size_t i = 0; i < crossing->hidden.count; i++)
+        words_add(&lost, name_of_entry(crossing->hidden.at[i]));
+    FOR_EACH_RULE(rule, plan) {
+        struct verdict verdict = rule_verdict(plan, rule, &crossing->hop->decision);
+        bool waits = rule->scope != SCOPE_JOB && !rule->applied;
+        bool is_lost_entry = is_bare && verdict.holds && rule_adds_to_list(rule) &&
+                             !text_equal(entry_value(rule->text), plan->library) &&
+                             !env_get(&crossing->plain, name_of_entry(rule->text));
+        /* A rank has had all the rules for ranks that select it. */
+        if (is_bare && rule->scope == SCOPE_RANK && crossing->hop->decision.next.role == ROLE_RANK)
+            waits = false;
+        if (!waits && !verdict.is_withheld && !is_lost_entry)
+            continue;
+        /* This becomes part of a variable, and of a line that others may see: no values. */
+        struct rule bare = *rule;
+        if (rule_names_variable(rule) && !(rule->flags & RULE_PRELOAD))
+            bare.text = name_of_entry(rule->text);
+        words_add(&lost, describe_item(plan, &bare));
+    }
+    if (lost.count > MAX_RULES_NAMED) {
+        lost.at[MAX_RULES_NAMED] = format("and %zu more", lost.count - MAX_RULES_NAMED);
+        lost.count = MAX_RULES_NAMED + 1;
+    }
+    return lost;
+}
+
+const char *without_library(const struct crossing *crossing)
+{
+    struct words lost = lost_without_library(crossing, false);
+    return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
+                            words_join(&lost, ", ")));
+}

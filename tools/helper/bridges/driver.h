@@ -1,0 +1,74 @@
+/*
+ * Crosses a hop that is not a local exec. The driver undoes, gathers, packs, and writes the state
+ * and the trace. A bridge only reads the call, says what the hop would mangle, and rewrites it.
+ */
+#ifndef ENVPROP_DRIVER_H
+#define ENVPROP_DRIVER_H
+
+#include "helper/step/hop.h"
+
+enum far_side {
+    FAR_SAME_ROLE,
+    FAR_SCRIPT, /* a batch script or an interactive shell, which is no rank */
+    FAR_NEW_RANK,
+};
+
+enum fate {
+    FATE_PLAIN,
+    FATE_PACKED, /* the hop would mangle it */
+    FATE_LEFT,   /* it must not cross, or does so by itself */
+};
+
+/* Where login files run beyond the hop, what the job has unset is removed again after them. */
+enum removal {
+    REMOVAL_NONE,
+    REMOVAL_BY_HELPER,
+    REMOVAL_BY_BRIDGE,
+};
+
+struct crossing {
+    struct hop *hop;
+    const struct bridge *bridge;
+    bool is_idle; /* there is nothing to carry, and no trace */
+                  /* What read finds. */
+    enum far_side far_side;
+    struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
+    struct words extra;    /* more entries to pack; a bare NAME removes its variable */
+    const char *sent;      /* an entry for a daemon; see passing.h */
+    glob_set own_names;    /* the far side's, which --all leaves alone */
+    /* The payload, for rewrite. */
+    struct words unset;         /* names, for REMOVAL_BY_BRIDGE */
+    struct words plain, packed; /* the kept variables, as NAME=VALUE */
+    struct words hidden;        /* secrets, where the bridge is public; read may add to them */
+    struct words prepended, appended; /* NAME=ENTRY, for lists that are not kept */
+    struct words own;                 /* envprop's variables; the launch's env has them too */
+    const char *private_file; /* for a public bridge: where to hide values; else NULL afterwards */
+    const char *preload;      /* LD_PRELOAD's value on the far side */
+};
+
+/* The helper crosses once, so a bridge keeps what it has read in a static variable. */
+struct bridge {
+    bool (*read)(struct crossing *crossing); /* false if the call is to run as typed */
+    enum fate (*fate)(const char *entry);    /* NULL if the hop mangles nothing */
+    void (*rewrite)(struct crossing *crossing);
+    enum removal removal;
+    bool stays_on_host;
+    bool needs_helper;  /* the far side has work to do even if nothing is packed */
+    bool is_public;     /* other users can read what it carries */
+    int max_entry_size; /* if the hop cuts longer variables */
+    /* In place of all the above, where several programs have one name. */
+    const struct bridge *(*choose)(const struct crossing *crossing);
+    /* Whether this is some other program of that name. launch->path may be NULL. */
+    bool (*is_namesake)(const struct hop *hop);
+};
+
+void cross(struct hop *hop, const struct bridge *bridge);
+
+/* For a message. is_bare: nothing on the far side extends lists or loads preloads either. */
+struct words lost_without_library(const struct crossing *crossing, bool is_bare);
+/* What a host without the library gets and does not get, for a message. */
+const char *without_library(const struct crossing *crossing);
+/* For a transport that has no use for the library. */
+struct words env_without_chain(const struct words *env);
+
+#endif

@@ -1,0 +1,102 @@
+#include "helper/bridges/passing.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/inspect.h"
+#include "base/search.h"
+#include "common/memory.h"
+#include "helper/step/recording.h"
+#include "plan/secrets.h"
+
+bool run_as_typed(struct crossing *crossing, const char *cause)
+{
+    struct hop *hop = crossing->hop;
+    if (cause) {
+        notice("%s runs unchanged, and envprop passes nothing on: %s; " SAVE_ADVICE, hop->name,
+               cause);
+        trace_end(END_LEFT_ALONE);
+    }
+    if (crossing->private_file)
+        unlink(crossing->private_file);
+    hop->env = env_without_chain(&hop->env);
+    /* A value that only a rule has put here must not reach a job's public record. */
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        if (crossing->bridge->is_public && (rule->applied || rule->flags & RULE_SECRET) &&
+            rule->kind != ITEM_KEEP && rule_names_variable(rule) &&
+            is_secret(&hop->view.plan, rule->text))
+            env_set(&hop->env, name_of_entry(rule->text), NULL);
+    return false;
+}
+
+struct words whole_payload(const struct crossing *crossing)
+{
+    struct words entries = {0};
+    for (size_t i = 0; i < crossing->own.count; i++)
+        words_add(&entries, crossing->own.at[i]);
+    words_add_all(&entries, words_vector(&crossing->plain));
+    return entries;
+}
+
+struct words names_to_pass(const struct crossing *crossing)
+{
+    struct words names = whole_payload(crossing);
+    for (size_t i = 0; i < names.count; i++)
+        names.at[i] = name_of_entry(names.at[i]);
+    return names;
+}
+
+void leave_chain_but_for_payload(struct crossing *crossing)
+{
+    struct words *env = &crossing->hop->env, payload = whole_payload(crossing);
+    *env = env_without_chain(env);
+    for (size_t i = 0; i < payload.count; i++)
+        if (name_is_reserved(entry_name(payload.at[i])))
+            env_put(env, payload.at[i]);
+}
+
+/* The paths of preloads are no values. Arrival puts back those that are left out here. */
+const char *take_preload(struct crossing *crossing, const char *given)
+{
+    const char *library = crossing->hop->view.plan.library;
+    struct words entries = words_split(given, ": "), wanted = words_split(crossing->preload, ": ");
+    for (char *const *it = words_vector(&wanted); *it; it++)
+        if (!strpbrk(*it, ",$'\"\\{}") && !words_have(&entries, *it))
+            words_add(&entries, *it);
+    if (!words_have(&entries, library))
+        notice("%s cannot take the path %s: %s", crossing->hop->name, library,
+               without_library(crossing));
+    env_set(&crossing->hop->env, PRELOAD_VARIABLE, NULL);
+    return format(PRELOAD_VARIABLE "=%s", words_join(&entries, ":"));
+}
+
+void withdraw_secrets(struct crossing *crossing)
+{
+    struct hop *hop = crossing->hop;
+    for (char *const *it = words_vector(&crossing->hidden); *it; it++)
+        if (text_after(*it, ASIDE_PREFIX) || is_secret(&hop->view.plan, *it))
+            env_set(&hop->env, name_of_entry(*it), NULL);
+}
+
+void mark_as_sent(struct crossing *crossing, const char *names)
+{
+    crossing->sent = format(SENT_VARIABLE "=%s", names);
+}
+
+const char *static_program_in(const struct hop *hop, size_t place)
+{
+    const char *path = first_named_program(shared_arena(), words_vector(&hop->argv) + place - 1,
+                                           env_get(&hop->env, "PATH"));
+    return path && inspect_binary(path) == BINARY_STATIC ? path : NULL;
+}
+
+void tell_of_static_program(const struct crossing *crossing, size_t place)
+{
+    const char *path = static_program_in(crossing->hop, place);
+    if (!path)
+        return;
+    struct words lost = lost_without_library(crossing, true);
+    if (lost.count)
+        notice("%s is static, so it may get only plain variables, and not %s; " SAVE_ADVICE,
+               text_base_name(path), words_join(&lost, ", "));
+}

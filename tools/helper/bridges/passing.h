@@ -1,0 +1,32 @@
+/* Steps that several bridges take in rewriting a call. */
+#ifndef ENVPROP_PASSING_H
+#define ENVPROP_PASSING_H
+
+#include "helper/bridges/driver.h"
+
+/* Takes the chain out of the environment, and says why unless cause is NULL. Returns false. */
+bool run_as_typed(struct crossing *crossing, const char *cause);
+
+/* Of envprop's own and the plain variables, for a hop that takes values by name. */
+struct words names_to_pass(const struct crossing *crossing);
+/* Those entries themselves. */
+struct words whole_payload(const struct crossing *crossing);
+/* The hop's program then loads no library, and has only what it is to pass on. */
+void leave_chain_but_for_payload(struct crossing *crossing);
+/*
+ * Takes LD_PRELOAD out of the environment, so that a program of several steps is bridged once.
+ * Returns its entry for the command line, after the call's own value, which may be NULL.
+ */
+const char *take_preload(struct crossing *crossing, const char *given);
+
+/* Takes the hidden secrets out of the environment, all of which the call may export by itself. */
+void withdraw_secrets(struct crossing *crossing);
+
+/* For a daemon, which may be in another chain. names are globs for what is this call's own. */
+void mark_as_sent(struct crossing *crossing, const char *names);
+/* The first program among the call's words from that place on, if it is static; else NULL. */
+const char *static_program_in(const struct hop *hop, size_t place);
+/* For a hop that cannot put the helper before that program. */
+void tell_of_static_program(const struct crossing *crossing, size_t place);
+
+#endif

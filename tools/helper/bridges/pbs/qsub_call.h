@@ -1,0 +1,19 @@
+/* A call of PBS's qsub, as far as its variables go. It has no dry run to ask. */
+#ifndef ENVPROP_QSUB_CALL_H
+#define ENVPROP_QSUB_CALL_H
+
+#include "helper/step/hop.h"
+
+struct pbs_call {
+    size_t end_of_options;
+    struct words items; /* of the -v that counts: NAME or NAME=VALUE, as they are written */
+    bool is_typed;      /* that -v is on the command line */
+    bool exports_all, submits_nothing;
+    const char *queue;
+    const char *doubt; /* why the call is not understood, or NULL */
+};
+
+struct pbs_call pbs_call_read(const struct hop *hop);
+const char *pbs_unquoted(const char *item);
+
+#endif

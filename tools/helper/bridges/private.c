@@ -1,0 +1,148 @@
+#include "helper/bridges/private.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "common/describe.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/packed.h"
+#include "common/replan.h"
+
+#include "plan/secrets.h"
+
+#define SUFFIX ".private"
+
+static const struct plan *plan;
+static struct words withheld; /* names and options, for a message */
+
+const char *private_path(const struct hop *hop, const char *queue)
+{
+    const char *home = env_get(&hop->env, "HOME");
+    if (!home || home[0] != '/')
+        return NULL;
+    return format("%s" OWN_FOLDER "/queue-%08x/envprop-%s" SUFFIX, home, span_hash(span_of(queue)),
+                  unique_word());
+}
+
+static void note_withheld(const char *name)
+{
+    if (!words_have(&withheld, name))
+        words_add(&withheld, name);
+}
+
+/* A rule that every job has takes each such rule's place, so that the others keep theirs. */
+static const char *without_secret(const struct rule *rule, char *kind, const char *text)
+{
+    if (!rule || !rule_holds_secret(plan, rule))
+        return text;
+    note_withheld(rule_label(rule));
+    *kind = ITEM_KEEP;
+    return "@" ALWAYS_KEPT;
+}
+
+static struct log without_secrets(const struct log *log)
+{
+    struct log public = {0};
+    for (const struct log_item *it = log->items; it < log->items + log->count; it++) {
+        bool is_of_rule = it->kind && !log_kind_is_fact(it->kind);
+        const char *entry = it->kind == LOG_REPLACED && strchr(it->text, ' ')
+                                ? strchr(it->text, ' ') + 1
+                                : it->text;
+        if (is_of_rule &&
+            (rule_holds_secret(plan, &plan->rules[it->rule]) || (*entry && is_secret(plan, entry))))
+            note_withheld(*entry ? name_of_entry(entry) : rule_label(&plan->rules[it->rule]));
+        else
+            log_add(&public, it->kind, it->rule, it->text);
+    }
+    return public;
+}
+
+bool private_write(const char *path, const struct words *entries)
+{
+    struct span bytes = span_of(spell_entries(entries));
+    make_folders(folder_of(path), 0700);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (fd < 0)
+        return false;
+    flock(fd, LOCK_EX);
+    if (!fchmod(fd, 0600) && write_all(fd, bytes) && !fsync(fd))
+        return true;
+    int error = errno;
+    unlink(path);
+    errno = error;
+    return false;
+}
+
+void hide_secrets(const struct hop *hop, const struct words *hidden, struct words *own,
+                  const char **path)
+{
+    plan = &hop->view.plan;
+    struct words entries = words_from(words_vector(hidden));
+    for (size_t i = 0; i < hidden->count; i++) {
+        const char *aside = text_after(hidden->at[i], ASIDE_PREFIX);
+        note_withheld(name_of_entry(aside ? aside : hidden->at[i]));
+    }
+
+    struct hop public = *hop;
+    public.log = without_secrets(&hop->log);
+    const char *public_plan = replan(plan, env_get(own, PLAN_VARIABLE), without_secret);
+    if (!withheld.count) {
+        *path = NULL;
+        return;
+    }
+    env_set(&entries, PLAN_VARIABLE, env_get(own, PLAN_VARIABLE));
+    env_set(&entries, STATE_VARIABLE, env_get(own, STATE_VARIABLE));
+    env_set(own, PLAN_VARIABLE, public_plan);
+    env_put(own, hop_encode(&public));
+    if (*path && private_write(*path, &entries)) {
+        env_set(own, PRIVATE_VARIABLE, *path);
+        return;
+    }
+    notice("not passed on by %s, since other users can read a job's variables and no private file "
+           "can be made (%s): %s",
+           hop->name,
+           *path ? format("%s: %s", folder_of(*path), strerror(errno)) : "HOME is not set",
+           words_join(&withheld, ", "));
+    *path = NULL;
+}
+
+/* The helper is static, and so cannot ask the site's name service itself. */
+const char *account_name(const struct words *env)
+{
+    struct question question = {"id", .env = *env};
+    WORDS_ADD(&question.argv, "id", "-un");
+    const char *answer = answer_to(&question);
+    return question.status ? NULL : first_line(answer);
+}
+
+/* The queue is asked last, so that it knows the job of each file that was no longer locked. */
+void private_clean_up(const char *path, const char *(*ask_queue)(void))
+{
+    struct words idle = {0};
+    DIR *folder = opendir(folder_of(path));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct stat status;
+        int fd =
+            glob_match(span_of("envprop-*" SUFFIX), span_of(entry->d_name))
+                ? openat(dirfd(folder), entry->d_name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+                : -1;
+        if (fd < 0)
+            continue;
+        if (!fstat(fd, &status) && status.st_size && !flock(fd, LOCK_EX | LOCK_NB))
+            words_add(&idle, format("%s", entry->d_name));
+        close(fd);
+    }
+    const char *queued = idle.count && ask_queue ? ask_queue() : "";
+    for (size_t i = 0; folder && queued && i < idle.count; i++)
+        if (!strstr(queued, idle.at[i]))
+            unlinkat(dirfd(folder), idle.at[i], 0);
+    if (folder)
+        closedir(folder);
+}

@@ -1,0 +1,24 @@
+/*
+ * Some schedulers show a job's variables to every user. There, secrets travel in a file under
+ * ~/.envprop that only the user can read, and so do the plan and the state if they hold any.
+ */
+#ifndef ENVPROP_PRIVATE_H
+#define ENVPROP_PRIVATE_H
+
+#include "helper/step/hop.h"
+
+/* A new file's path, in the folder for that queue. NULL if the user has no home. */
+const char *private_path(const struct hop *hop, const char *queue);
+/* The file is locked until the submitter ends. On failure errno tells why. */
+bool private_write(const char *path, const struct words *entries);
+/* Writes hidden to *path, and takes the secrets out of own. *path is NULL afterwards if no file was
+ * needed, or if it cannot be written, which is said.  */
+void hide_secrets(const struct hop *hop, const struct words *hidden, struct words *own,
+                  const char **path);
+/* For asking a queue. $USER may be anyone's. NULL if the account has none. */
+const char *account_name(const struct words *env);
+/* Removes the files beside path that nobody is submitting, and that the text from ask_queue does
+ * not name. That returns NULL if the queue does not answer. Without ask_queue, no job is queued. */
+void private_clean_up(const char *path, const char *(*ask_queue)(void));
+
+#endif

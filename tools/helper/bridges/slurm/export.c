@@ -1,0 +1,103 @@
+#include "helper/bridges/slurm/export.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/names.h"
+#include "common/memory.h"
+#include "helper/step/recording.h"
+
+enum {
+    MAX_NAME_SIZE = 255
+};
+
+static bool is_keyword(const char *word)
+{
+    return !strcasecmp(word, "ALL") || !strcasecmp(word, "NONE") || !strcasecmp(word, "NIL");
+}
+
+/* A comma within quotes does not split. */
+static const char *take_item(const char **rest)
+{
+    const char *start = *rest, *at = start;
+    for (char quote = '\0'; *at && (quote || *at != ','); at++)
+        if (quote ? *at == quote : text_has("'\"", *at))
+            quote = (char)(quote ? '\0' : *at);
+    *rest = at + (*at != '\0');
+    return copy_span((struct span){start, (size_t)(at - start)});
+}
+
+static const char *unquoted(const char *item)
+{
+    size_t size = strlen(item);
+    bool is_quoted = size >= 2 && text_has("'\"", item[0]) && item[size - 1] == item[0];
+    return is_quoted ? copy_span((struct span){item + 1, size - 2}) : item;
+}
+
+struct export_list export_parse(const char *value, bool stops_at_none)
+{
+    struct export_list list = {0};
+    for (const char *rest = value ? value : "ALL"; *rest;) {
+        const char *typed = take_item(&rest), *item = unquoted(typed);
+        if (stops_at_none && !strcasecmp(item, "NONE"))
+            break;
+        list.has_all |= !strcasecmp(item, "ALL");
+        list.names_preload |= text_equal(item, PRELOAD_VARIABLE);
+        if (text_after(item, PRELOAD_VARIABLE "="))
+            list.preload = entry_value(item);
+        else if (*item)
+            words_add(&list.items, typed);
+        if (text_has(item, '='))
+            words_add(&list.assigned, item);
+    }
+    return list;
+}
+
+void export_note(const char *source, const char *value)
+{
+    if (value && !export_parse(value, true).has_all) /* a list can hold values */
+        trace_note(TAG_OPTION, format("%s=%s", source, is_keyword(value) ? value : "..."));
+}
+
+const char *export_extended(const struct export_list *list, const struct words *entries)
+{
+    struct words items = {0};
+    for (size_t i = 0; i < entries->count; i++)
+        words_add(&items, name_of_entry(entries->at[i]));
+    words_add_all(&items, words_vector(&list->items));
+    return words_join(&items, ",");
+}
+
+void export_read(struct crossing *crossing, const struct export_list *list)
+{
+    crossing->assigned = list->assigned;
+    if (list->preload)
+        words_add(&crossing->extra, format(PRELOAD_VARIABLE "=%s", list->preload));
+    else if (crossing->hop->view.plan.observes && !list->has_all && !list->names_preload)
+        words_add(&crossing->extra, PRELOAD_VARIABLE); /* the user's would not have crossed */
+}
+
+void export_restore(struct crossing *crossing, const char *name)
+{
+    const char *value = env_get(&crossing->hop->env, name);
+    words_add(&crossing->extra, value ? format("%s=%s", name, value) : name);
+}
+
+enum fate export_fate(const char *entry)
+{
+    const char *name = name_of_entry(entry);
+    if (text_after(name, "SLURM")) /* these always cross, and are Slurm's to set */
+        return FATE_LEFT;
+    bool is_spoilt = name_is_local(span_of(name)) || strlen(name) > MAX_NAME_SIZE ||
+                     is_keyword(name) || strpbrk(name, ",'\"");
+    return is_spoilt ? FATE_PACKED : FATE_PLAIN;
+}
+
+struct words export_entries(const struct crossing *crossing)
+{
+    struct words entries = words_from(words_vector(&crossing->plain));
+    words_add_all(&entries, words_vector(&crossing->own));
+    words_add(&entries,
+              format(PRELOAD_VARIABLE "=%s", env_get(&crossing->hop->env, PRELOAD_VARIABLE)));
+    return entries;
+}

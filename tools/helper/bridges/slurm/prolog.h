@@ -1,0 +1,24 @@
+/*
+ * Slurm runs task prologs with the task's environment, and takes "export" and "unset" lines from
+ * them. Where ENVPROP_PROLOG is set, the library in each hands over to the helper.
+ *
+ * That gives a prolog the job's name, which the task shim's --job-name has changed. And under a
+ * debugger, whose table must name the user's program and not the shim, the last prolog is where the
+ * task's rules are applied.
+ */
+#ifndef ENVPROP_PROLOG_H
+#define ENVPROP_PROLOG_H
+
+#include "helper/bridges/driver.h"
+
+/* ENVPROP_PROLOG=... for the name alone. */
+const char *prolog_entry_for_name(void);
+/* ENVPROP_PROLOG=... for applying the rules for that program. users_prolog may be NULL. */
+const char *prolog_entry_for_rules(struct crossing *crossing, const char *program,
+                                   const char *users_prolog);
+
+/* On the node: runs a prolog. Returns only after the last, with launch set up to print its lines.
+ */
+void prolog_run(struct hop *hop, const char *name, const char *path, char *const argv[]);
+
+#endif

@@ -1,0 +1,105 @@
+#include "helper/bridges/slurm/sections.h"
+
+#include <string.h>
+
+#include "common/io.h"
+
+/* Slurm 22.05 to 26.05, so that the usual call needs no question. SPANK plugins add more. */
+#define WITH_VALUE                                                                                 \
+    "accel-bind", "account", "acctg-freq", "autocomplete", "bb", "bbf", "bcast-exclude", "begin",  \
+        "chdir", "cluster", "cluster-constraint", "clusters", "comment", "constraint",             \
+        "container", "container-id", "context", "core-spec", "cores-per-socket", "cpu-bind",       \
+        "cpu-freq", "cpu_bind", "cpus-per-gpu", "cpus-per-task", "deadline", "delay-boot",         \
+        "dependency", "distribution", "epilog", "error", "exclude", "export", "extra",             \
+        "extra-node-info", "gid", "gpu-bind", "gpu-freq", "gpus", "gpus-per-node",                 \
+        "gpus-per-socket", "gpus-per-task", "gres", "gres-flags", "het-group", "hint", "input",    \
+        "job-name", "licenses", "mail-type", "mail-user", "mcs-label", "mem", "mem-bind",          \
+        "mem-per-cpu", "mem-per-gpu", "mem-update", "mincpus", "mpi", "msg-timeout", "network",    \
+        "nodefile", "nodelist", "nodes", "ntasks", "ntasks-per-core", "ntasks-per-gpu",            \
+        "ntasks-per-node", "ntasks-per-socket", "ntasks-per-tres", "open-mode", "output",          \
+        "pack-group", "partition", "power", "prefer", "priority", "profile", "prolog", "qos",      \
+        "relative", "reservation", "resources", "runtime", "segment", "signal", "slurmd-debug",    \
+        "sockets-per-node", "switches", "task-epilog", "task-prolog", "tasks-per-node",            \
+        "thread-spec", "threads", "threads-per-core", "time", "time-min", "tmp", "treewidth",      \
+        "tres-bind", "tres-per-task", "uid", "wckey"
+#define WITHOUT_VALUE                                                                              \
+    "consolidate-segments", "contiguous", "exclusive", "help", "hold", "nice", "no-kill",          \
+        "oom-kill-step", "overcommit", "oversubscribe", "parsable", "propagate", "quiet",          \
+        "reboot", "resv-ports", "spread-job", "spread-segments", "stepmgr", "test-only", "usage",  \
+        "use-min-nodes", "verbose", "version"
+
+static const struct syntax syntaxes[] = {
+    [SLURM_SRUN] = {SET(WITH_VALUE, "ignore-signals", "jobid", "wait"),
+                    SET(WITHOUT_VALUE, "async", "bcast", "compress", "debugger-test",
+                        "disable-status", "exact", "external-launcher", "immediate", "interactive",
+                        "kill-on-bad-exit", "label", "multi-prog", "no-allocate", "overlap",
+                        "preserve-env", "pty", "quit-on-interrupt", "send-libs", "unbuffered",
+                        "wait-for-children", "whole", "x11"),
+                    "ABCDFGJLMNSTWbcdeimnopqrtwx", "IKk", .abbreviates = true},
+    [SLURM_SBATCH] = {SET(WITH_VALUE, "array", "batch", "export-file", "kill-on-invalid-dep",
+                          "wait-all-nodes", "wrap"),
+                      SET(WITHOUT_VALUE, "external", "get-user-env", "ignore-pbs", "no-requeue",
+                          "requeue", "wait"),
+                      "ABCDFGJLMNSabcdeimnopqtwx", "k", .abbreviates = true},
+};
+
+static struct question question;
+
+void slurm_ask_of(const char *path, const struct words *env)
+{
+    question = (struct question){path, .env = *env, .with_errors = true};
+    env_set(&question.env, "LC_ALL", "C");
+}
+
+/* It starts nothing either way: a switch leaves --usage to act, and any other --version. */
+static enum option_form ask(const char *option)
+{
+    question.argv = (struct words){0};
+    WORDS_ADD(&question.argv, question.program, option, "--usage", "--version");
+    const char *answer = question.program ? answer_to(&question) : "";
+    if (!*answer || strstr(answer, "unrecognized option") || strstr(answer, "is ambiguous"))
+        return FORM_UNKNOWN;
+    return strstr(answer, "Usage: ") ? FORM_SWITCH : FORM_WITH_VALUE;
+}
+
+struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
+                                        size_t *next)
+{
+    struct slurm_section section = {.scanned.ask = ask};
+    while (*next < argv->count && argv->at[*next][0] == '-' && argv->at[*next][1] &&
+           !section.ends_with_dashes) {
+        const char *const *words = argv->at + *next;
+        section.ends_with_dashes = text_equal(words[0], "--");
+        size_t count =
+            section.ends_with_dashes ? 0 : scan_option(&syntaxes[command], words, &section.scanned);
+        for (size_t i = 0; i < count; i++)
+            words_add(&section.options, words[i]);
+        *next += count + section.ends_with_dashes;
+    }
+    for (; *next < argv->count && !text_equal(argv->at[*next], ":"); ++*next)
+        words_add(&section.command, argv->at[*next]);
+    ++*next;
+    return section;
+}
+
+const char *slurm_option(const struct slurm_section *section, const char *name)
+{
+    return option_value(&section->scanned, name);
+}
+
+bool slurm_starts_nothing(const struct slurm_section *section)
+{
+    const char *mpi = slurm_option(section, "mpi");
+    return slurm_option(section, "h") || slurm_option(section, "V") ||
+           slurm_option(section, "help") || slurm_option(section, "usage") ||
+           slurm_option(section, "version") || slurm_option(section, "test-only") ||
+           (mpi && text_equal(mpi, "list"));
+}
+
+void slurm_spell_section(const struct slurm_section *section, struct words *argv)
+{
+    words_add_all(argv, words_vector(&section->options));
+    if (section->ends_with_dashes)
+        words_add(argv, "--");
+    words_add_all(argv, words_vector(&section->command));
+}

@@ -1,0 +1,32 @@
+/* The options of srun and sbatch, as far as the bridges need them. */
+#ifndef ENVPROP_SECTIONS_H
+#define ENVPROP_SECTIONS_H
+
+#include "helper/bridges/scanner.h"
+
+enum slurm_command {
+    SLURM_SRUN,
+    SLURM_SBATCH,
+};
+
+/* One of the parts that ":" separates. */
+struct slurm_section {
+    struct words options; /* as typed */
+    struct words command;
+    bool ends_with_dashes;  /* "--" stood between them */
+    struct options scanned; /* with an unknown one, the call runs as typed */
+};
+
+/* The program that is asked about the options that envprop does not know. */
+void slurm_ask_of(const char *path, const struct words *env);
+/* Reads from argv->at[*next] and moves *next past the section and its ":". */
+struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
+                                        size_t *next);
+/* Its value, "" for a switch, or NULL. */
+const char *slurm_option(const struct slurm_section *section, const char *name);
+/* Whether the call only asks for text. */
+bool slurm_starts_nothing(const struct slurm_section *section);
+
+void slurm_spell_section(const struct slurm_section *section, struct words *argv);
+
+#endif

@@ -1,0 +1,107 @@
+#include "helper/bridges/slurm/shim.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "base/names.h"
+#include "base/search.h"
+#include "common/io.h"
+#include "common/memory.h"
+
+#define SCRIPT_VARIABLE "ENVPROP_TASK"
+#define SCRIPT "eval \"$" SCRIPT_VARIABLE "\";exec \"$@\""
+
+enum {
+    MAX_MULTI_PROG_SIZE = 60000, /* Slurm's limits */
+    MAX_MULTI_PROG_WORDS = 127,
+};
+
+const char *shim_entry(const struct crossing *crossing)
+{
+    const struct hop *hop = crossing->hop;
+    const struct plan *plan = &hop->view.plan;
+    const char *others =
+        list_remove(shared_arena(), hop->view.variables[VARIABLE_PRELOAD].remembered,
+                    format(PRELOAD_VARIABLE "=%s", plan->library));
+    const char *outcome = without_library(crossing);
+    return format(SCRIPT_VARIABLE
+                  "=unset " SCRIPT_VARIABLE "; say() { printf '%%s\\n' \"envprop: "
+                  "$SLURMD_NODENAME: $1\" >&2; }; "
+                  "if ! test -r %s; then say %s; %s %s; elif test -x %s; then say %s; fi",
+                  shell_quoted(plan->library),
+                  shell_quoted(format("%s is missing; %s", plan->library, outcome)),
+                  others ? "export" : "unset", shell_quoted(others ? others : PRELOAD_VARIABLE),
+                  shell_quoted(plan->helper),
+                  shell_quoted(format("the site or a task prolog filters " PRELOAD_VARIABLE
+                                      ", and envprop leaves it so; %s",
+                                      outcome)));
+}
+
+bool shim_is_in(const struct words *command)
+{
+    return command->count > SHIM_NAME_PLACE && text_equal(command->at[SHIM_NAME_PLACE], SHIM_NAME);
+}
+
+void shim_insert(struct words *command)
+{
+    struct words whole = {0};
+    WORDS_ADD(&whole, SHIM_SHELL, "-c", SCRIPT, SHIM_NAME);
+    words_add_all(&whole, words_vector(command));
+    *command = whole;
+}
+
+const char *shim_multi_prog(const struct words *command)
+{
+    const char *path = command->at[0], *text = read_file(path, MAX_MULTI_PROG_SIZE).at;
+    if (!text || strstr(text, SHIM_NAME))
+        return text ? path : NULL;
+
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    bool continues = false;
+    size_t word_count = 0;
+    for (struct span line; text_next_word(&text, "\n", &line);) {
+        size_t indent = strspn(line.at, " \t\r"),
+               ranks = indent + strcspn(line.at + indent, " \t\r\n");
+        bool has_program =
+            !continues && line.at[indent] != '#' && ranks > indent && ranks < line.size;
+        word_count = (continues ? word_count : command->count + SHIM_NAME_PLACE) +
+                     words_split(copy_span(line), " \t\r").count;
+        if (word_count > MAX_MULTI_PROG_WORDS)
+            return NULL;
+        size_t cut = has_program ? ranks : 0;
+        fprintf(out, "%.*s%s%.*s\n", (int)cut, line.at,
+                has_program ? " " SHIM_SHELL " -c '" SCRIPT "' " SHIM_NAME : "",
+                (int)(line.size - cut), line.at + cut);
+        continues = line.at[line.size - 1] == '\\';
+    }
+    struct span copy = span_of(writer_close(&writer));
+    return copy.size > MAX_MULTI_PROG_SIZE ? NULL : format("/proc/self/fd/%d", memory_file(copy));
+}
+
+const char *shim_find_program(struct hop *hop)
+{
+    const char *file = hop->argv.at[0], *search_path = env_get(&hop->env, "PATH");
+    const char *found_by_srun = env_get(&hop->env, FOUND_PROGRAM_VARIABLE), *path = NULL;
+    env_set(&hop->env, FOUND_PROGRAM_VARIABLE, NULL);
+    env_set(&hop->env, SCRIPT_VARIABLE, NULL);
+
+    if (file[0] == '.')
+        path = format("%s/%s", getcwd(NULL, 0), file);
+    else if (search_path && !text_has(file, '/'))
+        path = search_program(shared_arena(), file, search_path);
+    /* Under LaunchParameters=test_exec, srun would have looked for it. */
+    if (!path && !is_runnable(file) && found_by_srun &&
+        text_equal(text_base_name(found_by_srun), file))
+        path = found_by_srun;
+    path = path ? path : file;
+    if (access(path, X_OK)) {
+        int error = errno;
+        notice("%s: %s", path, strerror(error));
+        exit(error);
+    }
+    return hop->argv.at[0] = path;
+}

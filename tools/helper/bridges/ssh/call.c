@@ -1,0 +1,75 @@
+#include "helper/bridges/ssh/call.h"
+
+#include "common/memory.h"
+
+static const struct syntax syntax = {.letters_with_value = "BDEFIJLOPQRSWbceilmopw",
+                                     .letters_with_attached_value = "",
+                                     .switches = "1246ACGKMNTVXYZafgknqstvxy"};
+
+bool ssh_call_parse(const struct words *argv, struct ssh_call *call)
+{
+    *call = (struct ssh_call){.command = ""};
+    bool options_ended = false;
+    size_t next = 1;
+    /* Options may follow the destination, too. */
+    while (next < argv->count) {
+        const char *word = argv->at[next];
+        if (!options_ended && text_equal(word, "--")) {
+            options_ended = true;
+            next++;
+        } else if (!options_ended && word[0] == '-' && word[1]) {
+            size_t before = call->options.found.count;
+            next += scan_option(&syntax, argv->at + next, &call->options);
+            call->later_options += call->destination ? call->options.found.count - before : 0;
+        } else if (!call->destination) {
+            call->destination = argv->at[next++];
+        } else {
+            call->command = words_join(&(struct words){argv->at + next, argv->count - next}, " ");
+            break;
+        }
+    }
+    return !call->options.unknown;
+}
+
+bool ssh_call_has(const struct ssh_call *call, const char *letters)
+{
+    for (size_t i = 0; i < call->options.found.count; i++)
+        if (text_has(letters, *call->options.found.at[i]))
+            return true;
+    return false;
+}
+
+/* Restricted servers match these commands by their exact text. */
+static bool is_file_transfer(const char *command)
+{
+    struct words words = words_split(command, " ");
+    if (!words.count)
+        return false;
+    const char *program = text_base_name(words.at[0]);
+    bool is_git = text_equal(program, "git") && words.count > 1;
+    if (IS_ANY(span_of(is_git ? format("git-%s", words.at[1]) : program), "git-upload-*",
+               "git-receive-pack", "git-lfs-*", "sftp-server"))
+        return true;
+    for (size_t i = 1; text_equal(program, "scp") && i < words.count && words.at[i][0] == '-'; i++)
+        if (IS_ANY(span_of(words.at[i]), "-t", "-f"))
+            return true;
+    return glob_match(span_of("*rsync* --server *"), span_of(command));
+}
+
+bool ssh_call_opens_shell(const struct ssh_call *call)
+{
+    return call->destination && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
+           !is_file_transfer(call->command);
+}
+
+void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)
+{
+    const struct words *found = &call->options.found;
+    for (size_t i = 0; i <= found->count; i++) {
+        if (i == found->count - call->later_options)
+            words_add(argv, call->destination);
+        if (i < found->count && !text_has(except, *found->at[i]))
+            WORDS_ADD(argv, format("-%c", *found->at[i]),
+                      found->at[i][1] ? entry_value(found->at[i]) : NULL);
+    }
+}

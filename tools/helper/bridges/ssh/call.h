@@ -1,0 +1,23 @@
+/* An ssh command line, taken apart as OpenSSH does. */
+#ifndef ENVPROP_CALL_H
+#define ENVPROP_CALL_H
+
+#include "helper/bridges/scanner.h"
+
+struct ssh_call {
+    struct options options;
+    const char *destination;
+    size_t later_options; /* those after the destination, whose own user and port beat them */
+    const char *command;  /* its words, joined; empty for a login */
+};
+
+/* Returns false for an unknown option or a missing value. */
+bool ssh_call_parse(const struct words *argv, struct ssh_call *call);
+bool ssh_call_has(const struct ssh_call *call, const char *letters);
+
+/* Whether it runs a command of the job or a login, and is no tunnel or file transfer. */
+bool ssh_call_opens_shell(const struct ssh_call *call);
+/* Adds its options, except those letters, and its destination. */
+void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);
+
+#endif

@@ -1,0 +1,149 @@
+#include "helper/bridges/ssh/child.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "common/io.h"
+#include "common/message.h"
+
+static const int handled[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1,
+                              SIGUSR2, SIGALRM, SIGCHLD, SIGWINCH, SIGPIPE};
+static struct sigaction callers_actions[COUNT_OF(handled)];
+static sigset_t callers_mask;
+static volatile sig_atomic_t ssh, last_signal;
+
+static bool is_news(int signal)
+{
+    return signal == SIGCHLD || signal == SIGWINCH || signal == SIGPIPE;
+}
+
+/* The terminal signals ssh too; what a process sends here is passed on. */
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (is_news(signal))
+        return;
+    int saved = errno;
+    last_signal = signal;
+    if (ssh && (info->si_code <= 0 || signal != SIGINT))
+        kill(ssh, signal);
+    errno = saved;
+}
+
+void process_take_over(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            move_descriptor(open("/dev/null", O_RDWR), fd);
+    sigset_t news;
+    sigemptyset(&news);
+    for (size_t i = 0; i < COUNT_OF(handled); i++) {
+        sigaction(handled[i], NULL, &callers_actions[i]);
+        if (is_news(handled[i]))
+            sigaddset(&news, handled[i]);
+        if (is_news(handled[i]) || callers_actions[i].sa_handler != SIG_IGN)
+            sigaction(handled[i],
+                      &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, NULL);
+    }
+    sigprocmask(SIG_BLOCK, &news, &callers_mask);
+}
+
+pid_t process_fork(void)
+{
+    pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        fail("cannot start a process for ssh: %s", strerror(errno));
+    if (child)
+        return child;
+    ssh = 0;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(STATUS_FAILED);
+    return 0;
+}
+
+pid_t process_start(const char *path, const struct words *argv, const struct words *env, int input,
+                    int output)
+{
+    pid_t child = process_fork();
+    if (child) {
+        ssh = child;
+        if (last_signal) /* it came too early to be passed on */
+            kill(child, last_signal);
+        return child;
+    }
+    move_descriptor(input, STDIN_FILENO);
+    move_descriptor(output, STDOUT_FILENO);
+    for (size_t i = 0; i < COUNT_OF(handled); i++)
+        sigaction(handled[i], &callers_actions[i], NULL);
+    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+    if (last_signal)
+        raise(last_signal);
+    execute(path, argv, env);
+}
+
+void process_wait(struct pollfd ends[], size_t count, int milliseconds)
+{
+    sigset_t mask = callers_mask;
+    sigdelset(&mask, SIGCHLD);
+    sigdelset(&mask, SIGWINCH);
+    struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    if (ppoll(ends, count, milliseconds < 0 ? NULL : &limit, &mask) < 0)
+        for (size_t i = 0; i < count; i++)
+            ends[i].revents = 0;
+}
+
+bool process_write(int fd, struct span bytes)
+{
+    while (bytes.size) {
+        struct pollfd end = {fd, POLLOUT, 0};
+        if (poll(&end, 1, last_signal ? 0 : -1) <= 0 || !(end.revents & POLLOUT) ||
+            end.revents & POLLHUP)
+            return false;
+        ssize_t size = write(fd, bytes.at, bytes.size);
+        if (size < 0 && errno != EAGAIN)
+            return false;
+        if (size > 0)
+            bytes = (struct span){bytes.at + size, bytes.size - (size_t)size};
+    }
+    return true;
+}
+
+bool process_was_signalled(void)
+{
+    return last_signal;
+}
+
+static void close_from(int first, int kept, bool only_inherited)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = text_to_index(entry->d_name);
+        if (fd >= first && fd != kept && fd != dirfd(folder) &&
+            !(only_inherited && fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+void process_close_inherited(void)
+{
+    close_from(STDERR_FILENO + 1, -1, true);
+}
+
+void process_keep_only(int fd)
+{
+    close_from(STDOUT_FILENO, fd, false);
+}
+
+void process_forget_ssh(void)
+{
+    ssh = 0;
+}

@@ -1,0 +1,135 @@
+#include "helper/start.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "base/search.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/packed.h"
+#include "helper/bridges/bridges.h"
+#include "helper/bridges/slurm/shim.h"
+#include "helper/step/futile.h"
+#include "helper/step/loadable.h"
+#include "helper/step/login_files.h"
+#include "helper/step/notices.h"
+#include "helper/step/recording.h"
+#include "helper/step/setup.h"
+#include "helper/step/surroundings.h"
+#include "helper/step/wrap.h"
+
+static void find_command(struct hop *hop)
+{
+    const char *file = hop->argv.at[0], *search_path = env_get(&hop->env, "PATH");
+    hop->path = search_program(shared_arena(), file, search_path);
+    if (hop->path)
+        return;
+    /* execvp knows best what is wrong with it. */
+    environ = (char **)words_vector(&hop->env);
+    execvp(file, words_vector(&hop->argv));
+    if (text_to_index(hop->container_status) <= 0)
+        fail_to_start(file, errno);
+    notice("%s: %s", file, strerror(errno));
+    exit(text_to_index(hop->container_status));
+}
+
+static struct decision decide_for(struct hop *hop)
+{
+    struct decision decision = decide(&hop->view.plan, &hop->view.state, hop->name,
+                                      words_vector(&hop->argv), words_vector(&hop->env));
+    const struct bridge *bridge = bridges[decision.launcher->bridge];
+    if (!bridge || !bridge->is_namesake || !bridge->is_namesake(hop))
+        return decision;
+    hop->view.state.flags |= STATE_NAMESAKE;
+    return decide_for(hop);
+}
+
+static struct outcome prepare_program(struct hop *hop)
+{
+    struct decision *decision = &hop->decision;
+    *decision = decide_for(hop);
+    decision->is_command = hop->is_command;
+    if (hop->is_command)
+        state_forget_fights(&decision->next);
+    if ((hop->is_command || decision->has_crossed) && getuid() == 0)
+        decision->next.flags |= STATE_ROOT;
+    surroundings_note_job(hop);
+    report_wrapped_launcher(hop);
+
+    struct outcome outcome = rules_apply(hop);
+    if (!hop->path && hop->is_slurm_task)
+        hop->path = shim_find_program(hop);
+    else if (!hop->path)
+        find_command(hop);
+    if (decision->starts_rank)
+        report_empty_rank_sets(hop);
+    report_unseen_ranks(hop);
+    report_applied(hop, &outcome);
+    if (hop->is_command)
+        report_waiting_rules(hop);
+    trace_decision(hop);
+    hop->view.state = decision->next;
+    return outcome;
+}
+
+static void prepare_login_shell(struct hop *hop)
+{
+    hop->decision =
+        (struct decision){hop->name, launcher_named(hop->name), .next = hop->view.state};
+    trace_decision(hop);
+    login_prepare(hop);
+}
+
+static void prepare_with_wrappers(struct hop *hop)
+{
+    if (hop->is_command)
+        forget_futile_values(hop);
+    if (hop->begins_chain)
+        surroundings_find_innermost(hop);
+    /* A wrapper is a program like any other: it may be selected, or be a transport. */
+    for (struct outcome outcome; (outcome = prepare_program(hop)).wrap_count;)
+        wrap_program(hop, &outcome);
+    report_obstacle(hop);
+    if (hop->container_status)
+        drop_unloadable_preloads(hop);
+}
+
+void hop_start(struct hop *hop)
+{
+    env_set(&hop->env, SENT_VARIABLE, NULL);
+    unpack_payload(&hop->env);
+    if (!hop->path && !env_get(&hop->env, PLAN_VARIABLE)) {
+        notice("nothing was applied to %s: " PLAN_VARIABLE " did not arrive", hop->name);
+        find_command(hop);
+        execute(hop->path, &hop->argv, &hop->env);
+    }
+    hop->begins_chain = hop->is_command && !env_get(&hop->env, STATE_VARIABLE);
+    hop_decode(hop);
+
+    hop->container_status = env_get(&hop->env, CONTAINER_VARIABLE);
+    env_set(&hop->env, CONTAINER_VARIABLE, NULL);
+    trace_begin(hop);
+    (hop->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(hop);
+
+    const struct bridge *bridge = bridges[hop->decision.launcher->bridge];
+    if (hop->task_pid) { /* the task itself starts later, and a transport is bridged then */
+        hop->decision.next.wrapped = state_hash(hop->name);
+        bridge = NULL;
+    } else {
+        state_set_prepared(&hop->decision.next, hop->path, (uint32_t)getpid());
+        if (!text_equal(text_base_name(hop->path), hop->name))
+            hop->decision.next.process_name = hop->name;
+    }
+    if (bridge && hop->argv.count && !hop->is_login_shell)
+        cross(hop, bridge);
+    else
+        env_put(&hop->env, hop_encode(hop));
+    trace_finish(hop);
+    process_change(hop);
+    if (hop->run)
+        hop->run(hop);
+    execute(hop->path, &hop->argv, &hop->env);
+}

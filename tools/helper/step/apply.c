@@ -1,0 +1,197 @@
+#include "helper/step/apply.h"
+
+#include "base/names.h"
+#include "common/describe.h"
+#include "common/memory.h"
+#include "common/wrapper.h"
+#include "helper/step/fill.h"
+#include "helper/step/root.h"
+#include "helper/step/set_from.h"
+#include "helper/step/setup.h"
+#include "helper/step/undo.h"
+#include "plan/fight.h"
+#include "plan/ranks.h"
+
+struct pass {
+    struct hop *hop;
+    struct edit edit;
+    bool *touched; /* for each variable, whether a rule has just changed it */
+    struct words aside;
+    struct outcome outcome;
+};
+
+static void unset_matching(struct pass *pass, const struct rule *rule, bool only_touched)
+{
+    const struct view *view = pass->edit.view;
+    for (uint32_t i = 0; i < view->count; i++) {
+        if (!variable_is_the_users(&view->variables[i]) || (only_touched && !pass->touched[i]) ||
+            !glob_match(span_of(rule->text), variable_name(&view->variables[i])))
+            continue;
+        if (rule->scope == SCOPE_HOST && pass->edit.entries[i]) /* other hosts are to have it */
+            note_change(pass->hop, rule, pass->edit.entries[i], NULL, &pass->aside);
+        pass->edit.entries[i] = NULL;
+        pass->touched[i] = true;
+    }
+}
+
+static bool keeps(const struct rule *rule, const struct variable *variable)
+{
+    return variable_is_the_users(variable) &&
+           glob_match(span_of(rule->text), variable_name(variable)) &&
+           !(rule->is_glob && name_is_local(variable_name(variable)));
+}
+
+/* Above the selected processes nothing keeps these names, so their values travel under others. */
+static void set_values_aside(struct pass *pass)
+{
+    const struct view *view = pass->edit.view;
+    for (uint32_t i = view->plan.newest; i < view->plan.count; i++) {
+        if (view->plan.rules[i].kind != ITEM_KEEP || view->plan.rules[i].scope == SCOPE_JOB)
+            continue;
+        FOR_EACH_VARIABLE(it, view) {
+            const char *entry = pass->edit.entries[it - view->variables];
+            if (entry && keeps(&view->plan.rules[i], it))
+                words_add(&pass->aside, format(ASIDE_PREFIX "%s", entry));
+        }
+    }
+}
+
+static void bring_back_lost(struct pass *pass, const struct rule *rule)
+{
+    const struct view *view = pass->edit.view;
+    FOR_EACH_VARIABLE(it, view) {
+        size_t index = (size_t)(it - view->variables);
+        if (pass->edit.entries[index] || pass->touched[index] || !keeps(rule, it))
+            continue;
+        const char *name = name_of_entry(it->name),
+                   *value = envp_value(pass->edit.envp, format(ASIDE_PREFIX "%s", name));
+        pass->edit.entries[index] = value ? format("%s=%s", name, value) : NULL;
+        pass->touched[index] = value != NULL;
+    }
+}
+
+/* Applying does more than enforcing: it removes, and it moves list entries. */
+static void change(struct pass *pass, const struct rule *rule, const char *text, bool only_touched)
+{
+    if (rule->kind == ITEM_UNSET)
+        unset_matching(pass, rule, only_touched);
+    if (rule->kind == ITEM_KEEP && rule->scope != SCOPE_JOB)
+        bring_back_lost(pass, rule);
+    if (rule->kind == ITEM_ALL && !only_touched && pass->edit.view->plan.canary)
+        pass->edit.entries[VARIABLE_CANARY] = pass->edit.view->plan.canary;
+    if (!rule_names_variable(rule) || rule->kind == ITEM_UNSET || rule->kind == ITEM_KEEP)
+        return;
+    const char **slot = edit_slot(&pass->edit, rule->text);
+    bool *touched = &pass->touched[slot - pass->edit.entries];
+    if ((only_touched && !*touched) || (rule->kind == ITEM_DEFAULT && *slot))
+        return;
+    if (rule->scope != SCOPE_JOB && !rule_is_futile(&pass->hop->view.plan, rule))
+        note_change(pass->hop, rule, *slot, text, &pass->aside);
+    if (rule_adds_to_list(rule))
+        edit_add_to_list(&pass->edit, text, list_place_of(rule), true);
+    else
+        *slot = text;
+    *touched = true;
+}
+
+static const char *filled(struct pass *pass, struct rule *rule, const char *text)
+{
+    return rule->flags & RULE_TEMPLATE ? values_fill(pass->hop, &pass->edit, rule, text) : text;
+}
+
+static struct words filled_words(struct pass *pass, struct rule *rule)
+{
+    struct words words = words_of_rule(rule);
+    for (size_t i = 0; i < words.count; i++)
+        words.at[i] = filled(pass, rule, words.at[i]);
+    return words;
+}
+
+/* The rule's NAME=VALUE for this process; NULL if it has to wait. */
+static const char *entry_of(struct pass *pass, struct rule *rule)
+{
+    if (rule->kind == ITEM_SET_FROM) {
+        struct words words = filled_words(pass, rule);
+        return probe_entry(pass->hop, &pass->edit, rule, &words);
+    }
+    /* A default that is not needed must not stop a rank, or make it wait. */
+    const char *present = rule->kind == ITEM_DEFAULT ? *edit_slot(&pass->edit, rule->text) : NULL;
+    return present ? name_of_entry(present) : filled(pass, rule, rule->text);
+}
+
+static void apply_due(struct pass *pass, struct rule *rule)
+{
+    struct rule done = *rule;
+    if (rule->kind == ITEM_WRAP) {
+        struct wrap wrap = {rule, filled_words(pass, rule)};
+        APPEND(pass->outcome.wraps, pass->outcome.wrap_count, wrap);
+        done.text = wrapper_pack(&wrap.words);
+    } else if (rule->kind == ITEM_OUTPUT) {
+        done.text = filled(pass, rule, rule->text);
+        process_note_output(pass->hop, rule, done.text);
+    } else if (rule->kind == ITEM_LIMIT) {
+        process_note_limit(pass->hop, rule);
+    } else {
+        done.text = entry_of(pass, rule);
+        done.kind = (char)(rule_sets(rule) ? ITEM_SET : rule->kind);
+        if (!done.text)
+            return;
+        if (rule_adds_to_list(rule) && !*entry_value(done.text))
+            stop_rank(pass->hop, rule, "the entry is empty");
+        change(pass, rule, done.text, false);
+    }
+    rule->applied = rule_adds_to_list(rule) ? done.text : "";
+    log_add(&pass->hop->log, LOG_APPLIED, (uint32_t)(rule - pass->hop->view.plan.rules),
+            rule->applied);
+    pass->outcome.has_selected_program |= rule->scope == SCOPE_PROGRAM;
+    words_add(&pass->outcome.applied,
+              describe_item(&pass->hop->view.plan, rule->flags & RULE_SECRET ? rule : &done));
+}
+
+static void apply(struct pass *pass, struct rule *rule)
+{
+    struct hop *hop = pass->hop;
+    struct verdict verdict = rule_verdict(&hop->view.plan, rule, &hop->decision);
+    if (verdict.lacks_number)
+        stop_rank(hop, rule, "its launcher does not tell that number");
+    if (verdict.lacks_rank && rule->kind != ITEM_WRAP)
+        notice("%s is no rank, so it does not get %s", hop->name,
+               describe_item(&hop->view.plan, rule));
+    else if (rule->scope == SCOPE_JOB && rule->applied) /* it beats what earlier rules just did */
+        change(pass, rule, rule->text, !verdict.is_due);
+    else if (verdict.is_due || verdict.lacks_rank)
+        apply_due(pass, rule);
+    edit_enforce(&pass->edit, rule, &hop->decision);
+}
+
+struct outcome rules_apply(struct hop *hop)
+{
+    undo_ended_rules(hop);
+    if (hop->decision.starts_rank || (hop->is_command && hop->decision.below_rank))
+        root_note_rank(hop);
+    struct pass pass = {hop, .touched = allocate(hop->view.count * sizeof(bool))};
+    edit_begin(&pass.edit, &hop->view, shared_arena(), words_vector(&hop->env));
+    check_arena();
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        apply(&pass, rule);
+    values_tell_of_missing(hop);
+    if (hop->is_command)
+        set_values_aside(&pass);
+    else if (!hop->decision.starts_rank)
+        fight_tell(hop->name, fight_judge(&pass.edit, &hop->decision.next,
+                                          &(struct request_to_start){
+                                              hop->name, words_vector(&hop->argv), false}));
+    pass.edit.dropped_markers = hop->decision.dropped_markers;
+    hop->env = words_from(edit_finish(&pass.edit));
+    for (size_t i = 0; i < pass.aside.count; i++)
+        env_put(&hop->env, pass.aside.at[i]);
+    hop_index(hop);
+
+    /* A rule that changes a launcher's variable starts no new rank. */
+    uint32_t marks[FAMILY_COUNT];
+    families_mark(&hop->view.plan, words_vector(&hop->env), marks);
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        if (marks[family])
+            hop->decision.next.marks[family] = marks[family];
+    return pass.outcome;
+}

@@ -1,0 +1,22 @@
+/* Applies the plan's rules, in order, to the program that is about to start. */
+#ifndef ENVPROP_APPLY_H
+#define ENVPROP_APPLY_H
+
+#include "helper/step/hop.h"
+
+/* A --wrap that has become due, filled in. */
+struct wrap {
+    const struct rule *rule;
+    struct words words;
+};
+
+struct outcome {
+    struct wrap *wraps;
+    size_t wrap_count;
+    bool has_selected_program;
+    struct words applied; /* the rules for less than the whole job, as options with their values */
+};
+
+struct outcome rules_apply(struct hop *hop);
+
+#endif

@@ -1,0 +1,139 @@
+#include "helper/step/notices.h"
+
+#include "base/search.h"
+#include "common/describe.h"
+#include "common/memory.h"
+#include "launchers/command.h"
+#include "plan/rankset.h"
+#include "record/ends.h"
+
+static const char *kept_names(const struct view *view, const struct words *given)
+{
+    struct words names = {0};
+    FOR_EACH_VARIABLE(variable, view) {
+        const char *name = name_of_entry(variable->name);
+        if (variable_is_the_users(variable) && variable->remembered &&
+            variable_is_kept(variable, false) && !words_have(given, name))
+            words_add(&names, name);
+    }
+    return names.count ? format("kept %s", words_join(&names, ",")) : NULL;
+}
+
+void report_applied(const struct hop *hop, const struct outcome *outcome)
+{
+    const struct plan *plan = &hop->view.plan;
+    bool is_rank = hop->decision.starts_rank || (hop->is_command && hop->decision.below_rank);
+    if (!plan->verbose || (!is_rank && !outcome->has_selected_program))
+        return;
+
+    struct words parts = {0}, given = {0};
+    FOR_EACH_RULE(rule, plan) {
+        if (rule->kind == ITEM_KEEP || !rule_verdict(plan, rule, &hop->decision).holds ||
+            text_equal(entry_value(rule->text), plan->library))
+            continue;
+        if (rule_sets(rule))
+            words_add(&given, name_of_entry(rule->text));
+        if (is_rank && rule->scope == SCOPE_JOB && rule->kind != ITEM_DEFAULT)
+            words_add(&parts, describe_item(&hop->view.plan, rule));
+    }
+    words_add_all(&parts, words_vector(&outcome->applied));
+    const char *kept = is_rank ? kept_names(&hop->view, &given) : NULL;
+    if (kept)
+        words_add(&parts, kept);
+    notice("%s, %s: %s", hop->decision.next.role == ROLE_RANK ? hop_label(hop) : "no rank",
+           hop->name, parts.count ? words_join(&parts, "; ") : "nothing to apply");
+}
+
+void report_waiting_rules(const struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    struct words waiting = {0};
+    if (!plan->verbose || hop->decision.next.role == ROLE_RANK)
+        return;
+    FOR_EACH_RULE(rule, plan)
+        if (rule->flags & RULE_IN_RANK && rule >= plan->rules + plan->newest)
+            words_add(&waiting, describe_rule(plan, rule));
+    if (waiting.count)
+        notice("waiting for a rank: %s", words_join(&waiting, "; "));
+}
+
+void report_empty_rank_sets(const struct hop *hop)
+{
+    struct identity identity = hop->decision.next.identity;
+    struct words warned = {0};
+    FOR_EACH_RULE(it, &hop->view.plan) {
+        int32_t size = it->kind == ITEM_RANKS         ? identity.size
+                       : it->kind == ITEM_LOCAL_RANKS ? identity.local_size
+                                                      : -1;
+        if (identity.rank != 0 || size < 0 || rank_set_lowest(it->text, size) < size ||
+            words_have(&warned, describe_item(&hop->view.plan, it)))
+            continue;
+        words_add(&warned, describe_item(&hop->view.plan, it));
+        notice("warning: %s holds none of the %d ranks %s", describe_item(&hop->view.plan, it),
+               size, it->kind == ITEM_RANKS ? "of the job" : "on this host");
+    }
+}
+
+void report_wrapped_launcher(const struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    FOR_EACH_RULE(rule, plan) {
+        if (hop->decision.launcher->kind != PROGRAM_LAUNCHER || rule->kind != ITEM_WRAP ||
+            rule->scope != SCOPE_RANK || !rule->applied)
+            continue;
+        notice("warning: the launcher %s starts inside %s, and the ranks that it opens are wrapped "
+               "again; --program NAME before --wrap selects only their program",
+               hop->name, describe_item(&hop->view.plan, rule));
+        return;
+    }
+}
+
+/* A script's own options follow its name. */
+static bool has_blind_spot(const struct hop *hop, const struct blind_spot *spot)
+{
+    char *const *word =
+        command_in_interpreter(command_of(hop->name, words_vector(&hop->argv))).arguments;
+    while (*word && !IS_ANY(span_of(*word), spot->option, "*.py"))
+        word++;
+    return (*word && **word == '-') || text_to_index(env_get(&hop->env, spot->variable)) > 0;
+}
+
+void report_unseen_ranks(const struct hop *hop)
+{
+    const struct launcher *launcher = hop->decision.launcher;
+    unsigned flags = 0;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        flags |= rule->flags & (RULE_IN_RANK | RULE_PRELOAD);
+    if (!hop->decision.may_lose_ranks || !flags)
+        return;
+    const char *lost = flags == RULE_PRELOAD   ? "--preload"
+                       : flags == RULE_IN_RANK ? "rule for ranks"
+                                               : "--preload and no rule for ranks";
+    for (const struct blind_spot *it = launcher->blind_spots; it && it->option; it++)
+        if ((flags & RULE_IN_RANK || it->loses_preloads) && has_blind_spot(hop, it))
+            notice("warning: %s's %s", hop->name, it->effect);
+    if (launcher->kind != PROGRAM_LAUNCHER)
+        notice("%s gets no %s, since its launcher gave it no rank variable that envprop knows; "
+               "name that with --rank-env, or leave out --launcher",
+               hop->name, lost);
+    else if (launcher == &named_launcher &&
+             !first_named_program(shared_arena(), words_vector(&hop->argv),
+                                  env_get(&hop->env, "PATH")))
+        notice("what %s starts gets no %s unless it has a rank variable that envprop knows; "
+               "--rank-env names this launcher's",
+               hop->name, lost);
+}
+
+void report_obstacle(const struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    enum chain_end end = end_in_file(hop->path);
+    bool has_preload = false;
+    FOR_EACH_RULE(rule, plan)
+        has_preload |= rule->flags & RULE_PRELOAD && rule_verdict(plan, rule, &hop->decision).holds;
+    if (end && has_preload)
+        notice("%s cannot load the --preload (%s)", hop->name, end_text(end));
+    else if (end && (end != END_STATIC || hop->decision.launcher->kind == PROGRAM_LAUNCHER))
+        notice("%s cannot load envprop (%s), so nothing is restored below it; " SAVE_ADVICE,
+               hop->name, end_text(end));
+}

@@ -1,0 +1,19 @@
+/* What the helper tells the user about the program that it starts. */
+#ifndef ENVPROP_NOTICES_H
+#define ENVPROP_NOTICES_H
+
+#include "helper/step/apply.h"
+
+/* For --verbose: one line at a rank's start, or where a --program rule applies. */
+void report_applied(const struct hop *hop, const struct outcome *outcome);
+/* For --verbose, at COMMAND. */
+void report_waiting_rules(const struct hop *hop);
+void report_empty_rank_sets(const struct hop *hop);
+/* Call before the rules above are undone. */
+void report_wrapped_launcher(const struct hop *hop);
+/* Says so where a launcher's ranks will not be known as such. */
+void report_unseen_ranks(const struct hop *hop);
+/* Says so if the program cannot load what it should. */
+void report_obstacle(const struct hop *hop);
+
+#endif

@@ -1,0 +1,186 @@
+#include "helper/step/recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/replan.h"
+#include "common/wrapper.h"
+#include "record/conditions.h"
+#include "record/tracefile.h"
+
+/* Global, because an exit from anywhere must still write it. */
+static struct {
+    const struct hop *hop;
+    struct record_head head;
+    struct words arrived, prepared, argv;
+    uint64_t copies;
+    struct words notes; /* each a tag and a text */
+    bool starts_rank, is_command, is_plain;
+} pending;
+
+static int write_record(void)
+{
+    const struct hop *hop = pending.hop;
+    struct arena *arena = shared_arena();
+    struct snapshot none = {0}, arrived = snapshot_take(arena, words_vector(&pending.arrived)),
+                    prepared = snapshot_take(arena, words_vector(&pending.prepared));
+    struct decision decision = hop->decision;
+    decision.starts_rank |= pending.starts_rank;
+    if (pending.is_plain)
+        decision.launcher = launcher_named("");
+    pending.head.name = hop->name;
+    pending.hop = NULL;
+
+    struct record record = record_begin(arena, &hop->view, &pending.head);
+    record.is_command = pending.is_command;
+    record.copies = pending.copies;
+    record_put_limits(&record, TAG_LIMITS); /* before the rules change them */
+    record_put_folder(&record, TAG_FOLDER);
+    record_put_decision(&record, &decision, words_vector(&pending.argv));
+    for (size_t i = 0; i < pending.notes.count; i++)
+        record_put(&record, pending.notes.at[i][0], span_of(pending.notes.at[i] + 1));
+    if (pending.head.kind == RECORD_NEW)
+        record_put_changes(&record, none, arrived, false);
+    record_put_changes(&record, arrived, prepared, true);
+    return trace_write(&hop->view.plan, record_end(&record));
+}
+
+static void write_stop(void)
+{
+    trace_end(END_STOPPED);
+    if (pending.hop)
+        write_record();
+}
+
+/* Keeps what --check needs: names, preloads, selectors, and a wrapper's program. */
+static const char *without_value(const struct rule *rule, char *kind, const char *text)
+{
+    (void)rule;
+    if (*kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_GROUP ||
+        *kind == ITEM_CANARY || *kind == ITEM_ORIGIN || kind_is_selector(*kind))
+        return text;
+    if (!kind_is_rule(*kind))
+        return *kind == ITEM_RUN_ID ? "-" : NULL;
+    char flags = (char)('@' + ((text[0] - '@') & ~(RULE_OBSERVED | RULE_SECRET)));
+    if (*kind == ITEM_WRAP) {
+        struct words words = wrapper_unpack(text + 1);
+        words.count = words.count > 0;
+        return format("%c%s", flags, wrapper_pack(&words));
+    }
+    if (*kind == ITEM_OUTPUT)
+        return format("%c...", flags);
+    bool is_whole = *kind == ITEM_LIMIT || text_after(text + 1, PRELOAD_VARIABLE "=");
+    return format("%c%s", flags, is_whole ? text + 1 : name_of_entry(text + 1));
+}
+
+/* The trace's plan lacks the settings that take a place among the rules. */
+static uint32_t index_in_trace(const struct plan *plan, const struct rule *rule)
+{
+    uint32_t index = 0;
+    for (const struct rule *it = plan->rules; it < rule; it++)
+        index += kind_is_rule(it->kind) || kind_is_selector(it->kind);
+    return index;
+}
+
+void trace_begin(const struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    if (!plan->trace_folder || pending.hop)
+        return;
+    pending.head = trace_head_on_arrival(plan, RECORD_AMEND, hop->name, words_vector(&hop->env));
+    pending.head.pid = hop->task_pid ? (uint32_t)hop->task_pid : pending.head.pid;
+    pending.hop = hop;
+    pending.arrived = pending.prepared = words_from(words_vector(&hop->env));
+    pending.is_command = hop->is_command;
+    struct snapshot arrived = snapshot_take(shared_arena(), words_vector(&hop->env));
+    pending.copies = parent_copies(plan, words_vector(&hop->env), arrived) |
+                     copies_in_words(plan, arrived, words_vector(&hop->argv));
+    if (hop->is_command)
+        trace_note(TAG_PLAN, replan(plan, env_get(&hop->env, PLAN_VARIABLE), without_value));
+    atexit(write_stop);
+}
+
+void trace_decision(const struct hop *hop)
+{
+    if (!pending.hop)
+        return;
+    pending.starts_rank |= hop->decision.starts_rank;
+    pending.prepared = words_from(words_vector(&hop->env));
+    pending.argv = words_from(words_vector(&hop->argv));
+}
+
+void trace_after_login(const struct words *env, const char *shell)
+{
+    struct view view;
+    struct arena *arena = shared_arena();
+    if (!env_get(env, PLAN_VARIABLE) ||
+        view_load(&view, arena, words_vector(env)) != DECODED_WHOLE || !view.plan.trace_folder)
+        return;
+    bool is_own;
+    uint64_t node = parent_node(&view.plan, "", words_vector(env), &is_own);
+    struct record_head head = trace_head(&view.plan, RECORD_LOGIN, node, 0, shell);
+    struct snapshot snapshot = snapshot_take(arena, words_vector(env));
+    struct record record = record_begin(arena, &view, &head);
+    record.copies = parent_copies(&view.plan, words_vector(env), snapshot);
+    record_put_entries(&record, TAG_AFTER_LOGIN, snapshot);
+    record_put_limits(&record, TAG_LOGIN_LIMITS);
+    record_put_folder(&record, TAG_LOGIN_FOLDER);
+    if (node)
+        trace_write(&view.plan, record_end(&record));
+}
+
+void trace_note(char tag, const char *text)
+{
+    if (pending.hop)
+        words_add(&pending.notes, format("%c%s", tag, text));
+}
+
+void trace_end(enum chain_end end)
+{
+    trace_note(TAG_END, end_text(end));
+}
+
+void trace_as_plain_program(void)
+{
+    pending.is_plain = true;
+}
+
+const char *trace_parent_entry(void)
+{
+    if (!pending.hop)
+        return NULL;
+    struct parent_entry parent =
+        parent_entry_make(&pending.hop->view.plan, pending.head.node, pending.copies, "", NULL);
+    return format("%s", parent.text);
+}
+
+void trace_finish(struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    if (!pending.hop)
+        return;
+    FOR_EACH_RULE(rule, plan)
+        if (rule->applied && rule->scope != SCOPE_JOB)
+            trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
+    enum chain_end end = end_in_file(hop->path);
+    if (end && !hop->decision.launcher->bridge)
+        trace_end(end);
+    if (!hop->decision.launcher->bridge &&
+        may_start_unseen(shared_arena(), hop->path, words_vector(&hop->argv),
+                         words_vector(&hop->env)))
+        trace_note(TAG_UNSEEN, "");
+
+    if (env_get(&hop->env, PLAN_VARIABLE)) {
+        struct parent_entry parent = parent_entry_make(plan, pending.head.node, pending.copies,
+                                                       hop->name, words_vector(&hop->env));
+        env_put(&hop->env, format("%s", parent.text));
+    }
+    struct identity identity = hop->decision.next.identity;
+    if (hop->begins_chain && identity.rank == 0 && identity.size > 1)
+        notice("warning: each rank makes its own trace; for one of the whole launch, put "
+               "envprop-run before the launcher");
+    int error = write_record();
+    if (error && (pending.is_command || hop->decision.has_crossed))
+        notice("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));
+}

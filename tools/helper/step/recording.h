@@ -1,0 +1,24 @@
+/* The helper's one record about the program that it starts. All of it does nothing unless tracing.
+ */
+#ifndef ENVPROP_RECORDING_H
+#define ENVPROP_RECORDING_H
+
+#include "helper/step/hop.h"
+#include "record/record.h"
+
+/* Call with the environment as it arrived. Should the helper fail later, the record says so. */
+void trace_begin(const struct hop *hop);
+/* Call after each decision. What a bridge then does to the environment is not the job's. */
+void trace_decision(const struct hop *hop);
+/* In the helper that a shell starts after its login files. */
+void trace_after_login(const struct words *env, const char *shell);
+void trace_note(char tag, const char *text);
+void trace_end(enum chain_end end);
+/* For a call such as sbatch --version, which leads nowhere. */
+void trace_as_plain_program(void);
+/* The entry by which processes beyond a bridge find this node, or NULL. */
+const char *trace_parent_entry(void);
+/* Writes the record, and makes it the program's trace parent. */
+void trace_finish(struct hop *hop);
+
+#endif

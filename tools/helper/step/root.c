@@ -1,0 +1,192 @@
+#include "helper/step/root.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/hostlist.h"
+#include "base/say.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/template.h"
+#include "helper/step/naming.h"
+#include "plan/ranks.h"
+
+/* Both ranges of ports lie below those that the kernel hands out by itself. */
+enum {
+    FIRST_CLAIMED_PORT = 10000,
+    CLAIMED_PORT_COUNT = 10000,
+    FIRST_NUMBERED_PORT = 20000,
+    NUMBERED_PORT_COUNT = 9497,
+    SECONDS_TO_WAIT = 30,
+    SECONDS_TO_KEEP = 24 * 60 * 60,
+    FIRST_PAUSE_MS = 5,
+    LAST_PAUSE_MS = 500,
+};
+
+static struct root known; /* so that a rank waits only once */
+
+static const char *first_host(const char *list)
+{
+    struct span pattern;
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    host_list_next(&list, &pattern);
+    for (const char *at = copy_span(pattern); *at; at += *at != '\0') {
+        at += fwrite(at, 1, strcspn(at, "["), out);
+        if (*at)
+            fwrite(at + 1, 1, strspn(at + 1, "0123456789"), out);
+        at += strcspn(at, "]");
+    }
+    return writer_close(&writer);
+}
+
+static const char *address_from_launcher(const struct hop *hop)
+{
+    struct rank_variables ranks =
+        family_variables(&hop->view.plan, hop->decision.next.identity.family);
+    uint32_t number = 0;
+    const char *list =
+        ranks.ordered_hosts ? ranks.ordered_hosts(words_vector(&hop->env), &number) : NULL;
+    return list ? format("%s:%u", first_host(list),
+                         FIRST_NUMBERED_PORT + number % NUMBERED_PORT_COUNT)
+                : NULL;
+}
+
+static bool is_free(uint32_t port)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool is_bound = !bind(fd, (struct sockaddr *)&address, sizeof address);
+    close(fd);
+    return is_bound;
+}
+
+/* The job may open it much later, so a link claims it against the user's other launches. */
+static const char *claim_address(const char *folder, const char *name)
+{
+    char host[HOST_NAME_SIZE];
+    full_host_name(host);
+    for (uint32_t i = 0, start = span_hash(span_of(name)); i < CLAIMED_PORT_COUNT; i++) {
+        uint32_t port = FIRST_CLAIMED_PORT + (start % CLAIMED_PORT_COUNT + i) % CLAIMED_PORT_COUNT;
+        const char *address = format("%s:%u", host, port);
+        if (!is_free(port))
+            continue;
+        if (!symlink(name, format("%s/%s", folder, address)))
+            return address;
+        if (errno != EEXIST)
+            return NULL;
+    }
+    errno = EADDRINUSE;
+    return NULL;
+}
+
+static void remove_old_links(const char *path)
+{
+    DIR *folder = opendir(path);
+    struct stat status;
+    for (const struct dirent *it; folder && (it = readdir(folder));)
+        if (!fstatat(dirfd(folder), it->d_name, &status, AT_SYMLINK_NOFOLLOW) &&
+            S_ISLNK(status.st_mode) && time(NULL) - status.st_mtime > SECONDS_TO_KEEP)
+            unlinkat(dirfd(folder), it->d_name, 0);
+    if (folder)
+        closedir(folder);
+}
+
+/* Each rank asks this, so that none waits for a link that rank 0 cannot make. */
+static const char *obstacle(const struct hop *hop)
+{
+    const char *folder = hop->view.plan.launch_folder;
+    if (!log_fact(&hop->log, LOG_LAUNCH))
+        return "envprop did not see the launcher start, and that gives no id";
+    if (hop->decision.next.identity.rank < 0)
+        return "the launcher does not tell which is rank 0";
+    if (!*folder)
+        return "HOME was not set, so the ranks have no folder to meet in";
+    if (!make_folders(folder, 0700) || access(folder, W_OK))
+        return format("the ranks cannot meet in %s: %s", folder, strerror(errno));
+    return NULL;
+}
+
+static const char *publish(const char *folder, const char *name)
+{
+    const char *address = claim_address(folder, name), *link = format("%s/%s", folder, name);
+    if (address)
+        unlink(link); /* a launcher's id may come again */
+    if (!address || symlink(address, link)) {
+        known.cause = format("rank 0 cannot write %s: %s", link, strerror(errno));
+        return NULL;
+    }
+    remove_old_links(folder);
+    return address;
+}
+
+static const char *await(const char *folder, const char *name)
+{
+    char address[HOST_NAME_SIZE + sizeof ":65535"] = "";
+    long pause = FIRST_PAUSE_MS;
+    for (long waited = 0; waited < SECONDS_TO_WAIT * 1000L; waited += pause) {
+        /* NFS remembers that a name was missing until its folder is opened again. */
+        int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        bool is_there = readlinkat(fd, name, address, sizeof address - 1) > 0;
+        close(fd);
+        if (is_there && text_has(address, ':'))
+            return format("%s", address);
+        pause = pause < LAST_PAUSE_MS ? 2 * pause : pause;
+        usleep((useconds_t)pause * 1000);
+    }
+    known.has_waited = true;
+    known.cause = format("rank 0 did not show itself in %s within %d seconds; do all hosts share "
+                         "that folder?",
+                         folder, SECONDS_TO_WAIT);
+    return NULL;
+}
+
+struct root root_find(struct hop *hop)
+{
+    const char *address = log_fact(&hop->log, LOG_ROOT), *folder = hop->view.plan.launch_folder,
+               *name = log_fact(&hop->log, LOG_LAUNCH);
+    if (!address && folder && !known.cause && !(known.cause = obstacle(hop))) {
+        address = (hop->decision.next.identity.rank ? await : publish)(folder, name);
+        log_note_fact(&hop->log, LOG_ROOT, address);
+    }
+    const char *colon = address ? strrchr(address, ':') : NULL;
+    if (!colon)
+        return known;
+    return (struct root){copy_span((struct span){address, (size_t)(colon - address)}),
+                         .port = colon + 1};
+}
+
+/* A default that the user has overruled needs nothing. */
+static bool may_be_asked(const struct hop *hop)
+{
+    FOR_EACH_RULE(it, &hop->view.plan) {
+        if (!(it->flags & RULE_TEMPLATE) ||
+            (it->kind == ITEM_DEFAULT && env_get(&hop->env, name_of_entry(it->text))))
+            continue;
+        struct words names = template_fill(it->text, NULL, NULL).names;
+        if (words_have(&names, "root_host") || words_have(&names, "root_port"))
+            return true;
+    }
+    return false;
+}
+
+void root_note_rank(struct hop *hop)
+{
+    if (!hop->view.plan.launch_folder ||
+        (hop->decision.resumes_rank && log_fact(&hop->log, LOG_LAUNCH)))
+        return;
+    if (hop->decision.starts_rank || !log_fact(&hop->log, LOG_LAUNCH)) {
+        log_forget_fact(&hop->log, LOG_LAUNCH);
+        log_forget_fact(&hop->log, LOG_ROOT);
+        log_note_fact(&hop->log, LOG_LAUNCH, name_of_launch(hop));
+        log_note_fact(&hop->log, LOG_ROOT, address_from_launcher(hop));
+    }
+    if (hop->decision.next.identity.rank == 0 && may_be_asked(hop))
+        root_find(hop);
+}

@@ -1,0 +1,13 @@
+/* --limit and --output. They take hold last, so that they hinder and hide nothing of the helper's.
+ */
+#ifndef ENVPROP_SETUP_H
+#define ENVPROP_SETUP_H
+
+#include "helper/step/hop.h"
+
+void process_note_limit(struct hop *hop, const struct rule *rule);
+/* path is the rule's, filled in. */
+void process_note_output(struct hop *hop, const struct rule *rule, const char *path);
+void process_change(const struct hop *hop);
+
+#endif

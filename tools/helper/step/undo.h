@@ -1,0 +1,13 @@
+/* Undoes what rules did, where their scope ends: a launcher below a rank starts afresh. */
+#ifndef ENVPROP_UNDO_H
+#define ENVPROP_UNDO_H
+
+#include "helper/step/hop.h"
+
+/* Call before rule changes its variable from the entry before, or NULL, to entry. It may add to
+ * aside, which must then join the environment. */
+void note_change(struct hop *hop, const struct rule *rule, const char *before, const char *entry,
+                 struct words *aside);
+void undo_ended_rules(struct hop *hop);
+
+#endif

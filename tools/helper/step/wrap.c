@@ -1,0 +1,122 @@
+#include "helper/step/wrap.h"
+
+#include <string.h>
+
+#include "base/inspect.h"
+#include "base/names.h"
+#include "base/search.h"
+#include "common/memory.h"
+#include "plan/rankset.h"
+
+enum {
+    MAX_RANKS_TRIED = 1024
+};
+
+static const char *find(const struct hop *hop, const char *file)
+{
+    return search_program(shared_arena(), file, env_get(&hop->env, "PATH"));
+}
+
+/* argv[0] where that leads to the program, since the wrapper can give it no other. */
+static const char *word_for_program(const struct hop *hop)
+{
+    const char *found = hop->argv.count ? find(hop, hop->argv.at[0]) : NULL;
+    if (found && is_same_file(found, hop->path))
+        return hop->argv.at[0];
+    return text_has(hop->path, '/') ? hop->path : format("./%s", hop->path);
+}
+
+/* Whether no lower rank is selected, if the hosts are filled one by one: it speaks for all. */
+static bool is_first_selected_rank(const struct hop *hop, const struct rule *rule)
+{
+    struct decision lower = hop->decision;
+    struct identity *it = &lower.next.identity, own = *it;
+    int32_t first = rule->is_on_hosts && own.local_rank > 0 ? own.rank - own.local_rank : 0;
+    FOR_EACH_SELECTOR(each, &hop->view.plan, rule)
+        if (each->kind == ITEM_RANKS && rank_set_lowest(each->text, own.size) > first)
+            first = rank_set_lowest(each->text, own.size);
+    if (own.rank - first > MAX_RANKS_TRIED)
+        return false;
+    lower.starts_rank = true;
+    for (it->rank = rule->is_on_hosts && own.local_rank <= 0 ? own.rank : first;
+         it->rank < own.rank; it->rank++) {
+        it->local_rank = it->local_size > 0 ? it->rank % it->local_size : it->rank;
+        if (rule_verdict(&hop->view.plan, rule, &lower).is_due)
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_shell(const struct hop *hop, const struct outcome *outcome)
+{
+    if (inspect_binary(hop->path) != BINARY_SHELL_SCRIPT && !is_shell(span_of(hop->name)))
+        return;
+    for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
+        if (it->rule->scope == SCOPE_PROGRAM || !is_first_selected_rank(hop, it->rule))
+            continue;
+        notice("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
+               "or --linked before --wrap selects the program that it starts",
+               hop->name, it->words.at[0]);
+        return;
+    }
+}
+
+/* A static wrapper loads nothing anyway, and would never tell that it has started. */
+static void add_programs_of_wrapper(struct words *names, const char *wrapper, const char *path)
+{
+    char line[SCRIPT_LINE_SIZE];
+    struct span interpreter = inspect_env_interpreter(path, line);
+    if (inspect_binary(path) != BINARY_STATIC)
+        words_add(names, text_base_name(wrapper));
+    if (interpreter.size)
+        words_add(names, copy_span(interpreter));
+    WORDS_ADD(names, wrapper_second_stage(text_base_name(wrapper)));
+}
+
+/* A wrapper that is itself wrapped starts after its own wrappers. */
+static void await_wrappers(struct hop *hop, const struct words *names)
+{
+    uint32_t *awaited = hop->view.state.wrappers;
+    bool has_preload = false;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        has_preload |= rule->flags & RULE_PRELOAD;
+    for (size_t i = names->count; has_preload && i-- > 0;) {
+        if (awaited[MAX_WRAPPERS - 1])
+            notice("warning: past %d wrappers, the innermost load the --preload", MAX_WRAPPERS);
+        memmove(awaited + 1, awaited, (MAX_WRAPPERS - 1) * sizeof *awaited);
+        awaited[0] = state_hash(names->at[i]);
+    }
+}
+
+void wrap_program(struct hop *hop, const struct outcome *outcome)
+{
+    struct words argv = {0}, names = {0};
+    const char *outermost = NULL;
+    for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
+        const char *wrapper = it->words.count ? it->words.at[0] : "", *path = find(hop, wrapper);
+        if (!path)
+            stop_rank(hop, it->rule,
+                      format("%s is not found on this host",
+                             it->rule->flags & RULE_SECRET ? "the wrapper" : wrapper));
+        outermost = outermost ? outermost : path;
+        add_programs_of_wrapper(&names, wrapper, path);
+        words_add_all(&argv, words_vector(&it->words));
+    }
+    warn_of_shell(hop, outcome);
+    words_add(&argv, word_for_program(hop));
+    words_add_all(&argv, words_vector(&hop->argv) + (hop->argv.count > 0));
+
+    /* If one value depends on the process, all are applied again, so that they keep their order. */
+    bool are_final = outcome->has_selected_program;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        are_final &= !(rule->applied && rule->scope == SCOPE_PROGRAM && rule->kind != ITEM_WRAP &&
+                       rule->flags & RULE_PER_PROCESS);
+    if (are_final)
+        hop->view.state.wrapped = state_hash(hop->name);
+    await_wrappers(hop, &names);
+    hop->view.state.linked = 0;
+    hop->argv = argv;
+    hop->path = outermost;
+    hop->name = text_base_name(argv.at[0]);
+    hop->is_command = false;
+}

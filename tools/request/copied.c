@@ -1,0 +1,71 @@
+#include "request/copied.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/glob.h"
+#include "common/memory.h"
+#include "plan/secrets.h"
+
+struct plan request_as_plan(const struct request *request)
+{
+    struct plan plan = {.rules = allocate(request->count * sizeof(struct rule))};
+    for (const struct directive *it = request->directives; plan.count < request->count; it++)
+        plan.rules[plan.count++] = (struct rule){it->text, .kind = it->kind, .flags = it->flags};
+    return plan;
+}
+
+static bool holds_any(const char *text, const struct words *secrets)
+{
+    for (size_t i = 0; i < secrets->count; i++)
+        if (strstr(text, secrets->at[i]))
+            return true;
+    return false;
+}
+
+static bool is_kept(const struct plan *plan, const char *entry)
+{
+    FOR_EACH_RULE(it, plan)
+        if (kind_is_rule(it->kind) && glob_match(entry_name(it->text), entry_name(entry)))
+            return true;
+    return false;
+}
+
+static void add_value(struct words *secrets, const struct plan *plan, const char *entry)
+{
+    if (is_worth_copying(plan, entry))
+        words_add(secrets, entry_value(entry));
+}
+
+struct words known_secrets(const struct plan *plan)
+{
+    struct plan guesses = {.rules = plan->rules};
+    struct words secrets = {0};
+    for (char **entry = environ; *entry; entry++)
+        add_value(&secrets, plan, *entry);
+    FOR_EACH_RULE(it, plan) /* a file's values are not secret merely for being in it */
+        if (rule_names_variable(it))
+            add_value(&secrets, it->flags & RULE_SECRET ? &guesses : plan, it->text);
+    return secrets;
+}
+
+void note_copied_secrets(struct request *request)
+{
+    struct plan plan = request_as_plan(request);
+    struct words secrets = known_secrets(&plan);
+
+    for (struct directive *it = request->directives; it < request->directives + plan.count; it++)
+        if (kind_is_rule(it->kind) &&
+            holds_any(kind_acts_on_process(it->kind) ? it->text : entry_value(it->text), &secrets))
+            it->flags |= RULE_SECRET;
+    for (char **entry = environ; *entry; entry++) {
+        if (!holds_any(entry_value(*entry), &secrets) || is_secret(&plan, *entry) ||
+            !is_kept(&plan, *entry))
+            continue;
+        /* First, so that --public overrules it. */
+        request_add_own(request, ITEM_SECRET, name_of_entry(*entry));
+        struct directive added = request->directives[request->count - 1];
+        memmove(request->directives + 1, request->directives, (request->count - 1) * sizeof added);
+        request->directives[0] = added;
+    }
+}
