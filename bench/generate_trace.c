@@ -8,7 +8,7 @@
 
 #include "common/memory.h"
 #include "common/words.h"
-#include "record/conditions.h"
+#include "record/record.h"
 
 enum {
     LOGIN_VARIABLES = 40,

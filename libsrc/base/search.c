@@ -1,6 +1,7 @@
 #include "base/search.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,4 +64,11 @@ const char *first_named_program(struct arena *arena, char *const argv[], const c
     for (size_t i = 1; !path && argv && argv[i - 1] && argv[i]; i++)
         path = *argv[i] == '-' ? NULL : search_program(arena, argv[i], search_path);
     return path;
+}
+
+uint64_t file_size_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, (long)&limit);
+    return limit.rlim_cur;
 }

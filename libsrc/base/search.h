@@ -1,6 +1,8 @@
-/* Finds out whether a program can be started, before the helper is put in its place. */
+/* What the file system tells of a file or a program, without opening it. */
 #ifndef ENVPROP_SEARCH_H
 #define ENVPROP_SEARCH_H
+
+#include <stdint.h>
 
 #include "base/arena.h"
 
@@ -14,5 +16,9 @@ const char *search_program(struct arena *arena, const char *file, const char *se
 
 /* The file of the first argument that is a program, or NULL. */
 const char *first_named_program(struct arena *arena, char *const argv[], const char *search_path);
+
+/* The limit on a file's size. Writing past it raises SIGXFSZ, in a file in memory too. UINT64_MAX
+ * for none. */
+uint64_t file_size_limit(void);
 
 #endif

@@ -10,7 +10,9 @@
     (HYDRA | FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX) | FAMILY_BIT(FAMILY_MVAPICH2) | \
      FAMILY_BIT(FAMILY_MVAPICH3) | FAMILY_BIT(FAMILY_PALS))
 
-#define HYDRA_LAUNCH SET("HYDRA_BSTRAP_PGID"), SET("--control-port", "--pgid")
+#define IN_SLURM .runs_inside = FAMILY_BIT(FAMILY_SLURM)
+#define HYDRA_LAUNCH                                                                               \
+    SET("HYDRA_BSTRAP_PGID"), SET("--control-port", "--pgid"), .proof = "MPI_LOCALRANKID", IN_SLURM
 
 #define NUMBERS(prefix) prefix "RANK", prefix "SIZE", prefix "LOCAL_RANK", prefix "LOCAL_SIZE"
 
@@ -135,6 +137,9 @@ const struct launcher launchers[] = {
      .ranks = {FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
                .has_numbers_as_markers = true, .correct = correct_slurm,
                .ordered_hosts = slurm_hosts, .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"),
+               .task_pid = "SLURM_TASK_PID", .shell_sign = "SLURM_PTY_PORT",
+               .imitates = FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_PMIX),
+               .stop_advice = "srun -K ends the other ranks when one stops",
                .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID")},
      .job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
      .local_names = SET("SLURM_*", "SLURMD_*"), .own_names = SET("SRUN_*", "ENVIRONMENT")},
@@ -156,7 +161,8 @@ const struct launcher launchers[] = {
     {PROGRAM_TRANSPORT, BRIDGE_FLUX, .programs = SET("flux-exec")},
     {PROGRAM_LAUNCHER, .programs = SET("flux mini", "flux-shell"),
      .ranks = {FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
-               .launch_id = "FLUX_JOB_ID", .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
+               .launch_id = "FLUX_JOB_ID", IN_SLURM,
+               .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID")},
      .job_id = "FLUX_JOB_ID", .local_names = SET("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI"),
      .own_names = SET("FLUX_*")},
     {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, SET("flux batch", "flux alloc"),
@@ -171,7 +177,8 @@ const struct launcher launchers[] = {
      .programs = SET("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte",
                      "ompi-prterun"),
      .daemons = SET("orted", "prted", "ompi-prted"),
-     .ranks = {FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), "PMIX_NAMESPACE", .repeats = true},
+     .ranks = {FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), "PMIX_NAMESPACE", .repeats = true,
+               IN_SLURM},
      .other_families = FAMILY_BIT(FAMILY_PMIX),
      .local_names = SET("OMPI_COMM_WORLD_*", "OMPI_UNIVERSE_SIZE", "OMPI_APP_CTX_NUM_PROCS",
                         "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
@@ -197,7 +204,7 @@ const struct launcher launchers[] = {
                HYDRA_LAUNCH, .repeats = true}},
     {PROGRAM_LAUNCHER, .programs = SET("mpirun_rsh"), .daemons = SET("mpispawn"),
      .other_families = FAMILY_BIT(FAMILY_MVAPICH3),
-     .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true},
+     .ranks = {FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), "MPIRUN_ID", .repeats = true, IN_SLURM},
      .local_names = SET("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*"),
      .own_names = SET("MV2_*", "MVP_*", "MPIRUN_*")},
     {PROGRAM_LAUNCHER, /* MVAPICH 3 */

@@ -91,6 +91,13 @@ struct rank_variables {
     bool has_numbers_as_markers;
     bool needs_launcher; /* the names are too common to mean a rank anywhere else */
     bool repeats;        /* two launches can give the same markers */
+    /* For an envprop-run that starts as a rank, and has not seen which variables came last. */
+    const char *proof;       /* others set the markers too, but only this launcher sets this */
+    const char *task_pid;    /* holds the process id of the rank's first program */
+    const char *shell_sign;  /* is set below an interactive shell, which is no rank */
+    uint32_t runs_inside;    /* the families whose ranks may be its daemons */
+    uint32_t imitates;       /* those whose variables it may set too */
+    const char *stop_advice; /* if its other ranks run on when one stops */
     /* Where its variables do not hold the plain numbers. */
     void (*correct)(struct identity *identity, char *const envp[]);
     /* A host list that begins with rank 0's host, or NULL; and a number for the launch. */

@@ -172,7 +172,7 @@ struct decision decide(const struct plan *plan, const struct state *state, const
         name, launcher_for(name, argv, given.opening || state->role == ROLE_RANK), .next = *state};
     if (state->flags & STATE_NAMESAKE)
         decision.launcher = launcher_named("");
-    if (!decision.launcher->kind && plan_lists(plan, ITEM_LAUNCHER, name))
+    if (!decision.launcher->kind && plan_lists(plan, ITEM_LAUNCHER, span_of(name)))
         decision.launcher = &named_launcher;
 
     struct state *next = &decision.next;

@@ -3,7 +3,37 @@
 #include "base/longlist.h"
 #include "base/names.h"
 #include "plan/ranks.h"
-#include "plan/unset.h"
+
+enum {
+    MAX_SEEN_SIZE = 60000
+};
+
+static bool has_name(const char *seen, struct span name)
+{
+    struct span word;
+    for (const char *rest = seen ? entry_value(seen) : "";
+         text_next_word(&rest, SEEN_SEPARATOR, &word);)
+        if (span_equal(word, name))
+            return true;
+    return false;
+}
+
+const char *seen_with(struct arena *arena, const char *seen, const struct span names[],
+                      size_t count)
+{
+    size_t start = arena->used;
+    for (size_t i = 0; i < count && arena->used - start < MAX_SEEN_SIZE; i++) {
+        if (has_name(seen, names[i]))
+            continue;
+        if (arena->used == start)
+            arena_put_text(arena, seen ? seen : SEEN_VARIABLE "=");
+        arena_put(arena, names[i]);
+        arena_put_text(arena, SEEN_SEPARATOR);
+    }
+    if (arena->used - start >= MAX_SEEN_SIZE && seen && span_of(seen).size >= MAX_SEEN_SIZE)
+        arena->used = start;
+    return arena->used == start ? seen : arena_end_text(arena, start);
+}
 
 static int32_t variable_of(const struct view *view, const char *entry)
 {
@@ -50,7 +80,7 @@ const char **edit_slot(const struct edit *edit, const char *entry)
 
 struct restoring {
     struct edit *edit;
-    bool below_rank;
+    enum reach reach;
     enum keep least; /* what is kept more weakly has been unset by the job, and stays so */
 };
 
@@ -69,10 +99,10 @@ static bool is_lost_newcomer(const struct restoring *restoring, const char *entr
         return false;
     struct span name = entry_name(entry);
     if (!name.at[name.size] || view_find(edit->view, name) >= 0 ||
-        view_keeps_newcomer(edit->view, name, restoring->below_rank) < restoring->least)
+        view_keeps_newcomer(edit->view, name, restoring->reach) < restoring->least)
         return false;
     for (char *const *other = edit->envp; other && *other; other++)
-        if (span_equal(entry_name(*other), name))
+        if (entry_has_name(*other, name))
             return false;
     return true;
 }
@@ -96,14 +126,15 @@ static void restore(const struct restoring *restoring, int32_t index, const char
         return;
     const struct variable *variable = &edit->view->variables[index];
     if (is_to_come_back(restoring, variable->keep, variable_name(variable)) &&
-        variable_is_kept(variable, restoring->below_rank))
+        variable_is_kept(variable, restoring->reach))
         edit->entries[index] = entry;
 }
 
 static bool was_unset(const struct edit *edit, const struct variable *variable)
 {
     return variable->keep == KEEP_BY_ALL && variable->remembered &&
-           !edit->entries[variable - edit->view->variables] && variable_is_kept(variable, false);
+           !edit->entries[variable - edit->view->variables] &&
+           variable_is_kept(variable, REACH_JOB);
 }
 
 static void note_unset_names(struct edit *edit)
@@ -126,7 +157,8 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
 {
     const struct view *view = edit->view;
     bool is_new = view->plan.canary && !edit->given[VARIABLE_CANARY];
-    struct restoring restoring = {edit, below_rank, is_new ? KEEP_BY_ALL : KEEP_BY_GLOB};
+    struct restoring restoring = {edit, below_rank ? REACH_RANK : REACH_JOB,
+                                  is_new ? KEEP_BY_ALL : KEEP_BY_GLOB};
     if (current && current != edit->envp) {
         for (char *const *entry = current; *entry; entry++)
             restore(&restoring, variable_of(view, *entry), *entry);

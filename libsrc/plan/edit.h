@@ -5,7 +5,16 @@
 #ifndef ENVPROP_EDIT_H
 #define ENVPROP_EDIT_H
 
+#include "base/arena.h"
 #include "plan/rules.h"
+
+/* Under --all, what the job has unset must stay so where login files would set it again. So one
+ * variable lists the names that the job has had, each before this sign, which no name can have. */
+#define SEEN_SEPARATOR "="
+
+/* seen is that variable's entry, or NULL. Returns it with these names, as far as there is room. */
+const char *seen_with(struct arena *arena, const char *seen, const struct span names[],
+                      size_t count);
 
 struct edit {
     const struct view *view;
@@ -30,9 +39,10 @@ const char **edit_slot(const struct edit *edit, const char *entry);
 /* Puts back lost kept variables: from current, the process's own environment if it may be read,
  * else as they were at its start. */
 void edit_restore(struct edit *edit, char *const current[], bool below_rank);
-/* Makes one rule hold, if it does. */
+
 /* Puts a rule's NAME=ENTRY into its list, or with moves also to its place there. */
 void edit_add_to_list(struct edit *edit, const char *addition, enum list_place place, bool moves);
+/* Puts back what the rule calls for, where it holds. */
 void edit_enforce(struct edit *edit, const struct rule *rule, const struct decision *at);
 /* Enforces all rules, and drops the markers that the decision names. */
 void edit_enforce_all(struct edit *edit, const struct decision *at);

@@ -180,10 +180,10 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
     return result;
 }
 
-bool plan_lists(const struct plan *plan, char kind, const char *name)
+bool plan_lists(const struct plan *plan, char kind, struct span name)
 {
     FOR_EACH_RULE(it, plan)
-        if (it->kind == kind && glob_match(span_of(it->text), span_of(name)))
+        if (it->kind == kind && glob_match(span_of(it->text), name))
             return true;
     return false;
 }

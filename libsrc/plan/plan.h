@@ -116,7 +116,7 @@ struct plan {
 /* The result means nothing if the arena fills up. */
 enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *plan);
 /* Whether any glob of that kind (ITEM_LAUNCHER, ITEM_HOSTS) matches name. */
-bool plan_lists(const struct plan *plan, char kind, const char *name);
+bool plan_lists(const struct plan *plan, char kind, struct span name);
 
 bool kind_is_rule(char kind);
 bool kind_is_selector(char kind);

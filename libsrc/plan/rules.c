@@ -135,3 +135,9 @@ bool rules_need_helper(const struct plan *plan, const struct decision *at)
     }
     return false;
 }
+
+bool rule_waits(const struct rule *rule, enum role role)
+{
+    return kind_is_rule(rule->kind) && rule->scope != SCOPE_JOB && !rule->applied &&
+           !(rule->scope == SCOPE_RANK && role == ROLE_RANK);
+}

@@ -18,5 +18,7 @@ struct verdict rule_verdict(const struct plan *plan, const struct rule *rule,
                             const struct decision *at);
 /* Whether there is more to do than to enforce what holds. */
 bool rules_need_helper(const struct plan *plan, const struct decision *at);
+/* Whether it may yet be applied below a process of that role. A rank has had its own. */
+bool rule_waits(const struct rule *rule, enum role role);
 
 #endif

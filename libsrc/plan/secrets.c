@@ -99,11 +99,3 @@ bool is_worth_copying(const struct plan *plan, const char *entry)
     return span_of(value).size >= MIN_COPIED_SIZE && is_secret(plan, entry) &&
            (*value != '/' || !file_exists(value));
 }
-
-bool is_public(const struct plan *plan, struct span name)
-{
-    FOR_EACH_RULE(it, plan)
-        if (it->kind == ITEM_PUBLIC && glob_match(span_of(it->text), name))
-            return true;
-    return false;
-}

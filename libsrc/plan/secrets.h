@@ -14,7 +14,5 @@ bool is_secret(const struct plan *plan, const char *text);
 
 /* Whether any value that holds this entry's is a secret too. */
 bool is_worth_copying(const struct plan *plan, const char *entry);
-/* The user has said so. */
-bool is_public(const struct plan *plan, struct span name);
 
 #endif

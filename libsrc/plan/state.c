@@ -9,6 +9,11 @@ enum {
     PROCESS_NAME_KIND = 'N',
 };
 
+_Static_assert(offsetof(struct state, launch_number) == 91 * sizeof(uint32_t),
+               "a stored number has moved");
+_Static_assert(FIRST_NUMBER_KIND + NUMBER_COUNT <= 256, "a kind is one byte");
+_Static_assert((int)FAMILY_COUNT <= (int)MAX_FAMILIES, "each family needs a mark");
+
 /* The identity is stored plus 1, so that what is unknown takes no room. */
 static uint32_t bias_at(size_t place)
 {

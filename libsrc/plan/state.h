@@ -24,7 +24,8 @@ enum state_flag {
     STATE_CHILD_IS_JOB = 64,
     STATE_NAMED_LAUNCHER = 128, /* known only by --launcher */
 
-    STATE_OF_LAUNCHER = 16 | 32 | 64 | 128,
+    STATE_OF_LAUNCHER =
+        STATE_BESIDE_RANKS | STATE_BELOW_RANK | STATE_CHILD_IS_JOB | STATE_NAMED_LAUNCHER,
 };
 
 /* Items of the log, which only the helper writes: each a rule's index, a blank and a text. */
@@ -54,27 +55,32 @@ struct repair {
     uint32_t count, task_size;
 };
 
+/* Stored by their places: add only at the end. */
+#define STATE_NUMBERS                                                                              \
+    uint32_t role, flags;                                                                          \
+    uint32_t expected;        /* in a launcher, the families that it may use */                    \
+    struct identity identity; /* in a launcher, the rank that it was started as or in */           \
+    uint32_t prepared_path;   /* the hash of an exec that arrival must not act on again */         \
+    uint32_t prepared_pid;    /* 0 for any */                                                      \
+    uint32_t marks[MAX_FAMILIES];                                                                  \
+    uint32_t wrapped; /* the hash of a program's name, until its wrapper has started it */         \
+    uint32_t named[MAX_NAMED_WORDS]; /* hashes of what a launcher's command line names */          \
+    struct repair repairs[MAX_REPAIRS];                                                            \
+    uint32_t given_up[MAX_GIVEN_UP]; /* hashes of names; if all are taken, it is every name */     \
+    uint32_t linked; /* the --linked selectors that this one exec meets, as bits */                \
+    uint32_t wrappers[MAX_WRAPPERS];     /* hashes of those that have yet to start, in order */    \
+    uint32_t launch_time, launch_number; /* when and as what its launcher started */
+
+struct state_numbers {
+    STATE_NUMBERS
+};
+
 struct state {
     union {
         struct {
-            uint32_t role, flags;
-            uint32_t expected;        /* in a launcher, the families that it may use */
-            struct identity identity; /* in a launcher, the rank that it was started as or in */
-            /* This one exec is prepared in full; arrival must not act on it again. */
-            uint32_t prepared_path; /* a hash */
-            uint32_t prepared_pid;  /* 0 for any */
-            uint32_t marks[MAX_FAMILIES];
-            uint32_t wrapped; /* the hash of a program's name, until its wrapper has started it */
-            uint32_t named[MAX_NAMED_WORDS]; /* hashes of what a launcher's command line names */
-            struct repair repairs[MAX_REPAIRS];
-            uint32_t
-                given_up[MAX_GIVEN_UP]; /* hashes of names; if all are taken, it is every name */
-            uint32_t linked; /* the --linked selectors that this one exec meets, as bits */
-            uint32_t wrappers[MAX_WRAPPERS]; /* hashes of those that have yet to start, in order */
-            uint32_t launch_time, launch_number; /* when and as what its launcher started */
+            STATE_NUMBERS
         };
-        uint32_t numbers[11 + MAX_FAMILIES + MAX_NAMED_WORDS + 4 * MAX_REPAIRS + MAX_GIVEN_UP + 1 +
-                         MAX_WRAPPERS + 2]; /* stored by their places: add only at the end */
+        uint32_t numbers[sizeof(struct state_numbers) / sizeof(uint32_t)];
     };
     const char *process_name; /* to put back after arrival has executed a program again */
     struct span log;

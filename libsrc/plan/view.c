@@ -13,11 +13,26 @@ bool variable_is_the_users(const struct variable *variable)
     return !name_is_reserved(variable_name(variable));
 }
 
-bool variable_is_kept(const struct variable *variable, bool below_rank)
+bool variable_is_kept(const struct variable *variable, enum reach reach)
 {
-    if (variable->keep == KEEP_BY_GLOB || variable->keep == KEEP_BY_ALL)
-        return below_rank || !name_is_local(variable_name(variable));
-    return variable->keep == KEEP_BY_NAME;
+    if (variable->keep == KEEP_NO || variable->keep == KEEP_BY_NAME)
+        return variable->keep;
+    return reach == REACH_RANK ||
+           (reach == REACH_RANK_ELSEWHERE && variable->keep == KEEP_BY_GLOB) ||
+           !name_is_local(variable_name(variable));
+}
+
+bool variable_travels(const struct variable *variable)
+{
+    return variable->remembered && variable_is_the_users(variable) &&
+           variable_is_kept(variable, REACH_JOB);
+}
+
+bool rule_keeps(const struct rule *rule, struct span name)
+{
+    return (rule->kind == ITEM_KEEP || rule->kind == ITEM_ALL || rule->kind == ITEM_DEFAULT) &&
+           glob_match(entry_name(rule->text), name) && !name_is_reserved(name) &&
+           !(rule->is_glob && name_is_local(name));
 }
 
 static uint32_t *slot_for(const struct view *view, struct span name)
@@ -77,18 +92,17 @@ static void apply_globs(const struct plan *plan, struct variable *variable)
         variable->keep = later_keep;
 }
 
-enum keep view_keeps_newcomer(const struct view *view, struct span name, bool below_rank)
+enum keep view_keeps_newcomer(const struct view *view, struct span name, enum reach reach)
 {
     struct variable variable = {.name = name.at, .name_size = (uint32_t)name.size};
     apply_globs(&view->plan, &variable);
-    return !name_is_reserved(name) && variable_is_kept(&variable, below_rank) ? variable.keep
-                                                                              : KEEP_NO;
+    return !name_is_reserved(name) && variable_is_kept(&variable, reach) ? variable.keep : KEEP_NO;
 }
 
 bool view_has_values(const struct view *view)
 {
     FOR_EACH_VARIABLE(it, view)
-        if (it->remembered && variable_is_the_users(it) && variable_is_kept(it, false))
+        if (variable_travels(it))
             return true;
     FOR_EACH_RULE(it, &view->plan)
         if (it->applied && rule_adds_to_list(it) && !text_after(it->text, PRELOAD_VARIABLE "="))
@@ -214,7 +228,7 @@ static bool read_applied_rules(struct plan *plan, struct span log)
         if (kind != LOG_APPLIED || rule->scope == SCOPE_JOB)
             continue;
         if (rule_adds_to_list(rule) &&
-            (!*entry_value(text) || !span_equal(entry_name(text), entry_name(rule->text))))
+            (!*entry_value(text) || !entry_has_name(text, entry_name(rule->text))))
             return false;
         rule->applied = text;
     }

@@ -16,6 +16,13 @@ enum keep {
     KEEP_BY_NAME,
 };
 
+/* How far a value is to go, which decides about the names of one host or one launch. */
+enum reach {
+    REACH_JOB,            /* down to a rank's start */
+    REACH_RANK,           /* within a rank */
+    REACH_RANK_ELSEWHERE, /* within a rank, but to another host or through a login */
+};
+
 struct variable {
     const char *name;
     const char *remembered; /* a copy of its entry, since programs overwrite the original */
@@ -66,7 +73,7 @@ const char *view_fault(enum decoded decoded);
 /* The variable's index, or -1. */
 int32_t view_find(const struct view *view, struct span name);
 /* How the globs keep a name that is no variable of the view yet. */
-enum keep view_keeps_newcomer(const struct view *view, struct span name, bool below_rank);
+enum keep view_keeps_newcomer(const struct view *view, struct span name, enum reach reach);
 /* Whether it is futile, and so must not be stored. The paths of preloads are no values. */
 bool rule_loses_its_value(const struct view *view, const struct rule *rule);
 /* Whether login files could undo anything that the rules call for. */
@@ -74,6 +81,10 @@ bool view_has_values(const struct view *view);
 
 struct span variable_name(const struct variable *variable);
 bool variable_is_the_users(const struct variable *variable);
-bool variable_is_kept(const struct variable *variable, bool below_rank);
+bool variable_is_kept(const struct variable *variable, enum reach reach);
+/* Whether it is the user's, has a value, and is kept all the way. */
+bool variable_travels(const struct variable *variable);
+/* Whether this one rule asks for the present value of that name, whatever later ones do. */
+bool rule_keeps(const struct rule *rule, struct span name);
 
 #endif

@@ -88,6 +88,13 @@ static void go_direct(struct departure *departure, struct decision *decision, st
     departure->start.envp = edit_finish(edit);
 }
 
+static void put_helper_first(struct departure *departure, struct arena *arena, const char *path)
+{
+    departure->start.file = path;
+    departure->start.argv = helper_argv(arena, departure->name, &departure->start);
+    departure->start.file = process.view.plan.helper;
+}
+
 static void go_by_helper(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     const char *path = find_program(edit->arena, departure->call);
@@ -107,11 +114,8 @@ static void go_by_helper(struct departure *departure, struct decision *decision,
     struct state state = departure->state;
     judge_fight(departure, &state, edit);
     edit_set_state(edit, &state);
-    if (path) {
-        departure->start.file = path;
-        departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
-        departure->start.file = process.view.plan.helper;
-    }
+    if (path)
+        put_helper_first(departure, edit->arena, path);
     departure->start.envp = edit_finish(edit);
 }
 
@@ -152,11 +156,8 @@ static void pass_on_as_sent(struct departure *departure, struct edit *edit)
 {
     departure->start.envp = envp_as_sent(edit);
     const char *path = find_program(edit->arena, departure->call);
-    if (!path || !is_runnable(process.view.plan.helper))
-        return;
-    departure->start.file = path;
-    departure->start.argv = helper_argv(edit->arena, departure->name, &departure->start);
-    departure->start.file = process.view.plan.helper;
+    if (path && is_runnable(process.view.plan.helper))
+        put_helper_first(departure, edit->arena, path);
 }
 
 static void prepare(struct departure *departure, struct arena *arena)

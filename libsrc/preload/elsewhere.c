@@ -44,7 +44,7 @@ char *const *envp_as_sent(struct edit *edit)
     FOR_EACH_VARIABLE(it, view) {
         const char **slot = &edit->entries[it - view->variables];
         if (*slot && it->remembered && text_equal(*slot, it->remembered) &&
-            it->keep > KEEP_BY_ALL && variable_is_kept(it, false) &&
+            it->keep > KEEP_BY_ALL && variable_is_kept(it, REACH_JOB) &&
             !is_among(sent, variable_name(it)))
             *slot = NULL;
     }
@@ -66,8 +66,7 @@ static const char *name_lost(struct arena *arena, const struct span *gone, size_
 {
     bool waits = false;
     FOR_EACH_RULE(rule, &process.view.plan)
-        waits |= kind_is_rule(rule->kind) && rule->scope >= SCOPE_RANK && !rule->applied &&
-                 (rule->scope == SCOPE_PROGRAM || process.view.state.role != ROLE_RANK);
+        waits |= rule->scope != SCOPE_HOST && rule_waits(rule, process.view.state.role);
     size_t start = arena->used;
     for (size_t i = 0; i < count; i++) {
         arena_put_text(arena, i ? ", --preload " : "--preload ");

@@ -11,9 +11,9 @@
 #include <wordexp.h>
 
 #include "base/glob.h"
-#include "base/limit.h"
 #include "base/names.h"
 #include "base/say.h"
+#include "base/search.h"
 #include "base/syscall.h"
 #include "preload/depart.h"
 #include "preload/next.h"

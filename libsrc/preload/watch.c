@@ -24,8 +24,7 @@ const char *login_changed_name(const struct edit *edit)
         return NULL;
     FOR_EACH_VARIABLE(it, edit->view) {
         const char *entry = edit->entries[it - edit->view->variables];
-        if (it->remembered && variable_is_the_users(it) && variable_is_kept(it, false) &&
-            (!entry || !text_equal(entry, it->remembered)))
+        if (variable_travels(it) && (!entry || !text_equal(entry, it->remembered)))
             return arena_copy(edit->arena, variable_name(it));
     }
     return NULL;

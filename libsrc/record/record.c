@@ -1,8 +1,11 @@
 #include "record/record.h"
 
+#include <linux/limits.h>
+
 #include "base/glob.h"
 #include "base/names.h"
 #include "base/siphash.h"
+#include "base/syscall.h"
 #include "plan/secrets.h"
 #include "record/copies.h"
 
@@ -90,10 +93,7 @@ static bool is_asked_for(const struct plan *plan, struct span name)
 {
     if (text_after(name.at, "BASH_FUNC_")) /* code may set a secret */
         return false;
-    FOR_EACH_RULE(it, plan)
-        if (it->kind == ITEM_RECORDED && glob_match(span_of(it->text), name))
-            return true;
-    return false;
+    return plan_lists(plan, ITEM_RECORDED, name);
 }
 
 static void put_entry_hash(struct record *record, struct span entry)
@@ -180,4 +180,28 @@ struct span record_end(struct record *record)
     arena_put_hex(arena, checksum, 8);
     arena_put_byte(arena, '\n');
     return (struct span){start, arena->full ? 0 : arena->used - record->start};
+}
+
+void record_put_limits(struct record *record, char tag)
+{
+    record_put(record, tag, span_of(""));
+    for (long resource = 0; resource < RECORDED_LIMITS; resource++) {
+        uint64_t both[2] = {0, 0};
+        SYSTEM_CALL(SYS_prlimit64, 0, resource, 0, (long)both);
+        for (size_t i = 0; i < 2; i++) {
+            if (both[i] != UINT64_MAX)
+                arena_put_number(record->arena, both[i]);
+            arena_put_byte(record->arena, ',');
+        }
+    }
+    long mask = SYSTEM_CALL(SYS_umask, 0);
+    SYSTEM_CALL(SYS_umask, mask);
+    arena_put_number(record->arena, (uint64_t)mask);
+}
+
+void record_put_folder(struct record *record, char tag)
+{
+    char path[PATH_MAX] = "";
+    if (SYSTEM_CALL(SYS_getcwd, (long)path, sizeof path) > 0)
+        record_put(record, tag, span_of(path));
 }

@@ -90,4 +90,13 @@ void record_put_changes(struct record *record, struct snapshot before, struct sn
 /* Empty if the arena is full. */
 struct span record_end(struct record *record);
 
+enum {
+    RECORDED_LIMITS = 16 /* the kernel's, by their numbers */
+};
+
+/* This process's limits and umask. No other thread may run, since the umask is read by setting it.
+ */
+void record_put_limits(struct record *record, char tag);
+void record_put_folder(struct record *record, char tag);
+
 #endif

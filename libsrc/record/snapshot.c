@@ -8,7 +8,7 @@ static const char **slot_for(struct snapshot snapshot, struct span name)
 {
     for (size_t i = span_hash(name);; i++) {
         const char **slot = &snapshot.slots[i & snapshot.mask];
-        if (!*slot || span_equal(entry_name(*slot), name))
+        if (!*slot || entry_has_name(*slot, name))
             return slot;
     }
 }

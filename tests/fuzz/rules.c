@@ -11,10 +11,9 @@
 #include "record/copies.h"
 #include "run/config.h"
 #include "run/envfile.h"
-#include "run/keys.h"
 #include "run/mcafile.h"
+#include "run/processes.h"
 #include "run/retype.h"
-#include "run/selectors.h"
 #include "run/variables.h"
 
 static const char *look_up(const char *name, void *context)

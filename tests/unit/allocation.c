@@ -1,6 +1,6 @@
-#include "helper/bridges/ssh/allocation.h"
 #include "base/hostlist.h"
 #include "common/io.h"
+#include "helper/bridges/ssh/hosts.h"
 #include "support.h"
 
 Test(allocation, reads_slurms_ranges)

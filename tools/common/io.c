@@ -13,8 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/limit.h"
+#include "base/names.h"
+#include "base/search.h"
 #include "common/memory.h"
+#include "common/message.h"
 
 #define MAX_OUTPUT_SIZE ((size_t)256 << 20)
 
@@ -178,4 +180,41 @@ const char *unique_word(void)
     if (syscall(SYS_getrandom, &bits, sizeof bits, 0) < 0)
         fail("cannot get random bytes: %s", strerror(errno));
     return format("%016" PRIx64, bits);
+}
+
+/* The terminal signals the command too; what a process sends here is passed on. */
+static int await_command(pid_t child, const sigset_t *signals)
+{
+    int status = 0;
+    for (siginfo_t info; waitpid(child, &status, WNOHANG) == 0;)
+        if (sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD &&
+            (info.si_code <= 0 || info.si_signo == SIGALRM))
+            kill(child, info.si_signo);
+    return status;
+}
+
+bool stay_as_parent(int *status)
+{
+    static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+    sigset_t signals, before;
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT_OF(for_job_control); i++)
+        sigdelset(&signals, for_job_control[i]);
+    sigprocmask(SIG_BLOCK, &signals, &before);
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+    pid_t child = fork();
+    if (child < 0)
+        fail("cannot start a process: %s", strerror(errno));
+    if (child) {
+        *status = await_command(child, &signals);
+        return true;
+    }
+    signal(SIGCHLD, on_child);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return false;
+}
+
+void print_and_exit(const char *text)
+{
+    exit(!write_all(STDOUT_FILENO, span_of(text)));
 }

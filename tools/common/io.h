@@ -1,7 +1,8 @@
-/* Whole files, and the output of other programs. */
+/* Whole files, and running other programs. */
 #ifndef ENVPROP_IO_H
 #define ENVPROP_IO_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/words.h"
@@ -15,6 +16,7 @@ struct span peek_file(const char *path, size_t limit);
 /* -1 unless path names one of this process's descriptors. */
 int descriptor_named(const char *path);
 bool write_all(int fd, struct span bytes);
+_Noreturn void print_and_exit(const char *text);
 
 /* With those above it. On failure errno tells why. */
 bool make_folders(const char *path, mode_t mode);
@@ -46,5 +48,10 @@ const char *output_of(const char *program, const struct words *argv, const struc
 
 /* 16 random hexadecimal digits. */
 const char *unique_word(void);
+
+/* For a tool that has work left when its command ends. Returns false in a child, which is to become
+ * the command. In this process it passes signals on, and returns true with the child's wait status.
+ */
+bool stay_as_parent(int *status);
 
 #endif

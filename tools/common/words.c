@@ -106,7 +106,7 @@ static void env_remove(struct words *env, struct span name)
 {
     size_t kept = 0;
     for (size_t i = 0; i < env->count; i++)
-        if (strncmp(env->at[i], name.at, name.size) != 0 || env->at[i][name.size] != '=')
+        if (!entry_has_name(env->at[i], name) || !env->at[i][name.size])
             env->at[kept++] = env->at[i];
     if (env->at)
         env->at[kept] = NULL;

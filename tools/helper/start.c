@@ -11,9 +11,8 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "helper/bridges/bridges.h"
-#include "helper/bridges/slurm/shim.h"
-#include "helper/step/futile.h"
-#include "helper/step/loadable.h"
+#include "helper/bridges/container.h"
+#include "helper/step/apply.h"
 #include "helper/step/login_files.h"
 #include "helper/step/notices.h"
 #include "helper/step/recording.h"
@@ -60,8 +59,8 @@ static struct outcome prepare_program(struct hop *hop)
     report_wrapped_launcher(hop);
 
     struct outcome outcome = rules_apply(hop);
-    if (!hop->path && hop->is_slurm_task)
-        hop->path = shim_find_program(hop);
+    if (!hop->path && hop->find_program)
+        hop->path = hop->find_program(hop);
     else if (!hop->path)
         find_command(hop);
     if (decision->starts_rank)

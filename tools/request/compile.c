@@ -63,7 +63,7 @@ static void print_names_of_all(const struct plan *plan)
     view_index(&view, shared_arena(), environ);
     check_arena();
     FOR_EACH_VARIABLE(it, &view)
-        if (it->keep == KEEP_BY_ALL && it->remembered && variable_is_kept(it, false))
+        if (it->keep == KEEP_BY_ALL && it->remembered && variable_is_kept(it, REACH_JOB))
             words_add(&names, name_of_entry(it->name));
     words_sort(&names);
     printf("#   which brings: %s\n", printable(words_join(&names, " ")));

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/glob.h"
 #include "common/memory.h"
 #include "plan/secrets.h"
+#include "plan/view.h"
 
 struct plan request_as_plan(const struct request *request)
 {
@@ -23,10 +23,11 @@ static bool holds_any(const char *text, const struct words *secrets)
     return false;
 }
 
-static bool is_kept(const struct plan *plan, const char *entry)
+static bool is_concerned(const struct plan *plan, const char *entry)
 {
     FOR_EACH_RULE(it, plan)
-        if (kind_is_rule(it->kind) && glob_match(entry_name(it->text), entry_name(entry)))
+        if (rule_keeps(it, entry_name(entry)) ||
+            (rule_names_variable(it) && entry_has_name(it->text, entry_name(entry))))
             return true;
     return false;
 }
@@ -60,7 +61,7 @@ void note_copied_secrets(struct request *request)
             it->flags |= RULE_SECRET;
     for (char **entry = environ; *entry; entry++) {
         if (!holds_any(entry_value(*entry), &secrets) || is_secret(&plan, *entry) ||
-            !is_kept(&plan, *entry))
+            !is_concerned(&plan, *entry))
             continue;
         /* First, so that --public overrules it. */
         request_add_own(request, ITEM_SECRET, name_of_entry(*entry));

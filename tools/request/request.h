@@ -61,4 +61,11 @@ _Noreturn void fail_at(const struct origin *origin, const char *text, const char
 /* path as seen from origin, made absolute without following links. */
 const char *path_from(const struct origin *origin, const char *path);
 
+void add_preload_entry(struct request *request, struct directive directive, const char *path);
+/* A bare name, and a path that the loader expands, stay as they are. */
+const char *preload_made_absolute(const struct origin *origin, const char *path);
+/* The entries that LD_PRELOAD has now. Makes the relative ones absolute in the environment. */
+void add_inherited_preloads(struct request *request);
+void add_own_library(struct request *request, const char *library);
+
 #endif

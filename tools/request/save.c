@@ -27,24 +27,17 @@ void note_save(struct request *request, struct directive given)
     request->save_file = given.text;
 }
 
-static bool keeps(const struct plan *plan, const struct rule *rule, struct span name)
-{
-    return (rule->kind == ITEM_KEEP || rule->kind == ITEM_ALL || rule->kind == ITEM_DEFAULT) &&
-           glob_match(entry_name(rule->text), name) && !(rule->is_glob && name_is_local(name)) &&
-           !value_is_futile(plan, rule, name);
-}
-
 /* A value that only some processes are to keep is set aside for them. */
 static struct words kept_values(const struct plan *plan)
 {
     struct words values = {0};
     for (char **entry = environ; *entry; entry++) {
         struct span name = entry_name(*entry);
-        if (name_is_reserved(name) || span_is(name, PRELOAD_VARIABLE) || !name.at[name.size])
+        if (span_is(name, PRELOAD_VARIABLE) || !name.at[name.size])
             continue;
         bool is_for_all = false, is_for_some = false;
         FOR_EACH_RULE(rule, plan) {
-            if (!keeps(plan, rule, name))
+            if (!rule_keeps(rule, name) || value_is_futile(plan, rule, name))
                 continue;
             is_for_all |= rule->scope == SCOPE_JOB;
             is_for_some |= rule->kind == ITEM_KEEP;

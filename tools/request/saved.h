@@ -20,4 +20,6 @@ struct saved saved_read(const char *path);
 const char *shell_changes(const char *shell_pid);
 void undo_shell_changes(struct words *env);
 
+_Noreturn void run_saved_launch(const char *path, char *const arguments[]);
+
 #endif

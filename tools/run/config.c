@@ -8,9 +8,35 @@
 #include "base/names.h"
 #include "common/memory.h"
 #include "request/installation.h"
-#include "run/keys.h"
-#include "run/selectors.h"
+#include "run/processes.h"
+#include "run/spelling.h"
 #include "run/textfile.h"
+
+const struct option_row *option_for_key(const struct request *request, const char *key)
+{
+    for (const struct option_row *row = request->options; row->name; row++)
+        if (!row->only_on_command_line && text_equal(row->name, key))
+            return row;
+    return NULL;
+}
+
+const char *nearest_name(const struct request *request, const char *typed, const char *nearest,
+                         bool on_command_line)
+{
+    for (const struct option_row *row = request->options; row->name; row++)
+        if ((on_command_line || !row->only_on_command_line) &&
+            edit_distance(typed, row->name) < edit_distance(typed, nearest))
+            nearest = row->name;
+    return nearest;
+}
+
+void option_apply(struct request *request, const struct option_row *row, const char *value,
+                  struct origin origin)
+{
+    if (row->handle)
+        row->handle(request,
+                    (struct directive){.kind = row->kind, .text = value, .origin = origin});
+}
 
 /* Added to each file's end. libconfig drops the rest of a file silently after an unclosed comment
  * or string, and then this is missing. */

@@ -4,6 +4,24 @@
 
 #include "request/request.h"
 
+struct option_row {
+    const char *name;
+    char letter;
+    char kind;
+    option_handler *handle;
+    const char *value_name; /* NULL for a switch */
+    const char *help;
+    bool only_on_command_line;
+};
+
+/* The option that a configuration file's key stands for, or NULL. */
+const struct option_row *option_for_key(const struct request *request, const char *key);
+/* The option's name that is closer to typed than nearest is, or else nearest. */
+const char *nearest_name(const struct request *request, const char *typed, const char *nearest,
+                         bool on_command_line);
+void option_apply(struct request *request, const struct option_row *row, const char *value,
+                  struct origin origin);
+
 #define RULES_KEY "rules"
 
 /* A file, or a preset by its name. */

@@ -1,26 +1,131 @@
 #include "run/options.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/glob.h"
 #include "base/names.h"
+#include "base/search.h"
 #include "common/memory.h"
 #include "configured.h"
+#include "launchers/launchers.h"
 #include "request/save.h"
-#include "run/commands.h"
 #include "run/config.h"
 #include "run/envfile.h"
-#include "run/keys.h"
 #include "run/mcafile.h"
-#include "run/mistakes.h"
 #include "run/preloads.h"
 #include "run/processes.h"
-#include "run/questions.h"
-#include "run/selectors.h"
 #include "run/spelling.h"
 #include "run/variables.h"
+
+/* Command lines that are likely not what was meant. */
+
+#define LAUNCHER_FIRST "a launcher's options follow its name, as in envprop-run mpirun -n 2 ./app"
+
+/* Fails if one of the options before argv[end] has taken a launcher's name for its value. */
+static void refuse_swallowed_launcher(char *const argv[], int end)
+{
+    for (int i = 2; i < end && argv[i]; i++)
+        if (*argv[i - 1] == '-' && launcher_named(text_base_name(argv[i]))->kind &&
+            !IS_ANY(span_of(argv[i - 1]), "--launcher", "--program", "--wrap", "*=*"))
+            fail("%s has taken '%s' for its value; did you mean %s %s %s ...?", argv[i - 1],
+                 argv[i], argv[i - 1],
+                 IS_ANY(span_of(argv[i - 1]), "--why", "-x", "-u") ? "NAME" : "VALUE", argv[i]);
+}
+
+/* Fails if option, which envprop-run does not know, is one that launchers have. */
+static void refuse_launchers_option(const char *option)
+{
+    if (IS_ANY(span_of(option), "-np", "-np[0-9]*", "-n[0-9]*", "-[HNw]*", "-ppn", "--np",
+               "--ntasks*", "--nodes*", "--hostfile*"))
+        fail("%s is not an option of envprop-run; " LAUNCHER_FIRST, name_of_entry(option));
+}
+
+/* Fails where COMMAND is an assignment, or the number of a launcher's -n. */
+static void refuse_mistaken_command(const struct request *request, char *const argv[], int command)
+{
+    const char *word = argv[command];
+    for (size_t i = 0; i < request->why.count; i++)
+        if (!getenv(request->why.at[i]) && launcher_named(request->why.at[i])->kind)
+            refuse_swallowed_launcher(argv, command);
+    if (!word || search_program(shared_arena(), word, getenv("PATH")))
+        return;
+    if (request->dry_run && text_to_index(word) >= 0) {
+        refuse_swallowed_launcher(argv, command);
+        fail("-n is --dry-run here; " LAUNCHER_FIRST);
+    }
+    if (text_has(word, '=') && is_identifier(entry_name(word))) {
+        notice("%s=... is no program; did you mean -x %s=...?", name_of_entry(word),
+               name_of_entry(word));
+        exit(STATUS_NOT_FOUND);
+    }
+}
+
+static bool sets_for_whole_job(const struct directive *it)
+{
+    return it->kind == ITEM_SET && !it->selector;
+}
+
+/* It shows where the rules after two --hosts give one name two values. */
+static void warn_of_hosts_as_selector(const struct request *request)
+{
+    const struct directive *end = request->directives + request->count;
+    for (const struct directive *hosts = request->directives; hosts < end; hosts++) {
+        for (const struct directive *it = hosts + 1;
+             hosts->kind == ITEM_HOSTS && it < end && kind_is_rule(it->kind); it++) {
+            for (const struct directive *old = request->directives; old < hosts; old++) {
+                if (!sets_for_whole_job(it) || !sets_for_whole_job(old) || it->origin.folder ||
+                    old->origin.folder || !entry_has_name(old->text, entry_name(it->text)))
+                    continue;
+                notice("warning: --hosts selects nothing, so %s has its last value on every host; "
+                       "did you mean --on %s?",
+                       name_of_entry(it->text), shell_quoted(hosts->text));
+                return;
+            }
+        }
+    }
+}
+
+/* --trace, --observe and --why. */
+
+option_handler note_trace, note_observe, note_why, note_diff, note_check;
+
+void note_trace(struct request *request, struct directive given)
+{
+    struct stat status;
+    if (!*given.text)
+        fail("%s: the value is empty", given.origin.where);
+    if (!stat(path_from(&given.origin, given.text), &status) && !S_ISDIR(status.st_mode))
+        fail("%s: %s: %s", given.origin.where, given.text, strerror(ENOTDIR));
+    request->trace_folder = path_from(&given.origin, given.text);
+}
+
+void note_observe(struct request *request, struct directive given)
+{
+    (void)given;
+    request->observes = true;
+}
+
+void note_why(struct request *request, struct directive given)
+{
+    check_name_or_glob(&given);
+    words_add(&request->why, given.text);
+}
+
+void note_diff(struct request *request, struct directive given)
+{
+    (void)given;
+    request->diffs = true;
+}
+
+void note_check(struct request *request, struct directive given)
+{
+    (void)given;
+    request->checks = true;
+}
 
 static option_handler note_dry_run, show_help, show_version;
 

@@ -12,7 +12,7 @@
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "request/entries.h"
+#include "request/request.h"
 #include "run/spelling.h"
 
 #define SEARCH_VARIABLE "LD_LIBRARY_PATH"

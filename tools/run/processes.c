@@ -1,10 +1,136 @@
 #include "run/processes.h"
 
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/glob.h"
+#include "base/hostlist.h"
 #include "common/limits.h"
 #include "common/memory.h"
 #include "common/template.h"
+#include "common/wrapper.h"
+#include "launchers/launchers.h"
+#include "plan/rankset.h"
+#include "plan/secrets.h"
+#include "request/copied.h"
 #include "run/spelling.h"
 #include "run/variables.h"
+
+static void check_hosts(const struct directive *given)
+{
+    struct span pattern;
+    const char *list = given->text;
+    int open_brackets = 0;
+    for (const char *at = list; *at; at++) {
+        open_brackets += (*at == '[') - (*at == ']');
+        if (open_brackets < 0 || open_brackets > 1 ||
+            (!isalnum((unsigned char)*at) && !text_has("-_.,*?[]!^ ", *at)))
+            fail_at(&given->origin, list, at, "expected hosts, such as 'gpu*' or 'n[1-4],n7'");
+    }
+    if (open_brackets || !host_list_next(&list, &pattern))
+        fail("%s: '%s' is not a list of hosts, such as 'gpu*' or 'n[1-4],n7'", given->origin.where,
+             given->text);
+}
+
+static void check_library(const struct directive *given)
+{
+    const char *name = text_base_name(given->text);
+    bool can_match = *name && (IS_ANY(span_of(name), "*.so*", "*[*]", "*[*]so*"));
+    if (name != given->text || !can_match)
+        fail("%s: '%s' is not a library's file name; did you mean '%s%s%s'?", given->origin.where,
+             given->text, can_match || text_after(name, "lib") ? "" : "lib", *name ? name : "mpi",
+             can_match ? "" : "*");
+}
+
+void check_selector(const struct directive *given)
+{
+    const char *place = NULL, *fault = given->kind == ITEM_RANKS || given->kind == ITEM_LOCAL_RANKS
+                                           ? rank_set_fault(given->text, &place)
+                                           : NULL;
+    if (fault)
+        fail_at(&given->origin, given->text, place, fault);
+    if (given->kind == ITEM_PROGRAM && (!*given->text || text_has(given->text, '/')))
+        fail("%s: '%s' is not a program's base name, such as 'app' or 'solver*'",
+             given->origin.where, given->text);
+    if (given->kind == ITEM_ON)
+        check_hosts(given);
+    if (given->kind == ITEM_LINKED)
+        check_library(given);
+}
+
+void push_selector(struct request *request, struct directive given)
+{
+    struct directive *selector = allocate(sizeof *selector);
+    *selector = given;
+    selector->selector = request->selector;
+    request->selector = selector;
+    request->selector_has_rule = false;
+}
+
+void add_selector(struct request *request, struct directive given)
+{
+    check_selector(&given);
+    if (request->selector_has_rule)
+        request->selector = NULL;
+    push_selector(request, given);
+}
+
+void require_rule_after_selector(const struct request *request)
+{
+    const struct directive *last = request->selector;
+    if (last && !request->selector_has_rule)
+        fail("%s: '%s' selects for no rule; a selector limits the rules that follow it",
+             last->origin.where, last->text);
+}
+
+/* Returns the words for the plan, and adds the flags that they call for. */
+static struct words read_command(struct request *request, struct directive *given,
+                                 const char *command)
+{
+    struct words words = {0}, plain = {0};
+    const char *open_quote = wrapper_split(command, &words);
+    struct plan plan = request_as_plan(request);
+    for (size_t i = 0; open_quote && i < words.count; i++)
+        if (is_secret(&plan, words.at[i]))
+            fail("%s: a quote is not closed", given->origin.where);
+    if (open_quote)
+        fail_at(&given->origin, command, open_quote, "this quote is not closed");
+    if (!words.count || !*words.at[0])
+        fail("%s: the command is empty", given->origin.where);
+    /* The ranks may start in another folder. */
+    if (text_has(words.at[0], '/') && !access(path_from(&given->origin, words.at[0]), F_OK))
+        words.at[0] = path_from(&given->origin, words.at[0]);
+    for (size_t i = 0; i < words.count; i++)
+        words_add(&plain, check_template(request, given, words.at[i]).text);
+    if (!request_selects_program(request))
+        given->flags |= RULE_IN_RANK;
+    return given->flags & RULE_TEMPLATE ? words : plain;
+}
+
+void add_wrap(struct request *request, struct directive given)
+{
+    struct words words = read_command(request, &given, given.text);
+    if (given.flags & RULE_IN_RANK &&
+        launcher_for(text_base_name(words.at[0]), words_vector(&words), true)->kind ==
+            PROGRAM_LAUNCHER)
+        fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
+             given.origin.where, words.at[0]);
+    given.text = wrapper_pack(&words);
+    request_add(request, given);
+}
+
+void add_set_from(struct request *request, struct directive given)
+{
+    const char *name = name_of_entry(given.text);
+    check_variable_name(&(struct directive){.text = name, .origin = given.origin});
+    if (!text_has(given.text, '='))
+        fail("%s: '%s' lacks =COMMAND", given.origin.where, name);
+    if (text_equal(name, PRELOAD_VARIABLE))
+        fail("%s: " PRELOAD_VARIABLE " is a list of files; use --preload", given.origin.where);
+    struct words words = read_command(request, &given, entry_value(given.text));
+    given.text = format("%s=%s", name, wrapper_pack(&words));
+    request_add(request, given);
+}
 
 _Noreturn static void refuse_limit_name(const struct directive *given)
 {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/io.h"
 #include "common/memory.h"
-#include "common/stay.h"
 #include "run/retype.h"
 #include "trace/load.h"
 #include "trace/report.h"

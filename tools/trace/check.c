@@ -212,7 +212,7 @@ static void check_application(const struct visit *visit, const struct visit *ran
     FOR_EACH_VARIABLE(it, view) {
         uint32_t number = table_find(&visit->trace->variables, variable_name(it));
         if (!visit->environment[number] && variable_is_the_users(it) && it->keep != KEEP_BY_ALL &&
-            variable_is_kept(it, false) && (it->remembered || it->keep == KEEP_BY_NAME))
+            variable_is_kept(it, REACH_JOB) && (it->remembered || it->keep == KEEP_BY_NAME))
             add_fault(visit, format("%s is missing%s", name_of_entry(it->name),
                                     number ? "" : "; it was never set"));
     }

@@ -200,8 +200,7 @@ static bool loses_above_launcher(const struct sight *it, const struct culprits *
 
 /* Its variable is 0 if there is none. What the job's script has made of it counts as the user's
  * wish. */
-static struct difference judge_against_shell(struct comparing *comparing, const struct sight *it,
-                                             bool has_noise)
+static struct difference judge_against_shell(struct comparing *comparing, const struct sight *it)
 {
     const struct tally *tally = it->tally;
     struct culprits culprits =
@@ -220,17 +219,16 @@ static struct difference judge_against_shell(struct comparing *comparing, const 
         advise_for_all(comparing->advice, it, wanted, &culprits);
     return (struct difference){is_launchers && !tally->shell ? DIFFERS_FROM_LAUNCHER
                                                              : DIFFERS_FROM_SHELL,
-                               .variable = !is_noise || has_noise ? it->variable : 0,
+                               .variable = !is_noise || comparing->has_noise ? it->variable : 0,
                                .wanted = wanted, .hops = hops_of(&culprits)};
 }
 
 static struct difference judge(struct comparing *comparing, const struct sight *it)
 {
     const struct tally *tally = it->tally;
-    bool has_noise = comparing->has_noise,
-         is_noise = tally->subject->is_noise || tally_is_explained(tally);
+    bool is_noise = tally->subject->is_noise || tally_is_explained(tally);
     struct difference difference = {DIFFERS_IN_EACH, .holders = tally->share_count};
-    if (is_noise && !has_noise)
+    if (is_noise && !comparing->has_noise)
         return difference;
     if (tally_is_explained(tally) || tally_is_scattered(it->trace, tally))
         WORDS_ADD(&difference.hops,
@@ -239,8 +237,7 @@ static struct difference judge(struct comparing *comparing, const struct sight *
         difference =
             subject_is_object(tally->subject) ? judge_object(it) : judge_odd(comparing, it);
     else
-        return subject_is_object(tally->subject) ? difference
-                                                 : judge_against_shell(comparing, it, has_noise);
+        return subject_is_object(tally->subject) ? difference : judge_against_shell(comparing, it);
     difference.variable = it->variable;
     difference.launch = it->receiver->launch;
     /* Hashes do not tell whether a script's values differ only in the rank or the host. */
@@ -306,10 +303,10 @@ static void judge_receiver(const struct visit *visit, const struct receiver *rec
         const uint64_t key[] = {(uintptr_t)tally, story_of(&sight)};
         if (key[1] != tally->last_story) {
             uint32_t number = table_add(&comparing->stories, KEY_OF(key));
-            uint32_t verdict =
-                number > comparing->verdicts.count ? verdict_on(comparing, &sight) : 0;
-            if (number > comparing->verdicts.count)
+            if (number > comparing->verdicts.count) {
+                uint32_t verdict = verdict_on(comparing, &sight);
                 APPEND(comparing->verdicts.at, comparing->verdicts.count, verdict);
+            }
             tally->last_story = key[1];
             tally->last_verdict = comparing->verdicts.at[number - 1];
         }

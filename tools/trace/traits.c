@@ -5,7 +5,7 @@
 
 #include "common/memory.h"
 #include "common/shellcode.h"
-#include "record/conditions.h"
+#include "record/record.h"
 
 const char *trait_variable(enum trait trait, const char *name)
 {

@@ -3,6 +3,7 @@
 #define ENVPROP_CONTAINER_H
 
 #include "helper/bridges/driver.h"
+#include "helper/step/hop.h"
 
 /* The helper, the preloads and the trace's folder: those that exist, and have none of these bytes.
  */
@@ -13,5 +14,11 @@ const char *container_entry(int status);
 void note_assigned_file(struct crossing *crossing, const char *path);
 /* Names in one line what does not get in without the library, if there is any. */
 void tell_of_no_mounts(const struct crossing *crossing, const char *cause);
+
+/* An image has its own C library, whose loader may end a program over a preload of this host's.
+ * This takes each preload that the loader here refuses out of the environment and the plan, and
+ * says so.
+ */
+void drop_unloadable_preloads(struct hop *hop);
 
 #endif

@@ -8,7 +8,7 @@
 #include "common/packed.h"
 #include "common/replan.h"
 #include "helper/bridges/private.h"
-#include "helper/step/all.h"
+#include "helper/step/login_files.h"
 #include "helper/step/recording.h"
 #include "helper/step/undo.h"
 #include "plan/secrets.h"
@@ -24,7 +24,7 @@ static bool is_idle(const struct hop *hop)
     bool has_work = view->plan.trace_folder || view->plan.verbose ||
                     (preload && preload_without_library(shared_arena(), preload));
     FOR_EACH_VARIABLE(it, view)
-        has_work |= it->remembered && variable_is_kept(it, false);
+        has_work |= it->remembered && variable_is_kept(it, REACH_JOB);
     FOR_EACH_RULE(it, &view->plan) {
         bool is_own = text_equal(it->text, ALWAYS_KEPT) ||
                       text_equal(entry_value(it->text), view->plan.library);
@@ -52,14 +52,14 @@ static void leave(struct hop *hop, enum far_side far_side)
     undo_ended_rules(hop);
 }
 
-static bool is_carried(const struct crossing *crossing, const struct bridge *bridge,
-                       const struct variable *variable)
+static bool is_carried(const struct crossing *crossing, const struct variable *variable)
 {
-    bool is_in_rank = crossing->hop->decision.next.role == ROLE_RANK;
-    if (variable->keep != KEEP_BY_ALL)
-        return variable_is_kept(variable, is_in_rank);
-    return variable_is_kept(variable, is_in_rank && bridge->stays_on_host) &&
-           !set_has(crossing->own_names, variable_name(variable));
+    enum reach reach = crossing->hop->decision.next.role != ROLE_RANK ? REACH_JOB
+                       : crossing->bridge->stays_on_host              ? REACH_RANK
+                                                                      : REACH_RANK_ELSEWHERE;
+    return variable_is_kept(variable, reach) &&
+           !(variable->keep == KEEP_BY_ALL &&
+             set_has(crossing->own_names, variable_name(variable)));
 }
 
 static void gather_unset(struct crossing *crossing, const struct bridge *bridge)
@@ -79,7 +79,7 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
 {
     const struct view *view = &crossing->hop->view;
     FOR_EACH_VARIABLE(it, view) {
-        if (!it->remembered || !is_carried(crossing, bridge, it))
+        if (!it->remembered || !is_carried(crossing, it))
             continue;
         if (variable_is_the_users(it))
             trace_note(TAG_CARRIED, name_of_entry(it->remembered));
@@ -94,7 +94,7 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
     }
 }
 
-static void gather_lists(struct crossing *crossing, const struct bridge *bridge)
+static void gather_lists(struct crossing *crossing)
 {
     const struct view *view = &crossing->hop->view;
     const struct decision *there = &crossing->hop->decision;
@@ -105,7 +105,7 @@ static void gather_lists(struct crossing *crossing, const struct bridge *bridge)
         int32_t index = view_find(view, entry_name(rule->text));
         if (index == VARIABLE_PRELOAD)
             preload = list_ensure(shared_arena(), preload, rule->applied, list_place_of(rule));
-        else if (!is_carried(crossing, bridge, &view->variables[index]))
+        else if (!is_carried(crossing, &view->variables[index]))
             words_add(rule->kind == ITEM_PREPEND ? &crossing->prepended : &crossing->appended,
                       rule->applied);
     }
@@ -179,17 +179,10 @@ void cross(struct hop *hop, const struct bridge *bridge)
         return;
     }
     gather_values(&crossing, bridge);
-    gather_lists(&crossing, bridge);
+    gather_lists(&crossing);
     gather_unset(&crossing, bridge);
     pack(&crossing, bridge);
     bridge->rewrite(&crossing);
-}
-
-struct words env_without_chain(const struct words *env)
-{
-    char *const *result = envp_without_chain(shared_arena(), words_vector(env));
-    check_arena();
-    return words_from(result);
 }
 
 struct words lost_without_library(const struct crossing *crossing, bool is_bare)
@@ -202,13 +195,11 @@ struct words lost_without_library(const struct crossing *crossing, bool is_bare)
         words_add(&lost, name_of_entry(crossing->hidden.at[i]));
     FOR_EACH_RULE(rule, plan) {
         struct verdict verdict = rule_verdict(plan, rule, &crossing->hop->decision);
-        bool waits = rule->scope != SCOPE_JOB && !rule->applied;
+        bool waits = rule_waits(rule, is_bare ? crossing->hop->decision.next.role : ROLE_JOB);
         bool is_lost_entry = is_bare && verdict.holds && rule_adds_to_list(rule) &&
                              !text_equal(entry_value(rule->text), plan->library) &&
                              !env_get(&crossing->plain, name_of_entry(rule->text));
-        /* A rank has had all the rules for ranks that select it. */
-        if (is_bare && rule->scope == SCOPE_RANK && crossing->hop->decision.next.role == ROLE_RANK)
-            waits = false;
+
         if (!waits && !verdict.is_withheld && !is_lost_entry)
             continue;
         /* This becomes part of a variable, and of a line that others may see: no values. */

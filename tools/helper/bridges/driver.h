@@ -5,7 +5,7 @@
 #ifndef ENVPROP_DRIVER_H
 #define ENVPROP_DRIVER_H
 
-#include "helper/step/hop.h"
+#include "helper/bridges/ask.h"
 
 enum far_side {
     FAR_SAME_ROLE,
@@ -68,7 +68,5 @@ void cross(struct hop *hop, const struct bridge *bridge);
 struct words lost_without_library(const struct crossing *crossing, bool is_bare);
 /* What a host without the library gets and does not get, for a message. */
 const char *without_library(const struct crossing *crossing);
-/* For a transport that has no use for the library. */
-struct words env_without_chain(const struct words *env);
 
 #endif

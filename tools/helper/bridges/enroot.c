@@ -65,10 +65,8 @@ static const char *containers_preload(const struct crossing *crossing)
     const struct hop *hop = crossing->hop;
     if (env_get(&crossing->assigned, PRELOAD_VARIABLE))
         return env_get(&crossing->assigned, PRELOAD_VARIABLE);
-    struct question question = {hop->path, .env = env_without_chain(&hop->env),
-                                .input =
-                                    pipe_with("echo \"" PRELOAD_LINE "$" PRELOAD_VARIABLE "\"\n")};
-    WORDS_ADD(&question.argv, hop->argv.at[0], "start", "--rc", "/dev/stdin", configuration);
+    struct question question = QUESTION(hop, "start", "--rc", "/dev/stdin", configuration);
+    question.input = pipe_with("echo \"" PRELOAD_LINE "$" PRELOAD_VARIABLE "\"\n");
     words_add(&question.argv, hop->argv.at[image]);
     const char *line = strstr(answer_to(&question), PRELOAD_LINE);
     close(question.input);

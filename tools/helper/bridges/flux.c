@@ -24,9 +24,8 @@ static bool find_place(const struct hop *hop)
         ;
     if (!may_have_rules(argv) && !static_program_in(hop, place))
         return true;
-    struct question question = {hop->path, .env = env_without_chain(&hop->env)};
-    WORDS_ADD(&question.argv, argv->at[0], argv->at[place - 1], "--help");
-    struct syntax syntax = syntax_from_help(answer_to(&question));
+    struct syntax syntax =
+        syntax_from_help(ask_anyhow(QUESTION(hop, argv->at[place - 1], "--help")));
     syntax.abbreviates = true;
     struct options options = {0};
     place = scan_options(&syntax, argv, place, &options);
@@ -37,7 +36,7 @@ static bool find_place(const struct hop *hop)
 static void withhold_from_brokers(struct crossing *crossing)
 {
     FOR_EACH_VARIABLE(it, &crossing->hop->view) {
-        if (!it->remembered || !variable_is_kept(it, false) || is_utf8(it->remembered))
+        if (!it->remembered || !variable_is_kept(it, REACH_JOB) || is_utf8(it->remembered))
             continue;
         notice("%s is not passed on: a Flux instance takes only values in UTF-8",
                name_of_entry(it->name));

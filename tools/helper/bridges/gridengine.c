@@ -27,17 +27,10 @@ static const char *script;     /* if that comes from the standard input */
 
 static size_t task_place = 1; /* for -v, after the call's own */
 
-static const char *ask(const char *program, const char *option, const char *value)
+static const char *ask_queue(const struct hop *hop)
 {
-    struct question question = {program, .env = typed_env};
-    WORDS_ADD(&question.argv, program, option, value);
-    const char *answer = answer_to(&question);
-    return question.status ? NULL : answer;
-}
-
-static const char *ask_queue(void)
-{
-    const char *user = account_name(&typed_env), *table = user ? ask("qstat", "-u", user) : NULL;
+    const char *user = account_name(hop),
+               *table = user ? ASK_OTHER(hop, "qstat", "-u", user) : NULL;
     struct words lines = words_split(table, "\n"), ids = {0};
     for (size_t i = 0; i < lines.count; i++) {
         struct words fields = words_split(lines.at[i], " ");
@@ -45,7 +38,7 @@ static const char *ask_queue(void)
         if (text_to_index(id) >= 0 && !words_have(&ids, id))
             words_add(&ids, id);
     }
-    return ids.count ? ask("qstat", "-j", words_join(&ids, ",")) : table;
+    return ids.count ? ASK_OTHER(hop, "qstat", "-j", words_join(&ids, ",")) : table;
 }
 
 /* In the list, no sign marks a value's end. So -verify gets none with a comma. */
@@ -74,7 +67,7 @@ static const char *verified_list(const struct hop *hop, const struct words *argv
     const char *answer = answer_to(&question), *list = strstr(answer, "\nenv_list: ");
     if (question.input)
         close(question.input);
-    if (!script && strstr(answer, "no input read from stdin")) {
+    if (!script && !strstr(answer, "job_number:") && reads_input(&question)) {
         script = peek_file("/dev/stdin", MAX_SCRIPT_SIZE).at;
         return script ? verified_list(hop, argv, env) : NULL;
     }
@@ -154,10 +147,10 @@ static bool read_call(struct crossing *crossing)
     note_assigned(crossing);
     if (is_task(hop))
         return true;
-    const char *master = ask("qconf", "-sss", NULL);
+    const char *master = ASK_OTHER(hop, "qconf", "-sss");
     crossing->private_file = private_path(hop, format("gridengine %s", master ? master : ""));
     if (crossing->private_file && master)
-        private_clean_up(crossing->private_file, ask_queue);
+        private_clean_up(crossing->hop, crossing->private_file, ask_queue);
     return true;
 }
 
@@ -172,12 +165,12 @@ static enum fate fate(const char *entry)
 }
 
 /* Only the editions of Univa, Altair and HPC-Gridware have that filter. */
-static bool site_filters_preload(void)
+static bool site_filters_preload(const struct hop *hop)
 {
-    const char *edition = ask("qconf", "-help", NULL);
+    const char *edition = ASK_OTHER(hop, "qconf", "-help");
     if (!edition || !IS_ANY(span_of(edition), "UGE *", "AGE *", "OCS *", "GCS *"))
         return false;
-    const char *settings = ask("qconf", "-sconf", NULL);
+    const char *settings = ASK_OTHER(hop, "qconf", "-sconf");
     return settings && !strcasestr(settings, "ENABLE_SUBMIT_LD_PRELOAD=true") &&
            !strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
 }
@@ -238,7 +231,7 @@ static void rewrite(struct crossing *crossing)
     if (!insert_list(hop, words_join(&names, ","))) {
         hop->env = typed_env;
         run_as_typed(crossing, "no -v brings its variables in");
-    } else if (site_filters_preload()) {
+    } else if (site_filters_preload(hop)) {
         notice("Grid Engine filters " PRELOAD_VARIABLE " unless the site sets "
                "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so: %s",
                without_library(crossing));

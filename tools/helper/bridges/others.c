@@ -1,6 +1,10 @@
 /* Hops that envprop cannot cross, or knows from their documents only. */
 #include "helper/bridges/others.h"
 
+#include <string.h>
+
+#include "base/search.h"
+#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/bridges.h"
 #include "helper/step/recording.h"
@@ -73,3 +77,21 @@ static bool read_handover(struct crossing *crossing)
 const struct bridge other_batch_bridge = {read_other_batch, .rewrite = tell_of_other_batch},
                     impossible_bridge = {.read = tell_of_no_way},
                     handover_bridge = {.read = read_handover};
+
+/* Several schedulers have a qsub. Those of Slurm and Torque keep the chain in their environment. */
+static const struct bridge *choose(const struct crossing *crossing)
+{
+    const struct hop *hop = crossing->hop;
+    if (crossing->is_idle)
+        return &other_batch_bridge;
+    /* Grid Engine's has no such option. Any with one dash could make PBS's submit a job. */
+    const char *version = ask(QUESTION(hop, "--version"));
+    if (version)
+        return strstr(version, "pbs_version") ? &pbs_bridge : &other_batch_bridge;
+    return is_runnable(beside_program(hop, "qconf")) ||
+                   search_program(shared_arena(), "qconf", env_get(&hop->env, "PATH"))
+               ? &gridengine_bridge
+               : &other_batch_bridge;
+}
+
+const struct bridge qsub_bridge = {.choose = choose};

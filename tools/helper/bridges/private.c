@@ -114,16 +114,14 @@ void hide_secrets(const struct hop *hop, const struct words *hidden, struct word
 }
 
 /* The helper is static, and so cannot ask the site's name service itself. */
-const char *account_name(const struct words *env)
+const char *account_name(const struct hop *hop)
 {
-    struct question question = {"id", .env = *env};
-    WORDS_ADD(&question.argv, "id", "-un");
-    const char *answer = answer_to(&question);
-    return question.status ? NULL : first_line(answer);
+    const char *answer = ASK_OTHER(hop, "id", "-un");
+    return answer ? first_line(answer) : NULL;
 }
 
 /* The queue is asked last, so that it knows the job of each file that was no longer locked. */
-void private_clean_up(const char *path, const char *(*ask_queue)(void))
+void private_clean_up(const struct hop *hop, const char *path, queue_asker *ask_queue)
 {
     struct words idle = {0};
     DIR *folder = opendir(folder_of(path));
@@ -139,7 +137,7 @@ void private_clean_up(const char *path, const char *(*ask_queue)(void))
             words_add(&idle, format("%s", entry->d_name));
         close(fd);
     }
-    const char *queued = idle.count && ask_queue ? ask_queue() : "";
+    const char *queued = idle.count && ask_queue ? ask_queue(hop) : "";
     for (size_t i = 0; folder && queued && i < idle.count; i++)
         if (!strstr(queued, idle.at[i]))
             unlinkat(dirfd(folder), idle.at[i], 0);

@@ -5,7 +5,10 @@
 #ifndef ENVPROP_PRIVATE_H
 #define ENVPROP_PRIVATE_H
 
-#include "helper/step/hop.h"
+#include "helper/bridges/ask.h"
+
+/* A text that names the private file of each queued job; NULL if the queue does not answer. */
+typedef const char *queue_asker(const struct hop *hop);
 
 /* A new file's path, in the folder for that queue. NULL if the user has no home. */
 const char *private_path(const struct hop *hop, const char *queue);
@@ -16,9 +19,9 @@ bool private_write(const char *path, const struct words *entries);
 void hide_secrets(const struct hop *hop, const struct words *hidden, struct words *own,
                   const char **path);
 /* For asking a queue. $USER may be anyone's. NULL if the account has none. */
-const char *account_name(const struct words *env);
+const char *account_name(const struct hop *hop);
 /* Removes the files beside path that nobody is submitting, and that the text from ask_queue does
- * not name. That returns NULL if the queue does not answer. Without ask_queue, no job is queued. */
-void private_clean_up(const char *path, const char *(*ask_queue)(void));
+ * not name.  Without ask_queue, no job is queued. */
+void private_clean_up(const struct hop *hop, const char *path, queue_asker *ask_queue);
 
 #endif

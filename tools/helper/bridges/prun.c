@@ -57,7 +57,7 @@ static bool read_call(struct crossing *crossing)
             words_add(&crossing->assigned, *it);
     }
     FOR_EACH_VARIABLE(it, &hop->view) {
-        if (it->remembered && variable_is_kept(it, false))
+        if (it->remembered && variable_is_kept(it, REACH_JOB))
             words_add(&sent, name_of_entry(it->name));
         else if (it->is_replaced && !it->remembered) /* the daemons may have it */
             words_add(&crossing->extra, name_of_entry(it->name));

@@ -32,7 +32,7 @@ static size_t scan_long(const struct syntax *syntax, const char *const words[],
     enum option_form form =
         name && set_has(syntax->with_value, span_of(name)) ? FORM_WITH_VALUE : FORM_SWITCH;
     if (!name && may_take_next)
-        form = options->ask ? options->ask(words[0]) : FORM_UNKNOWN;
+        form = options->ask ? options->ask(options->question, words[0]) : FORM_UNKNOWN;
     if (form == FORM_UNKNOWN)
         options->unknown = words[0];
     bool takes_next = may_take_next && form == FORM_WITH_VALUE;
@@ -99,10 +99,11 @@ struct syntax syntax_from_help(const char *help)
                            false};
 }
 
-enum option_form form_by_asking(struct question *question)
+enum option_form form_by_asking(struct question question, const char *option)
 {
-    question->with_errors = true;
-    const char *answer = answer_to(question);
+    question.argv = words_from(words_vector(&question.argv));
+    words_add(&question.argv, option);
+    const char *answer = ask_anyhow(question);
     return strstr(answer, "needs an argument: ") ? FORM_WITH_VALUE
            : strstr(answer, "unknown flag: ")    ? FORM_UNKNOWN
                                                  : FORM_SWITCH;

@@ -3,7 +3,7 @@
 #define ENVPROP_SCANNER_H
 
 #include "base/glob.h"
-#include "common/io.h"
+#include "helper/bridges/ask.h"
 
 enum option_form {
     FORM_UNKNOWN,
@@ -11,8 +11,8 @@ enum option_form {
     FORM_WITH_VALUE,
 };
 
-/* Asks the real program about a long option. */
-typedef enum option_form option_asker(const char *option);
+/* Asks the real program about a long option. question lacks only that. */
+typedef enum option_form option_asker(struct question question, const char *option);
 
 struct syntax {
     glob_set with_value, without_value; /* long options; the latter take one only after "=" */
@@ -22,9 +22,10 @@ struct syntax {
 };
 
 struct options {
-    struct words found;  /* NAME=VALUE, or NAME for a switch, by full name or letter, in order */
-    option_asker *ask;   /* about those that the syntax lacks; may be NULL */
-    const char *unknown; /* an option that may or may not take the next word */
+    struct words found; /* NAME=VALUE, or NAME for a switch, by full name or letter, in order */
+    struct question question; /* for ask */
+    option_asker *ask;        /* about those that the syntax lacks; may be NULL */
+    const char *unknown;      /* an option that may or may not take the next word */
 };
 
 /* Reads the word with a dash at words[0]. Returns the number of words that it takes up. */
@@ -37,7 +38,7 @@ size_t operand_at(const struct words *argv, size_t place);
 /* From lines such as "  -e, --env VALUE   text" and "  --nodes=N". */
 struct syntax syntax_from_help(const char *help);
 /* For a program in Go, called with one option and no operand: it starts nothing, and says why. */
-enum option_form form_by_asking(struct question *question);
+option_asker form_by_asking;
 /* The value of the last such option, "" for a switch, or NULL. */
 const char *option_value(const struct options *options, const char *name);
 

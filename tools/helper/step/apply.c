@@ -3,10 +3,10 @@
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "common/replan.h"
 #include "common/wrapper.h"
 #include "helper/step/fill.h"
 #include "helper/step/root.h"
-#include "helper/step/set_from.h"
 #include "helper/step/setup.h"
 #include "helper/step/undo.h"
 #include "plan/fight.h"
@@ -34,13 +34,6 @@ static void unset_matching(struct pass *pass, const struct rule *rule, bool only
     }
 }
 
-static bool keeps(const struct rule *rule, const struct variable *variable)
-{
-    return variable_is_the_users(variable) &&
-           glob_match(span_of(rule->text), variable_name(variable)) &&
-           !(rule->is_glob && name_is_local(variable_name(variable)));
-}
-
 /* Above the selected processes nothing keeps these names, so their values travel under others. */
 static void set_values_aside(struct pass *pass)
 {
@@ -50,7 +43,7 @@ static void set_values_aside(struct pass *pass)
             continue;
         FOR_EACH_VARIABLE(it, view) {
             const char *entry = pass->edit.entries[it - view->variables];
-            if (entry && keeps(&view->plan.rules[i], it))
+            if (entry && rule_keeps(&view->plan.rules[i], variable_name(it)))
                 words_add(&pass->aside, format(ASIDE_PREFIX "%s", entry));
         }
     }
@@ -61,7 +54,8 @@ static void bring_back_lost(struct pass *pass, const struct rule *rule)
     const struct view *view = pass->edit.view;
     FOR_EACH_VARIABLE(it, view) {
         size_t index = (size_t)(it - view->variables);
-        if (pass->edit.entries[index] || pass->touched[index] || !keeps(rule, it))
+        if (pass->edit.entries[index] || pass->touched[index] ||
+            !rule_keeps(rule, variable_name(it)))
             continue;
         const char *name = name_of_entry(it->name),
                    *value = envp_value(pass->edit.envp, format(ASIDE_PREFIX "%s", name));
@@ -194,4 +188,44 @@ struct outcome rules_apply(struct hop *hop)
         if (marks[family])
             hop->decision.next.marks[family] = marks[family];
     return pass.outcome;
+}
+
+#define BLANK "=-"
+
+static bool is_blank(const struct rule *rule)
+{
+    return text_equal(rule->text + entry_name(rule->text).size, BLANK);
+}
+
+static const char *as_decoded(const struct rule *rule, char *kind, const char *text)
+{
+    if (!rule || !is_blank(rule))
+        return text;
+    *kind = rule->kind;
+    return format("%c%s", text[0], rule->text);
+}
+
+/* A rule stays, since the log counts rules by their places. */
+void forget_futile_values(struct hop *hop)
+{
+    const struct plan *plan = &hop->view.plan;
+    bool has_any = false;
+    FOR_EACH_RULE(rule, plan) {
+        if (!rule_loses_its_value(&hop->view, rule))
+            continue;
+        const char *name = name_of_entry(rule->text);
+        uint32_t index = (uint32_t)(rule - plan->rules);
+        env_set(&hop->env, format(ASIDE_PREFIX "%s", name), NULL);
+        env_set(&hop->env, format(ASIDE_PREFIX "%u_%s", index, name), NULL);
+        if (rule->kind == ITEM_KEEP || rule->kind == ITEM_UNSET)
+            continue;
+        log_forget(&hop->log, index);
+        rule->kind = (char)(rule_sets(rule) ? ITEM_SET : rule->kind);
+        rule->text = format("%s" BLANK, name);
+        rule->applied = rule->scope == SCOPE_JOB ? rule->text : NULL;
+        has_any = true;
+    }
+    if (has_any)
+        env_set(&hop->env, PLAN_VARIABLE,
+                replan(plan, env_get(&hop->env, PLAN_VARIABLE), as_decoded));
 }

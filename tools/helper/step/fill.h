@@ -1,4 +1,4 @@
-/* The values of placeholders for the program that is about to start. */
+/* The values that are made for the program about to start: placeholders and --set-from. */
 #ifndef ENVPROP_FILL_H
 #define ENVPROP_FILL_H
 
@@ -13,5 +13,9 @@ const char *values_fill(struct hop *hop, const struct edit *edit, struct rule *r
 
 /* One line for all optional rules that have had no value. */
 void values_tell_of_missing(struct hop *hop);
+
+/* Runs words with the variables that edit has so far. Returns the rule's NAME=VALUE, or stops. */
+const char *probe_entry(struct hop *hop, const struct edit *edit, struct rule *rule,
+                        const struct words *words);
 
 #endif

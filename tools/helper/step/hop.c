@@ -3,6 +3,70 @@
 #include "base/names.h"
 #include "common/describe.h"
 #include "common/memory.h"
+#include "plan/ranks.h"
+
+struct log log_decode(struct span bytes)
+{
+    struct log log = {.items = allocate(0)};
+    struct log_item item;
+    while (items_next(&bytes, &item.kind, &item.text)) {
+        text_take_number(&item.text, &item.rule);
+        log_add(&log, item.kind, item.rule, item.text + 1);
+    }
+    return log;
+}
+
+void log_add(struct log *log, char kind, uint32_t rule, const char *text)
+{
+    struct log_item item = {kind, rule, text};
+    APPEND(log->items, log->count, item);
+}
+
+struct span log_encode(const struct log *log)
+{
+    struct arena *arena = shared_arena();
+    size_t start = arena->used;
+    for (const struct log_item *item = log->items; item < log->items + log->count; item++)
+        if (item->kind)
+            items_put(arena, item->kind, format("%u %s", item->rule, item->text));
+    check_arena();
+    return (struct span){arena->base + start, arena->used - start};
+}
+
+void log_forget(struct log *log, uint32_t rule)
+{
+    for (struct log_item *item = log->items; item < log->items + log->count; item++)
+        if (item->rule == rule && !log_kind_is_fact(item->kind))
+            item->kind = 0;
+}
+
+const char *log_fact(const struct log *log, char kind)
+{
+    for (size_t i = 0; i < log->count; i++)
+        if (log->items[i].kind == kind)
+            return log->items[i].text;
+    return NULL;
+}
+
+bool log_kind_is_fact(char kind)
+{
+    return kind == LOG_JOB || kind == LOG_ALLOCATION || kind == LOG_LAUNCH || kind == LOG_ROOT;
+}
+
+void log_forget_fact(struct log *log, char kind)
+{
+    for (size_t i = 0; i < log->count; i++)
+        if (log->items[i].kind == kind)
+            log->items[i].kind = 0;
+}
+
+void log_note_fact(struct log *log, char kind, const char *text)
+{
+    if (!text)
+        return;
+    log_forget_fact(log, kind);
+    log_add(log, kind, 0, text);
+}
 
 void hop_decode(struct hop *hop)
 {
@@ -43,7 +107,15 @@ void hop_note_secret(struct hop *hop, struct rule *rule)
 
 void stop_rank(const struct hop *hop, const struct rule *rule, const char *fault)
 {
-    bool is_slurm_task = hop->decision.next.identity.family == FAMILY_SLURM;
+    int32_t family = hop->decision.next.identity.family;
+    const char *advice = family < 0 ? NULL : family_variables(&hop->view.plan, family).stop_advice;
     fail("%s: %s: %s%s", hop_label(hop), describe_rule(&hop->view.plan, rule), fault,
-         is_slurm_task ? " (srun -K ends the other ranks when one stops)" : "");
+         advice ? format(" (%s)", advice) : "");
+}
+
+struct words env_without_chain(const struct words *env)
+{
+    char *const *result = envp_without_chain(shared_arena(), words_vector(env));
+    check_arena();
+    return words_from(result);
 }

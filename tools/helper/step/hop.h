@@ -3,8 +3,32 @@
 #define ENVPROP_HOP_H
 
 #include "common/words.h"
-#include "helper/step/log.h"
 #include "plan/edit.h"
+#include "plan/state.h"
+
+struct log_item {
+    char kind; /* 0 once it is removed */
+    uint32_t rule;
+    const char *text;
+};
+
+struct log {
+    struct log_item *items;
+    size_t count;
+};
+
+struct log log_decode(struct span bytes);
+struct span log_encode(const struct log *log);
+void log_add(struct log *log, char kind, uint32_t rule, const char *text);
+
+void log_forget(struct log *log, uint32_t rule);
+
+/* Facts about the job, which outlast the variables that told them. NULL if unknown. */
+const char *log_fact(const struct log *log, char kind);
+bool log_kind_is_fact(char kind);
+void log_forget_fact(struct log *log, char kind);
+/* Does nothing if text is NULL. */
+void log_note_fact(struct log *log, char kind, const char *text);
 
 /* The plan and the state are decoded once. From then on the state is decision.next and log. */
 struct hop {
@@ -13,7 +37,7 @@ struct hop {
     struct words argv;
     struct words env;
     bool is_command; /* envprop-run's COMMAND */
-    bool is_slurm_task;
+
     const char *container_status; /* only in a container: how it ends without a command, or "0" */
     bool is_login_shell;          /* that has arrived, with all else done */
     int32_t task_pid;             /* in a prolog, the task that it prepares; else 0 */
@@ -24,6 +48,8 @@ struct hop {
     struct words left_names, left_causes; /* of optional rules, until they are told */
     struct words limits;                  /* NAME=VALUE */
     int output;                           /* a descriptor, or 0 for none */
+    /* Where the program is not to be found as by execvp. It ends the process if there is none. */
+    const char *(*find_program)(struct hop *hop);
     /* In place of an exec, for a bridge that has to stay. It does not return. */
     void (*run)(const struct hop *hop);
 };
@@ -40,5 +66,7 @@ const char *hop_label(const struct hop *hop);
 void hop_note_secret(struct hop *hop, struct rule *rule);
 /* Ends this rank, naming it and the rule. */
 _Noreturn void stop_rank(const struct hop *hop, const struct rule *rule, const char *fault);
+/* For a program that has no use for the library. */
+struct words env_without_chain(const struct words *env);
 
 #endif

@@ -8,9 +8,33 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/shellcode.h"
-#include "helper/step/all.h"
 #include "helper/step/recording.h"
 #include "launchers/login.h"
+#include "plan/edit.h"
+
+struct words names_unset_by_job(const struct view *view)
+{
+    const char *seen = view->plan.canary ? view->variables[VARIABLE_SEEN].remembered : NULL;
+    struct words names = words_split(seen ? entry_value(seen) : NULL, SEEN_SEPARATOR), unset = {0};
+    for (char *const *it = words_vector(&names); *it; it++) {
+        int32_t index = view_find(view, span_of(*it));
+        if (index < 0 || !view->variables[index].remembered)
+            words_add(&unset, *it);
+    }
+    return unset;
+}
+
+const char *seen_with_names(const char *seen, const struct words *entries)
+{
+    struct span *names = allocate(entries->count * sizeof *names);
+    size_t count = 0;
+    for (char *const *it = words_vector(entries); *it; it++) {
+        struct span name = entry_name(*it);
+        if (!name_is_reserved(name) && !name_is_local(name) && !span_is(name, PRELOAD_VARIABLE))
+            names[count++] = name;
+    }
+    return seen_with(shared_arena(), format(SEEN_VARIABLE "=%s", seen ? seen : ""), names, count);
+}
 
 #define SAVED_PREFIX "ENVPROP_LOGIN_"
 
@@ -43,13 +67,14 @@ static struct words values_to_save(const struct hop *hop)
     struct words saved = names_unset_by_job(view);
     FOR_EACH_VARIABLE(it, view)
         if (it->remembered &&
-            variable_is_kept(it, hop->decision.next.role == ROLE_RANK && it->keep != KEEP_BY_ALL))
+            variable_is_kept(it, hop->decision.next.role == ROLE_RANK ? REACH_RANK_ELSEWHERE
+                                                                      : REACH_JOB))
             words_add(&saved, it->remembered);
     FOR_EACH_RULE(it, &view->plan) {
         if (!rule_adds_to_list(it) || !rule_verdict(&view->plan, it, &hop->decision).holds)
             continue;
         int32_t index = view_find(view, entry_name(it->text));
-        if (index != VARIABLE_PRELOAD && !variable_is_kept(&view->variables[index], false))
+        if (index != VARIABLE_PRELOAD && !variable_is_kept(&view->variables[index], REACH_JOB))
             words_add(&saved, format("%c%s", it->kind == ITEM_PREPEND ? SAVED_FIRST : SAVED_LAST,
                                      it->applied));
     }

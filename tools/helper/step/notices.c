@@ -12,8 +12,7 @@ static const char *kept_names(const struct view *view, const struct words *given
     struct words names = {0};
     FOR_EACH_VARIABLE(variable, view) {
         const char *name = name_of_entry(variable->name);
-        if (variable_is_the_users(variable) && variable->remembered &&
-            variable_is_kept(variable, false) && !words_have(given, name))
+        if (variable_travels(variable) && !words_have(given, name))
             words_add(&names, name);
     }
     return names.count ? format("kept %s", words_join(&names, ",")) : NULL;

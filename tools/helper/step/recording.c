@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/replan.h"
 #include "common/wrapper.h"
-#include "record/conditions.h"
+#include "record/record.h"
 #include "record/tracefile.h"
 
 /* Global, because an exit from anywhere must still write it. */

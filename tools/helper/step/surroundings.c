@@ -9,46 +9,52 @@
 
 #define MAX_JOB_AD_SIZE ((size_t)1 << 20)
 
-static void refuse_disagreement(const struct hop *hop)
+/* Two MPIs, either of which may be the inner one. */
+static void refuse_disagreement(const struct hop *hop, uint32_t families)
 {
     const struct plan *plan = &hop->view.plan;
-    struct identity first =
-        families_identify(plan, FAMILY_BIT(FAMILY_OPEN_MPI), words_vector(&hop->env));
-    struct identity second =
-        families_identify(plan, FAMILY_BIT(FAMILY_HYDRA), words_vector(&hop->env));
-    if (first.rank != second.rank || first.size != second.size ||
-        first.local_rank != second.local_rank)
-        fail(
-            "two MPIs disagree: OMPI_COMM_WORLD_RANK makes this rank %d of %d, PMI_RANK rank %d of "
-            "%d; name the inner launcher's variable with --rank-env",
-            first.rank, first.size, second.rank, second.size);
+    struct identity first = {.family = -1};
+    for (int family = 0; family < FAMILY_COUNT; family++) {
+        struct rank_variables ranks = family_variables(plan, family);
+        if (!(families & FAMILY_BIT(family)) || !ranks.size || !ranks.repeats)
+            continue;
+        struct identity it = families_identify(plan, FAMILY_BIT(family), words_vector(&hop->env));
+        if (first.family >= 0 &&
+            (first.rank != it.rank || first.size != it.size || first.local_rank != it.local_rank))
+            fail("two MPIs disagree: %s makes this rank %d of %d, %s rank %d of %d; name the inner "
+                 "launcher's variable with --rank-env",
+                 family_variables(plan, first.family).rank, first.rank, first.size, ranks.rank,
+                 it.rank, it.size);
+        first = it;
+    }
 }
 
 void surroundings_find_innermost(struct hop *hop)
 {
-    uint32_t marks[FAMILY_COUNT], *seen = hop->view.state.marks;
+    uint32_t marks[FAMILY_COUNT], outer = 0, inner = 0, earlier = 0, imitated = 0;
     families_mark(&hop->view.plan, words_vector(&hop->env), marks);
-    /* Other launchers set PMI_RANK too, but only Hydra sets this. */
-    bool in_hydra =
-        (marks[FAMILY_HYDRA] || marks[FAMILY_HYDRA_PORT]) && env_get(&hop->env, "MPI_LOCALRANKID");
-    bool in_mpi = in_hydra || marks[FAMILY_OPEN_MPI] || marks[FAMILY_MVAPICH2];
-    bool is_task =
-        marks[FAMILY_SLURM] && text_to_index(env_get(&hop->env, "SLURM_TASK_PID")) == getpid();
-    bool in_interactive_step = env_get(&hop->env, "SLURM_PTY_PORT") && !is_task;
-
-    if (is_task)
-        seen[FAMILY_TORCH] = marks[FAMILY_TORCH];
-    else if (in_mpi || marks[FAMILY_FLUX] || in_interactive_step)
-        seen[FAMILY_SLURM] = marks[FAMILY_SLURM];
-    if (in_interactive_step && !in_mpi) { /* what Slurm's MPI plugins have set */
-        seen[FAMILY_HYDRA] = marks[FAMILY_HYDRA];
-        seen[FAMILY_PMIX] = marks[FAMILY_PMIX];
+    bool is_settled = marks[FAMILY_CUSTOM];
+    for (const struct launcher *it = launchers; it->kind; it++) {
+        const struct rank_variables *ranks = &it->ranks;
+        uint32_t own = ranks->rank && marks[ranks->family] ? FAMILY_BIT(ranks->family) : 0;
+        if (own && text_to_index(env_get(&hop->env, ranks->task_pid)) == getpid()) {
+            outer = earlier, inner = 0;
+            break;
+        }
+        if (env_get(&hop->env, ranks->shell_sign))
+            outer |= own, imitated |= ranks->imitates;
+        if (own && ranks->runs_inside && (!ranks->proof || env_get(&hop->env, ranks->proof)))
+            outer |= ranks->runs_inside, inner |= own, imitated &= ranks->repeats ? 0 : ~0U;
+        is_settled |= own && it->is_on_each_host;
+        earlier |= own;
     }
-    if (in_hydra && marks[FAMILY_HYDRA] && marks[FAMILY_OPEN_MPI] && !is_task &&
-        !marks[FAMILY_CUSTOM] && !marks[FAMILY_TORCH] &&
+    for (int family = 0; family < FAMILY_COUNT; family++)
+        if ((outer | imitated) & FAMILY_BIT(family))
+            hop->view.state.marks[family] = marks[family];
+    if (!is_settled &&
         decide(&hop->view.plan, &hop->view.state, hop->name, words_vector(&hop->argv), NULL)
                 .launcher->kind != PROGRAM_LAUNCHER)
-        refuse_disagreement(hop);
+        refuse_disagreement(hop, inner);
 }
 
 static long number_in_ad(const char *ad, const char *attribute)

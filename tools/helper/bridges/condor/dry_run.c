@@ -9,6 +9,70 @@
 #include "common/memory.h"
 #include "helper/bridges/driver.h"
 
+/* A ClassAd string, after its opening quote. */
+static const char *unescaped(const char *text)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (; *text && *text != '"'; text++) {
+        if (*text != '\\' || !text[1]) {
+            fputc(*text, out);
+        } else if (strspn(++text, "01234567") >= 3) {
+            fputc((text[0] - '0') << 6 | (text[1] - '0') << 3 | (text[2] - '0'), out);
+            text += 2;
+        } else {
+            const char *letters = "abfnrtv", *letter = strchr(letters, *text);
+            fputc(letter ? "\a\b\f\n\r\t\v"[letter - letters] : *text, out);
+        }
+    }
+    return writer_close(&writer);
+}
+
+/* Blanks separate, single quotes group, and two of them within quotes are one. */
+static struct words split_quoted(const char *text)
+{
+    struct words entries = {0};
+    while (*(text += strspn(text, " "))) {
+        struct writer writer;
+        FILE *out = writer_open(&writer);
+        for (bool is_quoted = false; *text && (is_quoted || *text != ' '); text++) {
+            if (*text != '\'' || (is_quoted && text[1] == '\'' && ++text))
+                fputc(*text, out);
+            else
+                is_quoted = !is_quoted;
+        }
+        words_add(&entries, writer_close(&writer));
+    }
+    return entries;
+}
+
+/* A later job's lines are only those that differ from the first one's. */
+struct ads ads_parse(const char *output)
+{
+    struct ads ads = {0};
+    struct words lines = words_split(output, "\n"), none = {0};
+    for (char *const *line = words_vector(&lines); *line; line++) {
+        const char *quoted = text_after(*line, "Environment=\""),
+                   *old = text_after(*line, "Env=\"");
+        if (text_after(*line, "ProcId=") && ads.job_count++ && !ads.environment_count)
+            APPEND(ads.environments, ads.environment_count, none);
+        if (quoted || old)
+            APPEND(ads.environments, ads.environment_count,
+                   quoted ? split_quoted(unescaped(quoted)) : words_split(unescaped(old), ";"));
+        else if (is_identifier(entry_name(*line)))
+            words_add(&ads.lines, *line);
+    }
+    if (!ads.environment_count)
+        APPEND(ads.environments, ads.environment_count, none);
+    return ads;
+}
+
+const char *ads_attribute(const struct ads *ads, const char *name)
+{
+    const char *value = env_get(&ads->lines, name);
+    return !value ? "" : *value == '"' ? unescaped(value + 1) : value;
+}
+
 #define MAX_SUBMIT_FILE_SIZE ((size_t)256 << 20)
 
 #define NO_LIBRARY "/dev/null/envprop-dry-run"
@@ -55,20 +119,15 @@ const char *probe_begin(const struct hop *hop)
         if (!(taken = read_destination(word, hop->argv.at[i + 1])))
             words_add(&arguments, word);
     }
-    /* Without a file, a dry run wants its input named. Whether it reads that shows in how far it
-     * gets. */
-    struct words env = env_without_chain(&hop->env);
-    struct question question = {hop->path, .env = env, .with_errors = true};
-    WORDS_ADD(&question.argv, hop->argv.at[0], "-dry-run", "-");
+    /* Without a file, a dry run wants its input named.  */
+    struct question question = QUESTION(hop, "-dry-run", "-"),
+                    named = QUESTION(hop, "-dry-run", "-", "-");
     words_add_all(&question.argv, words_vector(&arguments));
-    question.input = input = memory_file(span_of("\n"));
-    if (strstr(answer_to(&question), "No submit filename")) {
+    words_add_all(&named.argv, words_vector(&arguments));
+    bool reads = reads_input(&question);
+    if (!reads && question.status && (reads = reads_input(&named)))
         words_insert(&arguments, 0, "-");
-        probe(&env, &(struct words){0});
-    }
-    bool reads_input = lseek(input, 0, SEEK_CUR) > 0;
-    close(input);
-    input = reads_input ? memory_file(peek_file("/dev/stdin", MAX_SUBMIT_FILE_SIZE)) : 0;
+    input = reads ? memory_file(peek_file("/dev/stdin", MAX_SUBMIT_FILE_SIZE)) : 0;
     return NULL;
 }
 
@@ -96,8 +155,8 @@ struct ads probe(const struct words *env, const struct words *more)
     words_add_all(&question.argv, words_vector(more));
     if (input)
         lseek(input, 0, SEEK_SET);
-    const char *answer = answer_to(&question);
-    return ads_parse(question.status ? "" : replaced(answer, NO_LIBRARY, library));
+    const char *answer = ask(question);
+    return ads_parse(answer ? replaced(answer, NO_LIBRARY, library) : "");
 }
 
 const char *probe_queue_name(void)
@@ -108,14 +167,10 @@ const char *probe_queue_name(void)
     return format("%s %s %s", host, settings ? settings : "", words_join(&queue, " "));
 }
 
-const char *probe_queue(void)
+const char *probe_queue(const struct hop *hop)
 {
-    const char *program =
-        format("%.*scondor_q", (int)(text_base_name(call->path) - call->path), call->path);
-    struct question question = {program, .env = env_without_chain(&call->env)};
-    words_add(&question.argv, "condor_q");
-    words_add_all(&question.argv, words_vector(&queue));
-    WORDS_ADD(&question.argv, "-af", "Environment", "Env");
-    const char *answer = answer_to(&question);
-    return question.status ? NULL : answer;
+    struct words words = {0};
+    WORDS_ADD(&words, beside_program(hop, "condor_q"), "-af", "Environment", "Env");
+    words_insert_all(&words, 1, &queue);
+    return ask_other(hop, words.at);
 }

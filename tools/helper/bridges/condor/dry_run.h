@@ -2,8 +2,19 @@
 #ifndef ENVPROP_DRY_RUN_H
 #define ENVPROP_DRY_RUN_H
 
-#include "helper/bridges/condor/ads.h"
+#include "common/words.h"
 #include "helper/step/hop.h"
+
+struct ads {
+    size_t job_count;
+    struct words *environments; /* those that differ; NAME=VALUE */
+    size_t environment_count;
+    struct words lines; /* all other attributes, as NAME=VALUE */
+};
+
+struct ads ads_parse(const char *output);
+/* The first job's, without its quotes; empty if it has none. */
+const char *ads_attribute(const struct ads *ads, const char *name);
 
 /* Reads the call, and keeps its input for the real one. Returns why it cannot be tried, "" if it
  * queues nothing, or else NULL. */
@@ -13,6 +24,6 @@ struct ads probe(const struct words *env, const struct words *more);
 /* A text that differs for each queue. */
 const char *probe_queue_name(void);
 /* The variables of the user's queued jobs, or NULL. */
-const char *probe_queue(void);
+const char *probe_queue(const struct hop *hop);
 
 #endif

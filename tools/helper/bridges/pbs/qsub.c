@@ -10,31 +10,23 @@
 
 static const char *const set_by_scheduler[] = {"PBS_*", "NCPUS", "ENVIRONMENT", NULL};
 static struct pbs_call call;
-static struct words typed_env;
 
-static const char *ask(struct words argv)
+static const char *ask_queue(const struct hop *hop)
 {
-    struct question question = {argv.at[0], argv, typed_env, .status = 0};
-    const char *answer = answer_to(&question);
-    return question.status ? NULL : answer;
-}
-
-static const char *ask_queue(void)
-{
-    const char *user = account_name(&typed_env);
-    const char *ids = user ? ask(words_split(format("qselect -u %s", user), " ")) : NULL;
-    return ids && *ids ? ask(words_split(format("qstat -f -w %s", ids), " \n")) : ids;
+    const char *user = account_name(hop),
+               *ids = user ? ASK_OTHER(hop, "qselect", "-u", user) : NULL;
+    return ids && *ids ? ask_other(hop, words_split(format("qstat -f -w %s", ids), " \n").at) : ids;
 }
 
 /* Another server's queue is not asked, so the files of its jobs stay. */
 static void choose_private_file(struct crossing *crossing)
 {
     bool is_elsewhere = call.queue && text_has(call.queue, '@');
-    const char *server = is_elsewhere ? NULL : ask(words_split("qstat -B -f", " "));
+    const char *server = is_elsewhere ? NULL : ASK_OTHER(crossing->hop, "qstat", "-B", "-f");
     crossing->private_file =
         private_path(crossing->hop, format("pbs %s", first_line(server ? server : "")));
     if (crossing->private_file && server)
-        private_clean_up(crossing->private_file, ask_queue);
+        private_clean_up(crossing->hop, crossing->private_file, ask_queue);
 }
 
 /* The node gives the job these, whatever its list has. */
@@ -99,7 +91,7 @@ static void read_items(struct crossing *crossing)
 
 static bool read_call(struct crossing *crossing)
 {
-    typed_env = env_without_chain(&crossing->hop->env);
+
     call = pbs_call_read(crossing->hop);
     if (call.doubt || call.submits_nothing)
         return run_as_typed(crossing, call.submits_nothing ? NULL : call.doubt);

@@ -8,7 +8,6 @@
 
 #include "common/io.h"
 #include "common/memory.h"
-#include "common/stay.h"
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"
@@ -70,7 +69,7 @@ static bool read_call(struct crossing *crossing)
     if (!file)
         return run_as_typed(crossing, "HOME is not set, and the values need a private file");
     crossing->own_names = set_by_node;
-    private_clean_up(file, NULL);
+    private_clean_up(crossing->hop, file, NULL);
     return true;
 }
 

@@ -62,7 +62,7 @@ static void print_lines(const struct hop *hop)
             exit(0);
         words_add(&lines, format("export %s\n", *it));
     }
-    exit(!write_all(STDOUT_FILENO, span_of(words_join(&lines, ""))));
+    print_and_exit(words_join(&lines, ""));
 }
 
 void prolog_run(struct hop *hop, const char *name, const char *path, char *const argv[])

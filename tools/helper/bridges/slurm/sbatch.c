@@ -71,9 +71,7 @@ static bool export_is(const char *keyword)
 /* Before 23.02.3 it was a variable's name, and so like NONE. */
 static bool knows_nil(void)
 {
-    struct words argv = {0}, env = env_without_chain(&job.hop->env);
-    WORDS_ADD(&argv, "sbatch", "--version");
-    const char *version = output_of(job.hop->path, &argv, &env);
+    const char *version = ask_anyhow(QUESTION(job.hop, "--version"));
     return strverscmp(version + strcspn(version, "0123456789"), "23.02.3") >= 0;
 }
 
@@ -125,8 +123,7 @@ static bool read_call(struct crossing *crossing)
         crossing->far_side = FAR_SCRIPT;
         return false;
     }
-    struct words env = env_without_chain(&hop->env);
-    slurm_ask_of(hop->path, &env);
+    slurm_ask_of(hop);
     job.line = slurm_read_section(SLURM_SBATCH, &hop->argv, &next);
     job.rest = words_from(words_vector(&hop->argv) + (next - 1));
     if (slurm_starts_nothing(&job.line)) {

@@ -43,20 +43,20 @@ static const struct syntax syntaxes[] = {
                       "ABCDFGJLMNSabcdeimnopqtwx", "k", .abbreviates = true},
 };
 
-static struct question question;
+static const struct hop *asked;
 
-void slurm_ask_of(const char *path, const struct words *env)
+void slurm_ask_of(const struct hop *hop)
 {
-    question = (struct question){path, .env = *env, .with_errors = true};
-    env_set(&question.env, "LC_ALL", "C");
+    asked = hop;
 }
 
 /* It starts nothing either way: a switch leaves --usage to act, and any other --version. */
-static enum option_form ask(const char *option)
+static enum option_form form_of(struct question question, const char *option)
 {
-    question.argv = (struct words){0};
-    WORDS_ADD(&question.argv, question.program, option, "--usage", "--version");
-    const char *answer = question.program ? answer_to(&question) : "";
+    question.argv = words_from(words_vector(&question.argv));
+    WORDS_ADD(&question.argv, option, "--usage", "--version");
+    env_set(&question.env, "LC_ALL", "C");
+    const char *answer = ask_anyhow(question);
     if (!*answer || strstr(answer, "unrecognized option") || strstr(answer, "is ambiguous"))
         return FORM_UNKNOWN;
     return strstr(answer, "Usage: ") ? FORM_SWITCH : FORM_WITH_VALUE;
@@ -65,7 +65,9 @@ static enum option_form ask(const char *option)
 struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
                                         size_t *next)
 {
-    struct slurm_section section = {.scanned.ask = ask};
+    struct slurm_section section = {0};
+    if (asked)
+        section.scanned = (struct options){.question = QUESTION(asked, NULL), form_of};
     while (*next < argv->count && argv->at[*next][0] == '-' && argv->at[*next][1] &&
            !section.ends_with_dashes) {
         const char *const *words = argv->at + *next;

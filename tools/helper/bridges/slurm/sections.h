@@ -18,7 +18,7 @@ struct slurm_section {
 };
 
 /* The program that is asked about the options that envprop does not know. */
-void slurm_ask_of(const char *path, const struct words *env);
+void slurm_ask_of(const struct hop *hop);
 /* Reads from argv->at[*next] and moves *next past the section and its ":". */
 struct slurm_section slurm_read_section(enum slurm_command command, const struct words *argv,
                                         size_t *next);

@@ -173,8 +173,7 @@ static void use_prolog(struct crossing *crossing)
 
 static bool read_sections(bool is_idle)
 {
-    struct words env = env_without_chain(&step.hop->env);
-    slurm_ask_of(is_idle ? NULL : step.hop->path, &env);
+    slurm_ask_of(is_idle ? NULL : step.hop);
     for (size_t next = 1; next <= step.hop->argv.count;) {
         struct part part = {.section = slurm_read_section(SLURM_SRUN, &step.hop->argv, &next)};
         if (slurm_starts_nothing(&part.section)) {

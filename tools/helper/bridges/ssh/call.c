@@ -1,5 +1,6 @@
 #include "helper/bridges/ssh/call.h"
 
+#include "common/io.h"
 #include "common/memory.h"
 
 static const struct syntax syntax = {.letters_with_value = "BDEFIJLOPQRSWbceilmopw",
@@ -72,4 +73,30 @@ void ssh_call_spell(const struct ssh_call *call, const char *except, struct word
             WORDS_ADD(argv, format("-%c", *found->at[i]),
                       found->at[i][1] ? entry_value(found->at[i]) : NULL);
     }
+}
+
+struct words ssh_settings(const struct hop *hop, const struct ssh_call *call, const char *command)
+{
+    struct question question = QUESTION(hop, "-G");
+    ssh_call_spell(call, "", &question.argv);
+    if (command && *command == '-')
+        words_add(&question.argv, "--");
+    WORDS_ADD(&question.argv, command);
+    struct words settings = words_split(answer_to(&question), "\n");
+    return *setting(&settings, "hostname") ? settings : (struct words){0};
+}
+
+const char *setting(const struct words *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *rest = text_after(settings->at[i], name);
+        if (rest && *rest == ' ')
+            return rest + 1;
+    }
+    return "";
+}
+
+bool setting_is_on(const struct words *settings, const char *name)
+{
+    return IS_ANY(span_of(setting(settings, name)), "yes", "true", "force");
 }

@@ -1,8 +1,9 @@
-/* An ssh command line, taken apart as OpenSSH does. */
+/* An ssh command line, taken apart as OpenSSH does, and its settings as ssh -G tells them. */
 #ifndef ENVPROP_CALL_H
 #define ENVPROP_CALL_H
 
 #include "helper/bridges/scanner.h"
+#include "helper/step/hop.h"
 
 struct ssh_call {
     struct options options;
@@ -19,5 +20,11 @@ bool ssh_call_has(const struct ssh_call *call, const char *letters);
 bool ssh_call_opens_shell(const struct ssh_call *call);
 /* Adds its options, except those letters, and its destination. */
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);
+
+/* The lines of ssh -G, for that command or NULL. None if the program is not OpenSSH. */
+struct words ssh_settings(const struct hop *hop, const struct ssh_call *call, const char *command);
+/* Empty if ssh did not name it. */
+const char *setting(const struct words *settings, const char *name);
+bool setting_is_on(const struct words *settings, const char *name);
 
 #endif

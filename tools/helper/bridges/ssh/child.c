@@ -3,8 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -146,4 +149,96 @@ void process_keep_only(int fd)
 void process_forget_ssh(void)
 {
     ssh = 0;
+}
+
+/* A login that reads nothing takes what the buffers on the way hold: about 4 MiB. */
+enum {
+    MAX_COPY_SIZE = 32 << 20,
+    BLOCK_SIZE = 65536,
+};
+
+static struct {
+    size_t size;
+    bool has_ended, is_cut;
+    char bytes[MAX_COPY_SIZE];
+} * copy;
+
+/* Returns false once ssh takes no more. */
+static bool pass_block(int to, bool keeps_copy)
+{
+    static char block[BLOCK_SIZE];
+    struct pollfd ends[] = {{to, 0, 0}, {STDIN_FILENO, POLLIN, 0}};
+    if (TEMP_FAILURE_RETRY(poll(ends, 2, -1)) < 0 || ends[0].revents)
+        return false;
+    ssize_t size = read(STDIN_FILENO, block, sizeof block);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return true;
+    if ((copy->has_ended = size <= 0))
+        return false;
+    copy->is_cut |= !keeps_copy || (size_t)size > MAX_COPY_SIZE - copy->size;
+    if (!copy->is_cut) {
+        memcpy(copy->bytes + copy->size, block, (size_t)size);
+        copy->size += (size_t)size;
+    }
+    return process_write(to, (struct span){block, (size_t)size});
+}
+
+pid_t input_pass_on(int to, bool keeps_copy)
+{
+    if (!copy)
+        copy = mmap(NULL, sizeof *copy, PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copy == MAP_FAILED)
+        fail("no memory for ssh's input: %s", strerror(errno));
+    pid_t child = process_fork();
+    if (child)
+        return child;
+    process_keep_only(to);
+    if (process_write(to, (struct span){copy->bytes, copy->size}))
+        while (!copy->has_ended && pass_block(to, keeps_copy))
+            continue;
+    _exit(0);
+}
+
+bool input_is_whole(void)
+{
+    return !copy || !copy->is_cut;
+}
+
+static struct termios callers;
+static bool is_changed;
+
+void terminal_open(int ends[2])
+{
+    if (tcgetattr(STDIN_FILENO, &callers) || openpty(&ends[1], &ends[0], NULL, &callers, NULL))
+        fail("cannot open a terminal for ssh: %s", strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    terminal_copy_size(ends[1]);
+}
+
+bool terminal_follow_modes(int own)
+{
+    struct termios modes;
+    if (!is_changed && !tcgetattr(own, &modes) && modes.c_lflag != callers.c_lflag)
+        is_changed = !tcsetattr(STDIN_FILENO, TCSADRAIN, &modes);
+    return is_changed;
+}
+
+void terminal_copy_size(int own)
+{
+    struct winsize size, old;
+    if (ioctl(STDIN_FILENO, TIOCGWINSZ, &size) || ioctl(own, TIOCGWINSZ, &old) ||
+        (size.ws_row == old.ws_row && size.ws_col == old.ws_col))
+        return;
+    ioctl(own, TIOCSWINSZ, &size);
+    if (ssh)
+        kill(ssh, SIGWINCH);
+}
+
+void terminal_restore(void)
+{
+    if (is_changed)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &callers);
+    is_changed = false;
 }

@@ -1,8 +1,10 @@
-/* The relay stands where ssh stood: to the caller, its signals, descriptors and end are ssh's. */
+/* ssh as the relay's child. To the caller, the relay's signals, input, terminal and end are ssh's.
+ */
 #ifndef ENVPROP_CHILD_H
 #define ENVPROP_CHILD_H
 
 #include <poll.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/words.h"
@@ -24,5 +26,20 @@ bool process_was_signalled(void);
 void process_close_inherited(void);
 /* Closes all but standard input and fd. */
 void process_keep_only(int fd);
+
+/* Passes the caller's input to ssh. It runs in a process of its own, so that unread output never
+ * holds the input up. It first repeats what earlier calls took, and ends when ssh does. */
+pid_t input_pass_on(int to, bool keeps_copy);
+/* Whether all that was passed on can be repeated. */
+bool input_is_whole(void);
+
+/* ssh asks for a remote terminal only if its input is one. So it gets one of its own, like standard
+ * input: ends[0] for ssh, and ends[1] to write to. */
+void terminal_open(int ends[2]);
+/* Copies the modes to standard input if ssh has changed them. Returns whether it has. */
+bool terminal_follow_modes(int own);
+/* Tells ssh if the size has changed. */
+void terminal_copy_size(int own);
+void terminal_restore(void);
 
 #endif

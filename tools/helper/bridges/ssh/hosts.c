@@ -5,10 +5,23 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/hostlist.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/ssh/allocation.h"
-#include "helper/bridges/ssh/settings.h"
+#include "helper/bridges/ssh/call.h"
+
+#define MAX_HOST_FILE_SIZE ((size_t)64 << 20)
+
+bool allocation_has(const char *allocation, const char *host)
+{
+    if (allocation[0] != '/')
+        return host_list_has(allocation, span_of(host));
+    const char *lines = read_file(allocation, MAX_HOST_FILE_SIZE).at;
+    for (struct span line; lines && text_next_word(&lines, "\n", &line);)
+        if (host_matches((struct span){line.at, strcspn(line.at, ", \t\r\n")}, span_of(host)))
+            return true;
+    return false;
+}
 
 static const char *own_domain(const struct hop *hop)
 {
@@ -17,9 +30,7 @@ static const char *own_domain(const struct hop *hop)
     if (strchr(name, '.'))
         return format("%s", strchr(name, '.'));
     /* A static program cannot use the name service itself. */
-    struct words argv = {0};
-    WORDS_ADD(&argv, "hostname", "-d");
-    struct words domain = words_split(output_of("/bin/hostname", &argv, &hop->env), "\n");
+    struct words domain = words_split(ASK_OTHER(hop, "/bin/hostname", "-d"), "\n");
     return domain.count ? format(".%s", domain.at[0]) : NULL;
 }
 

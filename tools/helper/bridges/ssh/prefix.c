@@ -27,7 +27,7 @@ static const char *print_note(const struct prefix *prefix, const char *text)
 }
 
 /* No backslash or "!" may be in these, as the shells differ on them even within single quotes. */
-static const char *ask(const struct prefix *prefix, char dialect)
+static const char *question_code(const struct prefix *prefix, char dialect)
 {
     const char *code = format(TOOLS "t=;if [ -t 0 ];then t=$(stty -g)&&stty raw -echo||exit;fi;%s;"
                                     "{ k=$(timeout --foreground " SECONDS_FOR_KEY
@@ -40,10 +40,10 @@ static const char *ask(const struct prefix *prefix, char dialect)
 const char *prefix_before(const struct prefix *prefix, const char *command)
 {
     const char *reader = "/bin/sh -c '" TOOLS "read n&&printf %b \"$(head -c $n)\"'";
-    const char *for_sh =
-        format("case $- in *r*) %s;; *) %s; " SAVED_FLAGS
-               "=$-; set +xv; eval \"$(%s || echo exit 255)\";; esac",
-               print_note(prefix, format("%c", NOTE_RESTRICTED)), ask(prefix, DIALECT_SH), reader);
+    const char *for_sh = format("case $- in *r*) %s;; *) %s; " SAVED_FLAGS
+                                "=$-; set +xv; eval \"$(%s || echo exit 255)\";; esac",
+                                print_note(prefix, format("%c", NOTE_RESTRICTED)),
+                                question_code(prefix, DIALECT_SH), reader);
     const char *rest = text_after(command, OPEN_MPI_PROFILE);
     /* Each part is valid in all the shells, and its test is false in just one family. They share
      * the command's first line, so that its line numbers stay. But only on a line of its own does
@@ -52,8 +52,9 @@ const char *prefix_before(const struct prefix *prefix, const char *command)
     return format("%stest \"\\\\\" = '\\\\' || eval %s; "
                   "test 'x\\!' != x\\! || %s; test 'x\\!' != x\\! || %s | source /dev/stdin; "
                   "test \\x41 != A || %s; test \\x41 != A || %s | source; true%s%s",
-                  rest ? OPEN_MPI_PROFILE " " : "", shell_quoted(for_sh), ask(prefix, DIALECT_CSH),
-                  reader, ask(prefix, DIALECT_FISH), reader, end, rest ? rest : command);
+                  rest ? OPEN_MPI_PROFILE " " : "", shell_quoted(for_sh),
+                  question_code(prefix, DIALECT_CSH), reader, question_code(prefix, DIALECT_FISH),
+                  reader, end, rest ? rest : command);
 }
 
 const char *prefix_restore(const struct prefix *prefix, const char *modes)

@@ -11,9 +11,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/ssh/child.h"
-#include "helper/bridges/ssh/input.h"
 #include "helper/bridges/ssh/script.h"
-#include "helper/bridges/ssh/terminal.h"
 
 /* Times are in milliseconds. */
 enum {
@@ -192,7 +190,7 @@ static void stop_with_ssh(const struct attempt *it)
 static void watch_ssh(struct attempt *it)
 {
     if (it->ssh && it->relay->has_terminal)
-        terminal_copy_size(it->input[1], it->ssh);
+        terminal_copy_size(it->input[1]);
     if (!it->ssh ||
         waitpid(it->ssh, &it->status, WNOHANG | (it->relay->has_terminal ? WUNTRACED : 0)) <= 0)
         return;

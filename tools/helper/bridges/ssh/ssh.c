@@ -4,10 +4,10 @@
 
 #include "common/memory.h"
 #include "helper/bridges/bridges.h"
+#include "helper/bridges/ssh/call.h"
 #include "helper/bridges/ssh/hosts.h"
 #include "helper/bridges/ssh/relay.h"
 #include "helper/bridges/ssh/script.h"
-#include "helper/bridges/ssh/settings.h"
 #include "helper/step/recording.h"
 
 /* A daemon's input is not waited for, and nobody can type a password for a second call. */
@@ -59,10 +59,10 @@ static bool is_followed(const struct hop *hop)
 {
     const struct state *state = &hop->decision.next;
     if (hop->is_command || is_launchers_call(state) || state->flags & STATE_FOLLOWS_SSH ||
-        plan_lists(&hop->view.plan, ITEM_HOSTS, relay.host))
+        plan_lists(&hop->view.plan, ITEM_HOSTS, span_of(relay.host)))
         return true;
     return settings.count &&
-           (plan_lists(&hop->view.plan, ITEM_HOSTS, setting(&settings, "hostname")) ||
+           (plan_lists(&hop->view.plan, ITEM_HOSTS, span_of(setting(&settings, "hostname"))) ||
             (host_belongs_to_job(hop, relay.host, &settings) && is_own_user(hop)));
 }
 

@@ -1,0 +1,23 @@
+/* Asks the program of a call, or another of its kind, what envprop cannot read from the call. */
+#ifndef ENVPROP_ASK_H
+#define ENVPROP_ASK_H
+
+#include "common/io.h"
+#include "helper/step/hop.h"
+
+/* For the call's own program, with these arguments and outside the chain. */
+struct question question_with(const struct hop *hop, const char *const arguments[]);
+#define QUESTION(hop, ...) question_with(hop, SET(__VA_ARGS__))
+/* The output, or NULL if the program fails. */
+const char *ask(struct question question);
+/* The same for another program, with which words begin. */
+const char *ask_other(const struct hop *hop, const char *const words[]);
+#define ASK_OTHER(hop, ...) ask_other(hop, SET(__VA_ARGS__))
+/* The output and the errors, whatever the status. */
+const char *ask_anyhow(struct question question);
+/* Whether the program reads its standard input, in place of which it gets an empty line. */
+bool reads_input(struct question *question);
+/* The path of another program in the folder of the call's. */
+const char *beside_program(const struct hop *hop, const char *name);
+
+#endif
