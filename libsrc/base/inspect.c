@@ -17,7 +17,7 @@ static bool read_at(long fd, void *to, size_t size, uint64_t offset)
     return SYSTEM_CALL(SYS_pread64, fd, (long)to, (long)size, (long)offset) == (long)size;
 }
 
-static bool gains_privilege(const char *path)
+bool gains_privilege(const char *path)
 {
     struct stat status = {0};
     if (SYSTEM_CALL(SYS_newfstatat, AT_FDCWD, (long)path, (long)&status) < 0)
@@ -26,17 +26,14 @@ static bool gains_privilege(const char *path)
            (status.st_mode & S_ISGID && status.st_gid != SYSTEM_CALL(SYS_getgid, 0));
 }
 
-static enum binary inspect_script(const char *line)
+static struct interpreter interpreter_in(const char *line)
 {
-    struct span word;
-    while (text_next_word(&line, " \t", &word)) {
-        struct span name = span_base_name(word);
-        if (is_shell(name))
-            return BINARY_SHELL_SCRIPT;
-        if (!span_is(name, "env"))
-            break;
-    }
-    return BINARY_SCRIPT;
+    const char *rest = text_after(line, "#!");
+    bool is_by_env = false;
+    for (struct span word; rest && text_next_word(&rest, " \t", &word); is_by_env = true)
+        if (is_by_env ? !IS_ANY(word, "-*", "*=*") : !span_is(span_base_name(word), "env"))
+            return (struct interpreter){span_base_name(word), is_by_env};
+    return (struct interpreter){span_of(""), false};
 }
 
 static bool has_go_note(long fd, const Elf64_Phdr *segment)
@@ -93,17 +90,10 @@ static long read_first_line(const char *path, char line[SCRIPT_LINE_SIZE])
     return fd;
 }
 
-struct span inspect_env_interpreter(const char *path, char line[SCRIPT_LINE_SIZE])
+struct interpreter inspect_interpreter(const char *path, char line[SCRIPT_LINE_SIZE])
 {
     SYSTEM_CALL(SYS_close, read_first_line(path, line));
-    const char *rest = text_after(line, "#!");
-    struct span word;
-    if (!rest || !text_next_word(&rest, " \t", &word) || !span_is(span_base_name(word), "env"))
-        return span_of("");
-    while (text_next_word(&rest, " \t", &word))
-        if (!IS_ANY(word, "-*", "*=*"))
-            return span_base_name(word);
-    return span_of("");
+    return interpreter_in(line);
 }
 
 bool inspect_loader(const char *path, char loader[LOADER_PATH_SIZE])
@@ -126,7 +116,7 @@ enum binary inspect_binary(const char *path)
         return BINARY_UNKNOWN;
     enum binary binary = BINARY_UNKNOWN;
     if (text_after(start, "#!"))
-        binary = inspect_script(start + 2);
+        binary = is_shell(interpreter_in(start).name) ? BINARY_SHELL_SCRIPT : BINARY_SCRIPT;
     else if (text_after(start, ELFMAG))
         binary = inspect_elf(fd, path, start);
     SYSTEM_CALL(SYS_close, fd);

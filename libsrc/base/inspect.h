@@ -17,6 +17,9 @@ enum binary {
 
 enum binary inspect_binary(const char *path);
 
+/* It is setuid or setgid to someone else. This opens no file. */
+bool gains_privilege(const char *path);
+
 enum {
     SCRIPT_LINE_SIZE = 256,
     LOADER_PATH_SIZE = SCRIPT_LINE_SIZE,
@@ -25,7 +28,11 @@ enum {
 /* Returns false unless the file is a dynamic program. */
 bool inspect_loader(const char *path, char loader[LOADER_PATH_SIZE]);
 
-/* The base name of what "#!/usr/bin/env NAME" starts; empty for any other file. It lies in line. */
-struct span inspect_env_interpreter(const char *path, char line[SCRIPT_LINE_SIZE]);
+struct interpreter {
+    struct span name; /* its base name, which lies in line; empty if the file is no script */
+    bool is_by_env;   /* as after "#!/usr/bin/env" */
+};
+
+struct interpreter inspect_interpreter(const char *path, char line[SCRIPT_LINE_SIZE]);
 
 #endif

@@ -15,6 +15,11 @@ bool name_is_reserved(struct span name)
            name_is_canary(name);
 }
 
+bool name_is_of_chain(struct span name)
+{
+    return name_is_reserved(name) && !span_is(name, DISABLE_VARIABLE);
+}
+
 bool is_identifier(struct span name)
 {
     for (size_t i = 0; i < name.size; i++) {

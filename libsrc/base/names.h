@@ -29,6 +29,9 @@
 /* Ends each message that says where a chain ends. */
 #define SAVE_ADVICE "envprop-run --save FILE gets past that"
 
+/* Ends each message that tells of a value which a private file could not bring. */
+#define PUBLIC_ADVICE "--public NAME lets a value go without a private file"
+
 /* Follows the path of the user's home. */
 #define OWN_FOLDER "/.envprop"
 #define LIBRARY_FILE "libenvprop.so"
@@ -47,13 +50,16 @@
 #define HELPER_SAVED "--saved"
 #define HELPER_SHELL_CHANGES "--shell-changes"
 #define HELPER_PING "--ping"
-#define HELPER_LIMIT "--limit-parent"
+#define HELPER_ANSWER "--answer"
+#define HELPER_FOR_SHELL "--for-shell"
 
-/* The items in the file that HELPER_RESUME reads. */
-enum resume_kind {
-    RESUME_FILE = 'f',
-    RESUME_ARGUMENT = 'a',
-    RESUME_ENTRY = 'e',
+/* The items of a start in a file, which HELPER_RESUME reads and HELPER_ANSWER writes. */
+enum start_item {
+    START_FILE = 'f',
+    START_ARGUMENT = 'a',
+    START_ENTRY = 'e',
+    START_OUTPUT = 'o', /* the path of an --output */
+    START_UMASK = 'm',  /* in decimal */
 };
 
 /* A Slurm task starts as: SHELL -c SCRIPT NAME COMMAND... (see tools/helper/bridges/slurm/shim.h)
@@ -75,6 +81,8 @@ bool name_is_canary(struct span name);
 /* envprop's own; no rule can touch them. */
 bool name_is_reserved(struct span name);
 
+/* Those of them that tell which chain a process is in. */
+bool name_is_of_chain(struct span name);
 bool is_identifier(struct span name);
 bool is_shell(struct span program_name);
 /* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */

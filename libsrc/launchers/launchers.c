@@ -2,7 +2,7 @@
 
 #include "base/hostlist.h"
 #include "base/names.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "launchers/command.h"
 
 #define HYDRA (FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_HYDRA_PORT))
@@ -49,11 +49,12 @@ static const struct verbs
                         "--tmpdir", "--url", "--conn*", "--conmon", "--identity",
                         "--cgroup-manager", "--events-backend", "--hooks-dir", "--namespace",
                         "--network-*", "--volumepath", "--imagestore", "--module", "--ssh"),
-                    SET("-v")},
+                    SET("-v"), true},
     kubectl_verbs = {SET("run", "exec", "debug", "rsh"),
                      .options_with_value =
                          SET("-[nsv]", "--namespace", "--context", "--cluster", "--kubeconfig",
-                             "--server", "--user", "--token", "--as")},
+                             "--server", "--user", "--token", "--as"),
+                     .is_in_go = true},
     enroot_verbs = {.starting = SET("start", "exec")};
 
 #define HANDS_OVER(how, ...)                                                                       \
@@ -257,8 +258,10 @@ const struct launcher launchers[] = {
     {PROGRAM_OTHER, /* a host, its devices, a login and a shell */
      .local_names =
          SET("HOSTNAME", "HOST", "DISPLAY", "XAUTHORITY", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_",
-             "XDG_RUNTIME_DIR", "XDG_SESSION_*", "DBUS_SESSION_BUS_ADDRESS", "KRB5CCNAME",
-             "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL")},
+             "XDG_RUNTIME_DIR", "XDG_SESSION_*", "DBUS_SESSION_BUS_ADDRESS", "KRB5CCNAME", "TMUX*",
+             "STY", "ZELLIJ*", "WAYLAND_DISPLAY", "ICEAUTHORITY", "SESSION_MANAGER", "GPG_TTY",
+             "GPG_AGENT_INFO", "VSCODE_IPC_*", "NOTIFY_SOCKET", "*_VISIBLE_DEVICES",
+             "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL")},
 };
 
 const struct launcher named_launcher = {PROGRAM_LAUNCHER, .named_child = CHILD_TAKES_PLACE,
@@ -338,6 +341,8 @@ const char *wrapper_second_stage(const char *name)
 
 bool name_is_local(struct span name)
 {
+    if (IS_ANY(name, "TMP", "TEMP", "TEMPDIR")) /* TEMP may as well be a temperature */
+        return text_after(name.at + name.size, "=/");
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if (set_has(launchers[i].local_names, name))
             return true;

@@ -122,6 +122,7 @@ struct verbs {
     glob_set starting; /* the first operand; "" stands for none */
     glob_set groups;   /* words that may come before it */
     glob_set options_with_value, idle_options;
+    bool is_in_go;
 };
 
 struct launcher {
@@ -165,7 +166,8 @@ uint32_t launcher_families(const struct launcher *launcher);
 bool launcher_is_transport(const struct launcher *launcher);
 /* The program that a wrapper of this name goes on as, before it runs the wrapped one; or NULL. */
 const char *wrapper_second_stage(const char *name);
-/* Describes one host or one launch, so a glob keeps it only below a rank's start. */
+/* Describes one host or one launch, so a glob keeps it only below a rank's start. Where name is
+ * part of an entry, its value may count. */
 bool name_is_local(struct span name);
 
 /* Some launcher or engine sets it by itself. */

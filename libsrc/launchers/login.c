@@ -1,13 +1,18 @@
 #include "launchers/login.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/glob.h"
 #include "base/names.h"
+#include "base/search.h"
 #include "base/syscall.h"
 
 struct options {
-    bool logs_in, has_text, is_interactive, reads_input, skips_profile, skips_rc, skips_bash_env;
+    bool logs_in, has_text, is_interactive, reads_input, skips_profile, skips_rc, skips_bash_env,
+        starts_nothing;
+    bool is_fast, has_odd_letter; /* -f, and any that tcsh does not combine with -c */
     size_t operand;
 };
 
@@ -17,6 +22,8 @@ static void read_letters(struct options *options, const char *word)
     options->has_text |= text_has(word, 'c');
     options->is_interactive |= text_has(word, 'i');
     options->reads_input |= text_has(word, 's');
+    options->is_fast |= text_has(word, 'f');
+    options->has_odd_letter |= glob_match(span_of("-*[!cefmvVxX]*"), span_of(word));
     options->skips_bash_env |= text_has(word, 'p') || text_has(word, 'r');
 }
 
@@ -34,8 +41,9 @@ static struct options read_options(char *const argv[])
                                           : text_has(word, 'o') || text_has(word, 'O'));
         options.operand += has_value;
         options.logs_in |= text_equal(word, "--login");
-        options.skips_profile |= IS_ANY(span_of(word), "--noprofile", "--help", "--version");
-        options.skips_rc |= text_equal(word, "--norc");
+        options.skips_profile |= text_equal(word, "--noprofile");
+        options.starts_nothing |= IS_ANY(span_of(word), "--help", "--version");
+        options.skips_rc |= IS_ANY(span_of(word), "--norc", "--no-rcs", "--no-config", "-N");
         options.skips_bash_env |= IS_ANY(span_of(word), "--posix", "--restricted") ||
                                   (has_value && IS_ANY(span_of(next), "posix", "privileged"));
     }
@@ -55,20 +63,50 @@ static bool is_first_bash_below_ssh(char *const envp[])
            text_to_index(envp_value(envp, "SHLVL")) < 1;
 }
 
+static bool has_zshenv(char *const envp[])
+{
+    const char *folder = envp_value(envp, envp_value(envp, "ZDOTDIR") ? "ZDOTDIR" : "HOME");
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)folder, O_PATH | O_CLOEXEC);
+    bool has = fd >= 0 && !SYSTEM_CALL(SYS_faccessat, fd, (long)".zshenv", F_OK);
+    SYSTEM_CALL(SYS_close, fd);
+    return has;
+}
+
+/* These read a file of the user's at every start. */
+static enum login_way way_past_own_file(const char *shell, struct options options,
+                                        const char *operand, char *const envp[])
+{
+    if (options.is_fast || options.skips_rc || options.is_interactive)
+        return LOGIN_NONE;
+    if (text_equal(shell, "fish"))
+        return LOGIN_BY_OPTION;
+    if (text_equal(shell, "zsh"))
+        return !has_zshenv(envp)  ? LOGIN_NONE
+               : options.has_text ? LOGIN_BY_PREFIX
+                                  : LOGIN_OUT_OF_REACH;
+    if (options.has_odd_letter || (!options.has_text && (!operand || options.logs_in)) ||
+        (text_equal(shell, "csh") && !is_same_file("/bin/csh", "/bin/tcsh")))
+        return LOGIN_OUT_OF_REACH;
+    return options.has_text ? LOGIN_BY_PREFIX : LOGIN_BY_SOURCE;
+}
+
 static enum login_way way_for(const char *shell, struct options options, const char *operand,
                               char *const envp[])
 {
     bool is_bash = text_equal(shell, "bash");
-    if (options.has_text && !operand)
+    bool runs_input = !options.has_text && (!operand || options.reads_input);
+    if ((options.has_text && !operand) || (options.logs_in && options.skips_profile) ||
+        options.starts_nothing || (runs_input && (options.is_interactive || input_is_terminal())))
         return LOGIN_NONE;
+    if (IS_ANY(span_of(shell), "csh", "tcsh", "fish") ||
+        (text_equal(shell, "zsh") && !options.logs_in))
+        return way_past_own_file(shell, options, operand, envp);
     if (!options.logs_in)
         return is_bash && options.has_text && !options.skips_rc && !options.is_interactive &&
                        is_first_bash_below_ssh(envp)
                    ? LOGIN_BY_PREFIX
                    : LOGIN_NONE;
-    bool runs_input = !options.has_text && (!operand || options.reads_input);
-    if (options.skips_profile || (runs_input && (options.is_interactive || input_is_terminal())))
-        return LOGIN_NONE;
+
     const char *inherited = envp_value(envp, "SHELLOPTS");
     if (is_bash && !options.skips_bash_env && !options.is_interactive &&
         !envp_value(envp, "POSIXLY_CORRECT") &&
@@ -87,4 +125,9 @@ struct login login_of(char *const argv[], char *const envp[])
     struct options options = read_options(argv);
     return (struct login){way_for(shell, options, argv[options.operand], envp), shell,
                           options.operand};
+}
+
+bool login_is_mended_by_words(enum login_way way)
+{
+    return way == LOGIN_BY_PREFIX || way == LOGIN_BY_SOURCE || way == LOGIN_BY_OPTION;
 }

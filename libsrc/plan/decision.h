@@ -5,7 +5,7 @@
 #include "plan/view.h"
 
 struct decision {
-    const char *name; /* the program's base name */
+    const char *name; /* the program's base name; empty for a shell that is running already */
     const struct launcher *launcher;
     struct state next;
     uint32_t dropped_markers; /* families whose first marker is taken away */

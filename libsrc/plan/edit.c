@@ -3,6 +3,7 @@
 #include "base/longlist.h"
 #include "base/names.h"
 #include "plan/ranks.h"
+#include "plan/secrets.h"
 
 enum {
     MAX_SEEN_SIZE = 60000
@@ -167,8 +168,12 @@ void edit_restore(struct edit *edit, char *const current[], bool below_rank)
         if (is_new && edit->entries[VARIABLE_CANARY]) /* the process's own environment is whole */
             restoring.least = KEEP_BY_GLOB;
     }
-    for (uint32_t i = 0; i < view->count; i++)
-        restore(&restoring, (int32_t)i, view->variables[i].remembered);
+    for (uint32_t i = 0; i < view->count; i++) {
+        const struct variable *it = &view->variables[i];
+        if (current || it->keep != KEEP_BY_ALL || !it->remembered ||
+            !is_secret(&view->plan, it->remembered))
+            restore(&restoring, (int32_t)i, it->remembered);
+    }
     if (view->plan.canary) {
         edit->entries[VARIABLE_CANARY] = view->plan.canary;
         note_unset_names(edit);
@@ -314,7 +319,7 @@ char *const *envp_without_chain(struct arena *arena, char *const envp[])
         struct span name = entry_name(*envp);
         const char *entry =
             span_is(name, PRELOAD_VARIABLE) ? preload_without_library(arena, *envp) : *envp;
-        if (entry && (!name_is_reserved(name) || span_is(name, DISABLE_VARIABLE)))
+        if (entry && !name_is_of_chain(name))
             result[count++] = entry;
     }
     return arena->full ? NULL : (char *const *)result;

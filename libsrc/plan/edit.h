@@ -37,7 +37,8 @@ bool edit_has_nested_plan(const struct edit *edit);
 /* The slot of a variable that a rule names. */
 const char **edit_slot(const struct edit *edit, const char *entry);
 /* Puts back lost kept variables: from current, the process's own environment if it may be read,
- * else as they were at its start. */
+ * else as they were at its start. Without current, --all brings back no secret, which may have been
+ * removed. */
 void edit_restore(struct edit *edit, char *const current[], bool below_rank);
 
 /* Puts a rule's NAME=ENTRY into its list, or with moves also to its place there. */

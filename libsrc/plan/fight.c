@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/names.h"
-#include "base/say.h"
 #include "base/syscall.h"
+
+#define GIVEN_UP_BEFORE " and what it starts do not get "
+#define GIVEN_UP_AFTER " back, since that would go round in a loop"
 
 /* Recursive make needs the same repair at each level, and 8 proved too few for it. */
 enum {
@@ -119,10 +121,11 @@ static const char *give_up_all(struct edit *edit, struct state *state)
             continue;
         give_up(state, name);
         if (++count <= MAX_NAMES_TOLD) {
-            arena_put_text(edit->arena, count > 1 ? ", " : "");
+            arena_put_text(edit->arena, count > 1 ? ", " : GIVEN_UP_BEFORE);
             arena_put(edit->arena, count < MAX_NAMES_TOLD ? name : span_of("and more"));
         }
     }
+    arena_put_text(edit->arena, GIVEN_UP_AFTER);
     return arena_end_text(edit->arena, start);
 }
 
@@ -150,17 +153,10 @@ const char *fight_judge(struct edit *edit, struct state *state,
                          hash_of_request(edit, request), .task_size = size_of_task(request->argv)};
     if (request->is_before_main && brings_back_a_preload(edit)) {
         give_up(state, span_of(PRELOAD_VARIABLE));
-        given_up = PRELOAD_VARIABLE;
+        given_up = GIVEN_UP_BEFORE PRELOAD_VARIABLE GIVEN_UP_AFTER;
     } else if (count_repair(state, now)) {
         given_up = give_up_all(edit, state);
     }
     fight_spare(edit, state);
     return given_up;
-}
-
-void fight_tell(const char *program, const char *names)
-{
-    if (names)
-        SAY(program, " and what it starts do not get ", names,
-            " back, since that would go round in a loop");
 }

@@ -16,10 +16,8 @@ struct request_to_start {
 /* Takes back what edit does to the names that state has given up. */
 void fight_spare(struct edit *edit, const struct state *state);
 /* Call once all repairs are made. Counts them in state, and takes them back if they go round in a
- * loop. Returns those names for a message, or NULL. */
+ * loop. Then it returns what to say after the program's name; else NULL. */
 const char *fight_judge(struct edit *edit, struct state *state,
                         const struct request_to_start *request);
-/* Says that names, which may be NULL, were given up. */
-void fight_tell(const char *program, const char *names);
 
 #endif

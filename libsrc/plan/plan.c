@@ -36,6 +36,15 @@ bool selector_has_name(const struct rule *selector, const char *name)
     return false;
 }
 
+uint32_t selectors_of_library(const struct plan *plan, const char *path)
+{
+    uint32_t met = 0;
+    FOR_EACH_RULE(it, plan)
+        if (it->kind == ITEM_LINKED && selector_has_name(it, text_base_name(path)))
+            met |= 1U << it->linked_place;
+    return met;
+}
+
 bool rule_sets(const struct rule *rule)
 {
     return rule->kind == ITEM_SET || rule->kind == ITEM_SET_FROM;

@@ -126,6 +126,9 @@ bool kind_selects_program(char kind);
 bool kind_acts_on_process(char kind);
 /* For a selector of that kind. */
 bool selector_has_name(const struct rule *selector, const char *name);
+
+/* The --linked selectors that this library meets, as bits. */
+uint32_t selectors_of_library(const struct plan *plan, const char *path);
 /* It replaces its variable's value. */
 bool rule_sets(const struct rule *rule);
 /* Whether it is about one variable, which its text names in full. */

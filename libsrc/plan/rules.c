@@ -1,7 +1,7 @@
 #include "plan/rules.h"
 
 #include "base/hostlist.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "plan/rankset.h"
 
 /* Each adds to the ones before it. */
@@ -67,7 +67,8 @@ static bool scope_begins(const struct plan *plan, const struct rule *rule,
 {
     if (would_be_forwarded(rule, at))
         return false;
-    if (rule->scope == SCOPE_PROGRAM || (at->is_command && rule >= plan->rules + plan->newest))
+    if ((rule->scope == SCOPE_PROGRAM && *at->name) ||
+        (at->is_command && rule >= plan->rules + plan->newest))
         return true;
     if (at->resumes_rank && rule->kind == ITEM_WRAP)
         return false;

@@ -3,42 +3,7 @@
 #include "base/glob.h"
 #include "base/names.h"
 #include "base/search.h"
-
-/* A harmless word hides the telling one inside it, and no other. */
-static const char *const harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
-                                       "IB_PKEY",   "BYPASS",   "PASSTHROUGH", NULL};
-static const char *const telling[] = {"TOKEN", "KEY", "SECRET", "PASS", "CREDENTIAL", NULL};
-static const char *const telling_alone[] = {"PWD", "PAT", "CREDS", NULL};
-static const char *const in_values[] = {"PRIVATE KEY", "PASSWORD=", ";PWD=", NULL};
-
-/* The size of the word that text begins with, in any case; else 0. */
-static size_t word_at(const char *text, const char *const words[])
-{
-    for (; *words; words++) {
-        size_t size = 0;
-        while ((*words)[size] &&
-               (*words)[size] ==
-                   (text[size] >= 'a' && text[size] <= 'z' ? text[size] - 'a' + 'A' : text[size]))
-            size++;
-        if (!(*words)[size])
-            return size;
-    }
-    return 0;
-}
-
-static bool name_tells(struct span name)
-{
-    for (size_t i = 0, size; i < name.size; i += size ? size : 1) {
-        const char *at = name.at + i;
-        if ((size = word_at(at, harmless)))
-            continue;
-        size_t alone = i && at[-1] != '_' ? 0 : word_at(at, telling_alone);
-        if (word_at(at, telling) ||
-            (alone && (i + alone == name.size || at[alone] == '_') && !span_is(name, "PWD")))
-            return true;
-    }
-    return false;
-}
+#include "plan/harmless.h"
 
 /* As in postgres://user:password@host, or a proxy's user:password@host:port. */
 static bool has_password_before_host(const char *value)
@@ -60,15 +25,25 @@ static bool has_password_before_host(const char *value)
     return false;
 }
 
-static bool value_tells(const char *value)
+bool list_entry_is_shown(struct span entry)
 {
-    for (const char *at = value; *at; at++)
-        if (word_at(at, in_values))
-            return true;
-    return has_password_before_host(value);
+    return *entry.at == '/' && entry.at[1] != '/' && looks_harmless(entry, false);
 }
 
-bool is_secret(const struct plan *plan, const char *text)
+static enum secrecy secrecy_of_value(const char *value)
+{
+    if (has_password_before_host(value))
+        return SECRET_WHOLLY;
+    if (looks_harmless(span_of(value), false))
+        return SECRET_NOT;
+    /* Anywhere but in a list of paths, a colon may be part of the secret. */
+    size_t shown = 0, hidden = 0;
+    for (struct span entry; text_next_word(&value, ":", &entry);)
+        *(list_entry_is_shown(entry) ? &shown : &hidden) += 1;
+    return shown && hidden ? SECRET_IN_PART : SECRET_WHOLLY;
+}
+
+enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
 {
     const char *aside = text_after(text, ASIDE_PREFIX);
     uint32_t index;
@@ -76,26 +51,44 @@ bool is_secret(const struct plan *plan, const char *text)
         text = text_take_number(&aside, &index) ? aside + (*aside == '_') : aside;
     struct span name = entry_name(text);
     if (span_is(name, PRELOAD_VARIABLE)) /* every process's maps show these paths */
-        return false;
-    bool is_made_of_one = false;
-    for (const struct rule *it = plan->rules + plan->count; it != plan->rules;) {
+        return SECRET_NOT;
+
+    bool is_made_of_one = false, has_value = is_word ? *entry_value(text) : name.at[name.size];
+    for (const struct rule *it = plan->rules + plan->count;
+         it != plan->rules && (has_value || !is_word);) {
         it--;
         if ((it->kind == ITEM_SECRET || it->kind == ITEM_PUBLIC) &&
             glob_match(span_of(it->text), name))
-            return it->kind == ITEM_SECRET;
+            return it->kind == ITEM_SECRET ? SECRET_WHOLLY : SECRET_NOT;
         is_made_of_one =
-            is_made_of_one || (it->flags & RULE_SECRET && entry_has_name(it->text, name));
+            is_made_of_one || (it->flags & RULE_SECRET && !kind_acts_on_process(it->kind) &&
+                               glob_match(entry_name(it->text), name));
     }
-    if (!name.at[name.size]) /* a plain argument has no name */
-        return value_tells(text);
-    return is_made_of_one || name_tells(name) || value_tells(entry_value(text)) ||
-           (text_has(text, ':') && has_password_before_host(text));
+    if (has_value &&
+        (is_made_of_one || text_after(text, "BASH_FUNC_") ||
+         (name_tells_of_secret(name) && !span_is(name, "PWD")) || has_password_before_host(text)))
+        return SECRET_WHOLLY;
+    if (!is_word || (has_value && is_identifier(name) && !text_has(text, ' ')))
+        return secrecy_of_value(entry_value(text));
+    return looks_harmless(span_of(text), true) && !has_password_before_host(text) ? SECRET_NOT
+                                                                                  : SECRET_WHOLLY;
+}
+
+bool is_secret(const struct plan *plan, const char *entry)
+{
+    return secrecy_of(plan, entry, false) != SECRET_NOT;
+}
+
+bool is_secret_word(const struct plan *plan, const char *word)
+{
+    return secrecy_of(plan, word, true) != SECRET_NOT;
 }
 
 /* A path, such as that of a file of keys, is part of other paths without telling a secret. */
 bool is_worth_copying(const struct plan *plan, const char *entry)
 {
     const char *value = entry_value(entry);
-    return span_of(value).size >= MIN_COPIED_SIZE && is_secret(plan, entry) &&
+    return span_of(value).size >= MIN_COPIED_SIZE &&
+           secrecy_of(plan, entry, false) == SECRET_WHOLLY &&
            (*value != '/' || !file_exists(value));
 }

@@ -99,7 +99,7 @@ enum keep view_keeps_newcomer(const struct view *view, struct span name, enum re
     return !name_is_reserved(name) && variable_is_kept(&variable, reach) ? variable.keep : KEEP_NO;
 }
 
-bool view_has_values(const struct view *view)
+bool view_minds_logins(const struct view *view)
 {
     FOR_EACH_VARIABLE(it, view)
         if (variable_travels(it))
@@ -107,7 +107,7 @@ bool view_has_values(const struct view *view)
     FOR_EACH_RULE(it, &view->plan)
         if (it->applied && rule_adds_to_list(it) && !text_after(it->text, PRELOAD_VARIABLE "="))
             return true;
-    return false;
+    return view->plan.trace_folder;
 }
 
 /* The view is asked first, since asking about each of a file's many rules would be slow. */
@@ -134,7 +134,7 @@ static void add_named_variables(struct view *view)
         variable->is_replaced |=
             rule->scope == SCOPE_JOB && (rule->kind == ITEM_UNSET || rule->kind == ITEM_SET);
         variable->keep = rule->kind == ITEM_UNSET ? KEEP_NO : KEEP_BY_NAME;
-        if (rule->kind == ITEM_UNSET || (rule_sets(rule) && rule->scope != SCOPE_JOB))
+        if (rule->kind == ITEM_UNSET || rule_sets(rule))
             variable->first_rule = variable->named_until;
     }
 }

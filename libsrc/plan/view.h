@@ -76,8 +76,8 @@ int32_t view_find(const struct view *view, struct span name);
 enum keep view_keeps_newcomer(const struct view *view, struct span name, enum reach reach);
 /* Whether it is futile, and so must not be stored. The paths of preloads are no values. */
 bool rule_loses_its_value(const struct view *view, const struct rule *rule);
-/* Whether login files could undo anything that the rules call for. */
-bool view_has_values(const struct view *view);
+/* Whether login files could undo anything that the rules call for, or a trace is to show. */
+bool view_minds_logins(const struct view *view);
 
 struct span variable_name(const struct variable *variable);
 bool variable_is_the_users(const struct variable *variable);

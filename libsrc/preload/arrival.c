@@ -11,7 +11,7 @@
 
 #include "base/glob.h"
 #include "base/names.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "base/syscall.h"
 #include "launchers/login.h"
 #include "plan/fight.h"
@@ -20,6 +20,7 @@
 #include "preload/linked.h"
 #include "preload/next.h"
 #include "preload/records.h"
+#include "preload/say.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
 #include "preload/slurm.h"
@@ -48,16 +49,22 @@ static bool load_view(struct arena *arena, void *context)
     return !arena->full;
 }
 
-static void execute_again(const struct arrival *arrival, const struct start *start)
+/* Why this process cannot be executed a second time, or NULL. */
+static const char *obstacle_to_restart(const struct arrival *arrival)
 {
     const char *preload = envp_value(arrival->envp, PRELOAD_VARIABLE);
-    if (preload && glob_match(span_of("*vgpreload*"), span_of(preload))) {
-        SAY("nothing was applied to ", arrival->name, ", which would escape valgrind if restarted");
-        return;
-    }
-    if (start->file)
+    if (preload && text_find(preload, "vgpreload"))
+        return ", which would escape valgrind if restarted";
+    return is_debugged(0) ? ", which its debugger would lose if restarted" : NULL;
+}
+
+static void execute_again(const struct arrival *arrival, const struct start *start)
+{
+    const char *obstacle = obstacle_to_restart(arrival);
+    if (start->file && !obstacle)
         SYSTEM_CALL(SYS_execve, (long)start->file, (long)start->argv, (long)start->envp);
-    SAY("nothing was applied to ", arrival->name, ", which could not be restarted");
+    SAY("nothing was applied to ", arrival->name,
+        obstacle ? obstacle : ", which could not be restarted");
 }
 
 static bool restart_outside_chain(struct arena *arena, void *context)
@@ -73,13 +80,14 @@ static bool restart_outside_chain(struct arena *arena, void *context)
 
 /* The helper is to have this process's state, which may be newer than the one that it arrived with.
  */
-static void start_helper(struct arena *arena, const char *name, struct start *start)
+static void start_helper(struct arena *arena, const char *mode, const char *name,
+                         struct start *start)
 {
     struct edit edit;
     if (!edit_begin(&edit, &process.view, arena, start->envp))
         return;
     edit_set_state(&edit, &process.view.state);
-    *start = (struct start){process.view.plan.helper, helper_argv(arena, name, start),
+    *start = (struct start){process.view.plan.helper, helper_argv(arena, mode, name, start),
                             edit_finish(&edit)};
 }
 
@@ -88,13 +96,12 @@ static bool restart_login_shell(struct arena *arena, void *context)
     const struct arrival *arrival = context;
     struct start start = {.envp = arrival->envp};
     if (self_describe_program(arena, &start))
-        start_helper(arena, arrival->decision.name, &start);
+        start_helper(arena, HELPER_LOGIN, arrival->decision.name, &start);
     else
         start.file = NULL;
     if (arena->full)
         return false;
-    if (start.file)
-        ((const char **)start.argv)[1] = HELPER_LOGIN;
+
     execute_again(arrival, &start);
     return true;
 }
@@ -111,7 +118,7 @@ static bool restart_prepared(struct arena *arena, void *context)
         start.file = NULL;
     } else if (rules_need_helper(&process.view.plan, &decision) &&
                helper_is_present(arrival->name)) {
-        start_helper(arena, arrival->name, &start);
+        start_helper(arena, HELPER_START, arrival->name, &start);
     } else if (edit_begin(&edit, &process.view, arena, arrival->envp)) {
         state_set_prepared(&decision.next, start.file, (uint32_t)SYSTEM_CALL(SYS_getpid, 0));
         decision.next.process_name = arrival->name;
@@ -127,8 +134,9 @@ static bool restart_prepared(struct arena *arena, void *context)
     }
     if (arena->full)
         return false;
-    fight_tell(arrival->name, given_up);
-    if (traced.record.size)
+    if (given_up)
+        SAY(arrival->name, given_up);
+    if (traced.record.size && !obstacle_to_restart(arrival))
         trace_write(&process.view.plan, traced.record);
     execute_again(arrival, &start);
     return true;
@@ -167,9 +175,10 @@ static void meet_login_files(struct arrival *arrival)
     process.view.drops_odd_names =
         is_shell(span_of(login.shell)) && !text_equal(login.shell, "bash");
     if (!login.way || process.view.state.flags & STATE_LOGIN_IS_SETTLED ||
-        (!view_has_values(&process.view) && !process.view.plan.trace_folder))
+        !view_minds_logins(&process.view))
         return;
-    if (login.way != LOGIN_OUT_OF_REACH && helper_is_present(arrival->name))
+    if (login.way != LOGIN_OUT_OF_REACH && !obstacle_to_restart(arrival) &&
+        helper_is_present(arrival->name))
         with_scratch(restart_login_shell, arrival);
     login_watch(login.shell);
 }

@@ -4,40 +4,49 @@
 #include <unistd.h>
 
 #include "base/names.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "base/search.h"
 #include "base/syscall.h"
+#include "launchers/login.h"
 #include "plan/fight.h"
+#include "preload/ask.h"
 #include "preload/elsewhere.h"
+#include "preload/environ.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
 #include "preload/records.h"
+#include "preload/say.h"
 #include "preload/scratch.h"
 #include "preload/watch.h"
 
 struct departure {
-    const struct call *call;
+    const struct call *typed;
+    struct call *call;        /* that, with a copy in place of an environ that may move */
+    char *const *environment; /* the process's own; NULL if it is not known */
     const char *name;
     struct start start;
     bool leaves_user;
     bool leaves_root;
     bool lacks_helper;
+    bool asks; /* the helper is to answer, and not to take this process's place */
     const char *given_up;
     const char *changed_by_login;
     const char *lost_with_root;
+    const char *obstacle;
     struct state state; /* the caller's */
     struct traced_call traced;
     int error;
 };
 
-char *const *helper_argv(struct arena *arena, const char *name, const struct start *start)
+char *const *helper_argv(struct arena *arena, const char *mode, const char *name,
+                         const struct start *start)
 {
     size_t count = vector_count(start->argv);
     const char **argv = arena_take(arena, (count + 5) * sizeof *argv);
     if (!argv)
         return NULL;
     argv[0] = process.view.plan.helper;
-    argv[1] = HELPER_START;
+    argv[1] = mode;
     argv[2] = name;
     argv[3] = start->file;
     for (size_t i = 0; i < count; i++)
@@ -54,19 +63,11 @@ bool helper_is_present(const char *name)
     return false;
 }
 
-/* Another thread's setenv may free a moved environ, and this caller has not asked us to read it. */
-static char *const *current_environment(const struct call *call)
+static const char *find_program(struct arena *arena, const struct departure *departure)
 {
-    char *const *current = environ;
-    bool safe =
-        current == call->asked.envp || current == process.first_envp || is_single_threaded();
-    return safe ? current : NULL;
-}
-
-static const char *find_program(struct arena *arena, const struct call *call)
-{
+    const struct call *call = departure->call;
     if (call->lookup == LOOKUP_SEARCH)
-        return search_program(arena, call->asked.file, envp_value(environ, "PATH"));
+        return search_program(arena, call->asked.file, envp_value(departure->environment, "PATH"));
     return call->lookup == LOOKUP_PATH && is_runnable(call->asked.file) ? call->asked.file : NULL;
 }
 
@@ -91,13 +92,14 @@ static void go_direct(struct departure *departure, struct decision *decision, st
 static void put_helper_first(struct departure *departure, struct arena *arena, const char *path)
 {
     departure->start.file = path;
-    departure->start.argv = helper_argv(arena, departure->name, &departure->start);
+    departure->start.argv = helper_argv(arena, departure->asks ? HELPER_ANSWER : HELPER_START,
+                                        departure->name, &departure->start);
     departure->start.file = process.view.plan.helper;
 }
 
 static void go_by_helper(struct departure *departure, struct decision *decision, struct edit *edit)
 {
-    const char *path = find_program(edit->arena, departure->call);
+    const char *path = find_program(edit->arena, departure);
     if (path && (departure->lacks_helper || !helper_is_present(departure->name))) {
         departure->lacks_helper = true;
         state_set_prepared(&decision->next, path, 0);
@@ -124,7 +126,7 @@ static void trace(struct departure *departure, struct arena *arena, const struct
                   enum chain_end end)
 {
     const struct call *call = departure->call;
-    const char *path = find_program(arena, call);
+    const char *path = find_program(arena, departure);
     if (path && !end && !decision->launcher->bridge)
         end = end_in_file(path);
     departure->traced.may_start_unseen =
@@ -134,17 +136,31 @@ static void trace(struct departure *departure, struct arena *arena, const struct
         trace_call(&departure->traced, arena, decision, &call->asked, departure->start.envp, end);
 }
 
+/* Whether the program might have to be executed again once it has arrived. */
+static bool may_restart(const struct start *asked)
+{
+    return process.view.plan.linked_count ||
+           (login_is_mended_by_words(login_of(asked->argv, asked->envp).way) &&
+            view_minds_logins(&process.view));
+}
+
 static void go_on(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     const struct view *view = &process.view;
-    edit_restore(edit, current_environment(departure->call), decision->below_rank);
+    edit_restore(edit, departure->environment, decision->below_rank);
     if (view->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
         trace_name_parent(&departure->traced, edit);
     bool needs_helper = !departure->leaves_root && rules_need_helper(&view->plan, decision);
-    if (needs_helper)
+    departure->asks = !departure->call->makes_process && !departure->leaves_root &&
+                      decision->launcher->kind != PROGRAM_RUNNER &&
+                      (needs_helper || may_restart(&departure->call->asked)) && tracer_of(0);
+    if (needs_helper || departure->asks)
         go_by_helper(departure, decision, edit);
     else
         go_direct(departure, decision, edit);
+    if (!needs_helper && !departure->asks && !edit->arena->full)
+        departure->obstacle = obstacle_in(edit->arena, find_program(edit->arena, departure),
+                                          decision, &departure->call->asked);
     departure->changed_by_login = edit->arena->full ? NULL : login_changed_name(edit);
     departure->leaves_user = view->state.flags & STATE_ROOT &&
                              (needs_helper || edit_changed_values(edit)) &&
@@ -155,7 +171,7 @@ static void go_on(struct departure *departure, struct decision *decision, struct
 static void pass_on_as_sent(struct departure *departure, struct edit *edit)
 {
     departure->start.envp = envp_as_sent(edit);
-    const char *path = find_program(edit->arena, departure->call);
+    const char *path = find_program(edit->arena, departure);
     if (path && is_runnable(process.view.plan.helper))
         put_helper_first(departure, edit->arena, path);
 }
@@ -195,35 +211,77 @@ static void prepare(struct departure *departure, struct arena *arena)
             envp_for_other_root(arena, departure->start.envp, &departure->lost_with_root);
         end = END_OTHER_ROOT;
     }
-    /* The folder must not be made in another root. */
-    if (view->plan.trace_folder && !arena->full &&
-        (!departure->leaves_root || file_exists(view->plan.trace_folder)))
+    if (!arena->full && may_trace())
         trace(departure, arena, &decision, end);
+}
+
+static void tell(const struct departure *departure)
+{
+    const struct call *call = departure->call;
+    if (!departure->environment)
+        SAY(departure->name, " may lack values: it was started in the middle of a setenv");
+    if (departure->leaves_user)
+        SAY("nothing was passed on to ", departure->name, ", which runs as another user");
+    if (departure->lost_with_root)
+        SAY("envprop is not in the root of ", departure->name,
+            ", so only plain variables arrive, and not ", departure->lost_with_root);
+    if (departure->obstacle)
+        SAY(departure->name, departure->obstacle);
+    login_tell(departure->changed_by_login);
+    /* Shells and Python try each folder of PATH in turn. */
+    if (departure->given_up && (call->lookup != LOOKUP_PATH || is_runnable(call->asked.file)))
+        SAY(departure->name, departure->given_up);
+}
+
+static int perform(const struct start *start, const void *context)
+{
+    const struct call *call = context;
+    return call->perform(call, start);
+}
+
+/* bash keeps its variables in a table, and "exec -c" does not bring environ up to date. */
+extern void maybe_make_export_env(void) __attribute__((weak));
+
+/* Returns false if the call's own environment cannot be read. */
+static bool read_environment(struct departure *departure, struct arena *arena)
+{
+    struct start *asked = &departure->call->asked;
+    *asked = departure->typed->asked;
+    if (maybe_make_export_env && asked->envp && asked->envp != environ &&
+        !departure->call->takes_environ && !*asked->envp)
+        maybe_make_export_env();
+    struct environment own = environ_read(arena);
+    departure->environment = own.entries;
+    if (!departure->call->takes_environ && asked->envp != own.address)
+        return true;
+    asked->envp = own.entries ? own.entries : own.address;
+    return own.entries;
 }
 
 static bool prepare_and_perform(struct arena *arena, void *context)
 {
     struct departure *departure = context;
     const struct call *call = departure->call;
+    bool is_readable = read_environment(departure, arena);
     departure->start = call->asked;
     departure->traced.record.size = 0;
-    departure->given_up = departure->changed_by_login = departure->lost_with_root = NULL;
-    prepare(departure, arena);
+    departure->asks = false;
+    departure->given_up = departure->changed_by_login = departure->lost_with_root =
+        departure->obstacle = NULL;
+    departure->state = process.view.state;
+    if (is_readable) {
+        note_own_ranks(&departure->state, call->asked.envp, call->makes_process);
+        prepare(departure, arena);
+    }
     if (arena->full)
         return false;
 
-    if (departure->leaves_user)
-        SAY("nothing was passed on to ", departure->name, ", which runs as another user");
-    if (departure->lost_with_root)
-        SAY("envprop is not in the root of ", departure->name,
-            ", so only plain variables arrive, and not ", departure->lost_with_root);
-    login_tell(departure->changed_by_login);
-    /* Shells and Python try each folder of PATH in turn. */
-    if (departure->given_up && (call->lookup != LOOKUP_PATH || is_runnable(call->asked.file)))
-        fight_tell(departure->name, departure->given_up);
+    tell(departure);
     if (departure->traced.record.size)
         trace_write(&process.view.plan, departure->traced.record);
-    departure->error = call->perform(call, &departure->start);
+    bool asks = departure->asks && departure->start.file == process.view.plan.helper;
+    departure->error =
+        asks ? ask_and_start(&departure->start, perform, call) : perform(&departure->start, call);
     if (departure->error == E2BIG && departure->start.envp != call->asked.envp) {
         SAY("nothing was restored for ", departure->name, ": too large for the kernel");
         departure->error = call->perform(call, &call->asked);
@@ -238,11 +296,9 @@ int depart(const struct call *call)
     if (!process.in_chain || !call->asked.file)
         return call->perform(call, &call->asked);
 
-    struct departure departure = {.call = call,
-                                  .name = text_base_name(call->asked.file),
+    struct call copy = *call;
+    struct departure departure = {call, &copy, .name = text_base_name(call->asked.file),
                                   .traced.makes_process = call->makes_process};
-    departure.state = process.view.state;
-    note_own_ranks(&departure.state, call->asked.envp, call->makes_process);
     if (with_scratch(prepare_and_perform, &departure))
         return departure.error;
     SAY("nothing was restored for ", departure.name, ": out of memory");

@@ -18,13 +18,15 @@ struct call {
     int (*perform)(const struct call *call, const struct start *start);
     void *details; /* for perform */
     bool makes_process;
+    bool takes_environ; /* asked.envp is only what that held a moment ago */
 };
 
 /* Performs the call, repaired. Returns 0 or an error number. */
 int depart(const struct call *call);
 
 /* The helper's command line for starting a program; NULL if the arena is full. */
-char *const *helper_argv(struct arena *arena, const char *name, const struct start *start);
+char *const *helper_argv(struct arena *arena, const char *mode, const char *name,
+                         const struct start *start);
 /* Says so if it is not. */
 bool helper_is_present(const char *name);
 

@@ -1,9 +1,11 @@
 #include "preload/elsewhere.h"
 
+#include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
 #include "base/syscall.h"
 #include "plan/ranks.h"
+#include "plan/rules.h"
 
 #define WAITING_RULES "the rules for ranks and programs"
 
@@ -102,4 +104,31 @@ char *const *envp_for_other_root(struct arena *arena, char *const envp[], const 
     }
     *lost = arena->full ? NULL : name_lost(arena, gone, count);
     return (char *const *)result;
+}
+
+/* Most setuid programs, such as ping, start nothing that could lose a value. */
+static bool may_start_another(struct arena *arena, const char *name, const struct start *asked)
+{
+    return IS_ANY(span_of(name), "sg", "newgrp", "su", "ksu") ||
+           (asked->argv &&
+            first_named_program(arena, asked->argv, envp_value(asked->envp, "PATH")));
+}
+
+const char *obstacle_in(struct arena *arena, const char *path, const struct decision *decision,
+                        const struct start *asked)
+{
+    if (!path || decision->next.role == ROLE_LAUNCHER)
+        return NULL;
+    if (gains_privilege(path) && may_start_another(arena, decision->name, asked))
+        return " cannot load envprop (setuid), so nothing is restored below it; " SAVE_ADVICE;
+    /* Python asks ldconfig where libraries are. */
+    if (decision->next.role != ROLE_RANK || text_after(decision->name, "ldconfig"))
+        return NULL;
+    FOR_EACH_RULE(rule, &process.view.plan)
+        if (rule->flags & RULE_PRELOAD && rule_verdict(&process.view.plan, rule, decision).holds)
+            return inspect_binary(path) == BINARY_STATIC &&
+                           !may_start_another(arena, decision->name, asked)
+                       ? " cannot load the --preload (static)"
+                       : NULL;
+    return NULL;
 }

@@ -17,4 +17,9 @@ bool has_left_library_behind(void);
  * them, or is NULL. */
 char *const *envp_for_other_root(struct arena *arena, char *const envp[], const char **lost);
 
+/* What to say after the name of a program that the library or a --preload will not get into; else
+ * NULL. path may be NULL. */
+const char *obstacle_in(struct arena *arena, const char *path, const struct decision *decision,
+                        const struct start *asked);
+
 #endif

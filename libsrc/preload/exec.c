@@ -40,7 +40,8 @@ static int perform_exec(const struct call *call, const struct start *start)
 static int exec_file(struct exec exec, struct start asked)
 {
     enum lookup lookup = exec.with_envp == NEXT_EXECVPE ? LOOKUP_SEARCH : LOOKUP_PATH;
-    errno = depart(&(struct call){asked, lookup, perform_exec, &exec, false});
+    errno = depart(&(struct call){asked, lookup, perform_exec, &exec,
+                                  .takes_environ = exec.without_envp != NEXT_COUNT});
     return -1;
 }
 
@@ -127,7 +128,7 @@ static int perform_exec_at(const struct call *call, const struct start *start)
 
 static int exec_at(struct exec_at at, char *const argv[], char *const envp[])
 {
-    struct call call = {{at.path, argv, envp}, LOOKUP_DESCRIPTOR, perform_exec_at, &at, false};
+    struct call call = {{at.path, argv, envp}, LOOKUP_DESCRIPTOR, perform_exec_at, .details = &at};
     if (at.path && !at.flags && (at.fd == AT_FDCWD || at.path[0] == '/'))
         call.lookup = LOOKUP_PATH;
     else if (at.path && !at.path[0] && vector_count(argv))

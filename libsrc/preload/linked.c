@@ -19,15 +19,9 @@ static const struct link_map *loaded_as(const char *name)
     return object;
 }
 
-static void note_library(struct search *search, const char *name)
-{
-    FOR_EACH_RULE(it, search->plan)
-        if (it->kind == ITEM_LINKED && selector_has_name(it, text_base_name(name)))
-            search->found |= 1U << it->linked_place;
-}
-
 static bool follow_needs(struct arena *arena, void *context)
 {
+    struct search *search = context;
     size_t most = 0, count = 1;
     for (const struct link_map *it = first_loaded_object(); it; it = it->l_next)
         most++;
@@ -44,7 +38,7 @@ static bool follow_needs(struct arena *arena, void *context)
                 place++;
             if (object && place == count)
                 needed[count++] = object;
-            note_library(context, name);
+            search->found |= selectors_of_library(search->plan, name);
         }
     }
     return true;

@@ -48,6 +48,8 @@ static const struct function {
     [NEXT_FORK] = {.name = "fork"},
     [NEXT_SETENV] = {.name = "setenv"},
     [NEXT_PUTENV] = {.name = "putenv"},
+    [NEXT_UNSETENV] = {.name = "unsetenv"},
+    [NEXT_CLEARENV] = {.name = "clearenv"},
     [NEXT_START_MAIN] = {.name = "__libc_start_main"},
 };
 

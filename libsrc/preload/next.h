@@ -28,6 +28,8 @@ enum next {
     NEXT_FORK,
     NEXT_SETENV,
     NEXT_PUTENV,
+    NEXT_UNSETENV,
+    NEXT_CLEARENV,
     NEXT_START_MAIN,
     NEXT_COUNT,
 };

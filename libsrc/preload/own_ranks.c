@@ -1,10 +1,7 @@
 #include "preload/own_ranks.h"
 
-#include <stdlib.h>
-
 #include "base/syscall.h"
 #include "plan/ranks.h"
-#include "preload/next.h"
 #include "preload/process.h"
 
 /* For each family: the process that has set its first marker, and a hash of the value. */
@@ -12,7 +9,7 @@ static struct {
     _Atomic uint32_t pid, value;
 } setters[FAMILY_COUNT];
 
-static void note_setting(const char *name, const char *value)
+void note_setting(const char *name, const char *value)
 {
     if (!process.in_chain || process.view.state.role != ROLE_JOB || !name || !value)
         return;
@@ -22,18 +19,6 @@ static void note_setting(const char *name, const char *value)
         setters[it->ranks.family].pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
         setters[it->ranks.family].value = span_hash(span_of(value));
     }
-}
-
-HOOK int setenv(const char *name, const char *value, int replace)
-{
-    note_setting(name, value);
-    return NEXT(NEXT_SETENV, setenv)(name, value, replace);
-}
-
-HOOK int putenv(char *string)
-{
-    note_setting(string, entry_value(string));
-    return NEXT(NEXT_PUTENV, putenv)(string);
 }
 
 /* A process that sets one and then becomes another program, as env does, has given it away. */

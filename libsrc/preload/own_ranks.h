@@ -7,6 +7,9 @@
 
 #include "plan/state.h"
 
+/* For setenv and putenv. Either may be NULL. */
+void note_setting(const char *name, const char *value);
+
 /* Notes their marks in state as seen, for a start with envp. Returns whether there were any. */
 bool note_own_ranks(struct state *state, char *const envp[], bool makes_process);
 

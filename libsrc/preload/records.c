@@ -1,14 +1,17 @@
 #include "preload/records.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <linux/limits.h>
+#include <signal.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/names.h"
+#include "base/search.h"
 #include "base/syscall.h"
+#include "preload/elsewhere.h"
+#include "preload/environ.h"
 #include "preload/next.h"
 #include "preload/scratch.h"
 #include "record/record.h"
@@ -20,10 +23,15 @@ enum {
     SMALLEST_PAGE = 4096,
 };
 
-/* The kernel reads the mask before it refuses the request, so this call changes nothing. */
+/* The kernel reads a mask for this call, and tells if it cannot. valgrind minds an invalid one. */
 static bool is_readable(uintptr_t address)
 {
-    return address && SYSTEM_CALL(SYS_rt_sigprocmask, -1, (long)address, 0, 8) == -EINVAL;
+    uint64_t before;
+    if (!address ||
+        SYSTEM_CALL(SYS_rt_sigprocmask, SIG_BLOCK, (long)address, (long)&before, sizeof before))
+        return false;
+    SYSTEM_CALL(SYS_rt_sigprocmask, SIG_SETMASK, (long)&before, 0, sizeof before);
+    return true;
 }
 
 static void put_build_id(struct arena *arena, uintptr_t notes, size_t size, size_t alignment)
@@ -96,6 +104,18 @@ struct report {
     const struct decision *decision;
     char *const *envp;
 };
+
+bool may_trace(void)
+{
+    const char *folder = process.in_chain ? process.view.plan.trace_folder : NULL;
+    return folder && (!has_left_library_behind() || file_exists(folder));
+}
+
+uint64_t own_node(void)
+{
+    bool is_own;
+    return own.node ? own.node : parent_node(&process.view.plan, "", process.first_envp, &is_own);
+}
 
 bool trace_has_call(const char *name, char *const envp[])
 {
@@ -239,10 +259,10 @@ void trace_arrival(const struct decision *decision, char *const envp[])
     with_lasting_memory(report_arrival, &(struct report){decision, envp});
 }
 
-/* Hooked only so that subshells and forked workers keep their place. vfork cannot be wrapped. */
+/* Hooked so that subshells and forked workers keep their place. vfork cannot be wrapped. */
 HOOK pid_t fork(void)
 {
-    pid_t child = NEXT(NEXT_FORK, fork)();
+    pid_t child = fork_with_whole_environ();
     if (child == 0 && own.node) {
         struct record_head head =
             trace_head(&process.view.plan, RECORD_FORK, 0, own.node, own.name);

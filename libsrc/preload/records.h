@@ -14,6 +14,10 @@ struct traced_call {
     bool may_start_unseen;
 };
 
+/* False also in another root, where the trace's folder must not be made. */
+bool may_trace(void);
+uint64_t own_node(void);
+
 /* Whether a hook further out has prepared this very start, and a later preload has called back. */
 bool trace_has_call(const char *name, char *const envp[]);
 /* Gives edit a trace parent, for trace_call to complete. */

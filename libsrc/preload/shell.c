@@ -5,20 +5,28 @@
  * start goes into a nameless file, and the shell is told to hand that to the helper.
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <wordexp.h>
 
 #include "base/glob.h"
 #include "base/names.h"
-#include "base/say.h"
 #include "base/search.h"
 #include "base/syscall.h"
+#include "preload/ask.h"
 #include "preload/depart.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
+#include "preload/say.h"
 #include "preload/scratch.h"
+
+enum {
+    PAUSE_NS = 500000,
+    MOST_PAUSES = 120000,
+};
 
 struct shell {
     const char *command;
@@ -49,33 +57,47 @@ static void put_vector(struct arena *arena, char kind, char *const vector[])
         items_put(arena, kind, *vector);
 }
 
-static const char *resume_command(struct arena *arena, long fd)
+/* Where the shell must not inherit the descriptor, it is named by a path. */
+static const char *resume_command(struct arena *arena, long fd, const char *own_folder)
 {
     size_t start = arena->used;
     arena_put_text(arena, "exec '");
     for (const char *at = process.view.plan.helper; *at; at++)
         arena_put(arena, *at == '\'' ? span_of("'\\''") : (struct span){at, 1});
-    arena_put_text(arena, "' " HELPER_RESUME " ");
+    arena_put_text(arena, "' " HELPER_RESUME " /proc/");
+    arena_put_text(arena, own_folder);
+    arena_put_text(arena, "/fd/");
     arena_put_number(arena, (uint64_t)fd);
     return arena_end_text(arena, start);
+}
+
+/* The helper empties the file when it has read it. The stream tells if the shell has died. */
+static void await_reader(long fd, FILE *stream)
+{
+    struct pollfd end = {fileno(stream), 0, 0};
+    for (int i = 0; i < MOST_PAUSES && !end.revents && SYSTEM_CALL(SYS_lseek, fd, 0, SEEK_END) > 0;
+         i++)
+        SYSTEM_CALL(SYS_ppoll, (long)&end, 1, (long)&(struct timespec){0, PAUSE_NS});
 }
 
 static bool run_repaired(struct arena *arena, void *context)
 {
     struct shell *shell = context;
-    items_put(arena, RESUME_FILE, shell->repaired->file);
-    put_vector(arena, RESUME_ARGUMENT, shell->repaired->argv);
-    put_vector(arena, RESUME_ENTRY, shell->repaired->envp);
+    items_put(arena, START_FILE, shell->repaired->file);
+    put_vector(arena, START_ARGUMENT, shell->repaired->argv);
+    put_vector(arena, START_ENTRY, shell->repaired->envp);
     if (arena->full)
         return false;
 
-    long size = (long)arena->used, fd = SYSTEM_CALL(SYS_memfd_create, (long)"envprop");
-    if (fd >= 0 && fd <= STDERR_FILENO) { /* popen would put its pipe there */
-        long low = fd;
-        fd = SYSTEM_CALL(SYS_fcntl, low, F_DUPFD, STDERR_FILENO + 1);
-        SYSTEM_CALL(SYS_close, low);
-    }
-    const char *command = resume_command(arena, fd);
+    long size = (long)arena->used, fd = memory_descriptor();
+    /* Another thread's child would inherit it too. */
+    char pid[16] = "";
+    bool is_inherited =
+        is_single_threaded() || SYSTEM_CALL(SYS_prctl, PR_GET_DUMPABLE) != 1 ||
+        SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)"/proc/self", (long)pid, sizeof pid - 1) < 0;
+    if (is_inherited)
+        SYSTEM_CALL(SYS_fcntl, fd, F_SETFD, 0);
+    const char *command = resume_command(arena, fd, is_inherited ? "self" : pid);
     if (!arena->full) {
         if (fd < 0 || (uint64_t)size > file_size_limit() ||
             SYSTEM_CALL(SYS_write, fd, (long)arena->base, size) != size) {
@@ -83,6 +105,8 @@ static bool run_repaired(struct arena *arena, void *context)
             command = shell->command;
         }
         run_command(shell, command);
+        if (shell->stream && !is_inherited && command != shell->command)
+            await_reader(fd, shell->stream);
     }
     SYSTEM_CALL(SYS_close, fd);
     return !arena->full;
@@ -121,8 +145,8 @@ static void depart_by_shell(const char *command,
                             void *details)
 {
     const char *argv[] = {"sh", "-c", command, NULL};
-    depart(
-        &(struct call){{"/bin/sh", (char **)argv, environ}, LOOKUP_SHELL, perform, details, true});
+    depart(&(struct call){
+        {"/bin/sh", (char **)argv, environ}, LOOKUP_SHELL, perform, details, true, true});
 }
 
 HOOK int system(const char *command)

@@ -1,29 +1,12 @@
 #include "preload/slurm.h"
 
-#include <fcntl.h>
-
 #include "base/names.h"
+#include "base/proc.h"
 #include "base/syscall.h"
 #include "preload/depart.h"
 #include "preload/next.h"
 #include "preload/scratch.h"
 #include "preload/self.h"
-
-static bool is_slurmstepd(int32_t pid)
-{
-    char path[32], name[16] = {0};
-    struct arena arena = {.base = path, .size = sizeof path};
-    arena_put_text(&arena, "/proc/");
-    arena_put_number(&arena, (uint64_t)pid);
-    arena_put_text(&arena, "/comm");
-    long fd =
-        SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)arena_end_text(&arena, 0), O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    SYSTEM_CALL(SYS_read, fd, (long)name, sizeof name - 1);
-    SYSTEM_CALL(SYS_close, fd);
-    return text_after(name, "slurmstepd");
-}
 
 bool is_slurm_script(char *const envp[])
 {
@@ -34,7 +17,8 @@ bool is_slurm_script(char *const envp[])
         return context && text_equal(context, "epilog_task");
     /* The task inherits that value. During the prolog, its process is still slurmstepd. */
     int32_t task = text_to_index(envp_value(envp, "SLURM_TASK_PID"));
-    return task > 0 && task != SYSTEM_CALL(SYS_getpid, 0) && is_slurmstepd(task);
+    return task > 0 && task != SYSTEM_CALL(SYS_getpid, 0) &&
+           process_is_named(task, SET("slurmstepd*"));
 }
 
 struct script {
@@ -46,13 +30,11 @@ static bool become_helper(struct arena *arena, void *context)
 {
     const struct script *script = context;
     struct start start = {0};
-    const char **argv = self_describe(arena, &start)
-                            ? (const char **)helper_argv(arena, script->name, &start)
+    char *const *argv = self_describe(arena, &start)
+                            ? helper_argv(arena, HELPER_PROLOG, script->name, &start)
                             : NULL;
-    if (argv && !arena->full) {
-        argv[1] = HELPER_PROLOG;
+    if (argv && !arena->full)
         SYSTEM_CALL(SYS_execve, (long)argv[0], (long)argv, (long)script->envp);
-    }
     return !arena->full;
 }
 

@@ -29,7 +29,7 @@ static int perform_spawn(const struct call *call, const struct start *start)
 
 static int spawn_file(struct spawn spawn, enum lookup lookup, struct start asked)
 {
-    return depart(&(struct call){asked, lookup, perform_spawn, &spawn, true});
+    return depart(&(struct call){asked, lookup, perform_spawn, &spawn, .makes_process = true});
 }
 
 /* Six names with one signature. */

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#include "base/say.h"
 #include "base/syscall.h"
+#include "preload/say.h"
 
 static char watched_shell[16];
 static atomic_bool *has_told;
@@ -33,6 +33,6 @@ const char *login_changed_name(const struct edit *edit)
 void login_tell(const char *name)
 {
     if (name && !atomic_exchange(has_told, true))
-        SAY("the login shell ", watched_shell, " or its command has changed ", name,
-            "; envprop can undo login files only in bash, and in sh and zsh with -c");
+        SAY("the start-up files of ", watched_shell, " or its command have changed ", name,
+            "; envprop can undo such files in bash, tcsh and fish, and in sh and zsh with -c");
 }

@@ -24,7 +24,8 @@ uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct sn
     FOR_EACH_ENTRY(it, among) {
         const char *old = *it ? snapshot_find(known, entry_name(*it)) : NULL;
         if (*it && !(old && text_equal(old, *it)) &&
-            span_of(entry_value(*it)).size >= MIN_COPIED_SIZE && !is_secret(plan, *it) &&
+            span_of(entry_value(*it)).size >= MIN_COPIED_SIZE &&
+            secrecy_of(plan, *it, false) != SECRET_WHOLLY &&
             holds_secret(plan, secrets, entry_value(*it)) &&
             !plan_lists(plan, ITEM_PUBLIC, entry_name(*it)))
             copies |= bits_of(entry_name(*it));

@@ -89,13 +89,6 @@ bool name_is_list(struct span name)
     return IS_ANY(name, "*PATH", "*_DIRS", PRELOAD_VARIABLE);
 }
 
-static bool is_asked_for(const struct plan *plan, struct span name)
-{
-    if (text_after(name.at, "BASH_FUNC_")) /* code may set a secret */
-        return false;
-    return plan_lists(plan, ITEM_RECORDED, name);
-}
-
 static void put_entry_hash(struct record *record, struct span entry)
 {
     arena_put_hex(record->arena, siphash(record->view->plan.trace_key, entry), 8);
@@ -119,6 +112,22 @@ void record_put_own_entries(struct record *record, const char *program)
     }
 }
 
+/* Its hash lets a hidden entry be compared. */
+static void put_list_in_part(struct record *record, const char *list)
+{
+    size_t count = 0;
+    for (struct span entry; text_next_word(&list, ":", &entry);) {
+        arena_put_text(record->arena, count++ ? ":" : "");
+        if (list_entry_is_shown(entry)) {
+            put_escaped(record->arena, entry, "");
+            continue;
+        }
+        arena_put_text(record->arena, HIDDEN "-");
+        put_entry_hash(record, entry);
+        arena_put_byte(record->arena, ')');
+    }
+}
+
 static void put_entry(struct record *record, char tag, const char *entry)
 {
     const struct plan *plan = &record->view->plan;
@@ -130,14 +139,18 @@ static void put_entry(struct record *record, char tag, const char *entry)
     int32_t index = view_find(record->view, name);
     const struct variable *variable = index < 0 ? NULL : &record->view->variables[index];
     bool is_gone = record->is_command && tag == TAG_SET && variable && variable->is_replaced;
-    bool is_hidden = is_secret(plan, entry) || copies_have(record->copies, name);
-    if (is_hidden || text_find(entry, "%{"))
+    enum secrecy secrecy =
+        copies_have(record->copies, name) ? SECRET_WHOLLY : secrecy_of(plan, entry, false);
+    if (secrecy || text_find(entry, "%{"))
         arena_put_byte(record->arena, SIGN_DELICATE);
-    if (is_gone || is_hidden)
+    if (is_gone || secrecy == SECRET_WHOLLY)
         return;
-    if ((variable && variable->is_named) || is_asked_for(plan, name)) {
+    if ((variable && variable->is_named) || plan_lists(plan, ITEM_RECORDED, name)) {
         arena_put_byte(record->arena, SIGN_VALUE);
-        put_escaped(record->arena, span_of(entry_value(entry)), "");
+        if (secrecy)
+            put_list_in_part(record, entry_value(entry));
+        else
+            put_escaped(record->arena, span_of(entry_value(entry)), "");
     } else if (name_is_list(name)) {
         arena_put_byte(record->arena, SIGN_ENTRIES);
         for (const char *rest = entry_value(entry); text_next_word(&rest, ":", &part);) {

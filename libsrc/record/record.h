@@ -17,6 +17,7 @@ enum record_kind {
     RECORD_STARTED = 's', /* the library has been loaded into it */
     RECORD_LOGIN = 'l',   /* it is a shell, and has read its login files */
     RECORD_FORK = 'f',
+    RECORD_LOSS = 'm',   /* a line has told of something that was not done for it */
     RECORD_FAILED = 'x', /* the call has not started it after all */
 };
 
@@ -34,6 +35,7 @@ enum record_tag {
     TAG_APPLIED = 'f',  /* the index of a rule that is not the whole job's */
     TAG_PLAN = 'p',     /* the plan without its values */
     TAG_UNLOADED = 'u', /* a preload that the loader has skipped */
+    TAG_WRAPPED = 'W',  /* the program that it is to start, or "!" and that one's interpreter */
     TAG_WRAPPER = 'w',  /* it is a --wrap's own program */
     TAG_UNSEEN = 'g',   /* it may start a program past the hooks */
     TAG_OWN_ENTRY =

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/say.h"
+#include "base/proc.h"
 #include "base/search.h"
 #include "base/siphash.h"
 #include "base/syscall.h"
@@ -133,4 +133,34 @@ int trace_write(const struct plan *plan, struct span record)
     if (written < 0)
         return (int)-written;
     return size < record.size ? EFBIG : (size_t)written < size ? ENOSPC : 0;
+}
+
+/* A byte may take three in the record. */
+enum {
+    MAX_LOSS_SIZE = 400,
+    MAX_LOSS_RECORD_SIZE = 3 * MAX_LOSS_SIZE + 128,
+};
+
+struct span loss_record(struct arena *arena, const struct plan *plan, uint64_t node,
+                        const char *const parts[])
+{
+    struct record_head head = trace_head(plan, RECORD_LOSS, node, 0, "");
+    struct record record = record_begin(arena, NULL, &head);
+    record_put(&record, TAG_UNMET, span_of(""));
+    for (size_t room = MAX_LOSS_SIZE; *parts; parts++) {
+        struct span part = span_of(*parts);
+        part.size = part.size < room ? part.size : room;
+        room -= part.size;
+        record_put_more(&record, part);
+    }
+    return record_end(&record);
+}
+
+void trace_loss(const struct plan *plan, uint64_t node, const char *const parts[])
+{
+    if (!plan->trace_folder)
+        return;
+    char *bytes = __builtin_alloca(MAX_LOSS_RECORD_SIZE);
+    struct arena arena = {.base = bytes, .size = MAX_LOSS_RECORD_SIZE};
+    trace_write(plan, loss_record(&arena, plan, node, parts));
 }

@@ -35,4 +35,11 @@ struct record_head trace_head_on_arrival(const struct plan *plan, char kind, con
 /* Makes the folder if need be. Returns 0 or an error number; no error ever reaches the job. */
 int trace_write(const struct plan *plan, struct span record);
 
+/* The record by which --check knows of a line. node is 0 if it is unknown. */
+struct span loss_record(struct arena *arena, const struct plan *plan, uint64_t node,
+                        const char *const parts[]);
+
+/* Writes that, if the plan has a trace. */
+void trace_loss(const struct plan *plan, uint64_t node, const char *const parts[]);
+
 #endif

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/template.h"
 #include "common/wrapper.h"
+#include "plan/harmless.h"
 #include "plan/secrets.h"
 
 static const char *option_of(char kind)
@@ -32,22 +33,43 @@ static const char *option_of(char kind)
     return options[kind & 127];
 }
 
-/* NULL unless it is secret. */
-static const char *hidden(const struct plan *plan, const char *text)
+const char *list_without_secrets(const char *list, const char *stand_in)
 {
-    if (!is_secret(plan, text))
-        return NULL;
+    struct words entries = words_split(list, ":"), shown = {0};
+    for (size_t i = 0; i < entries.count; i++)
+        WORDS_ADD(&shown, list_entry_is_shown(span_of(entries.at[i])) ? entries.at[i] : stand_in);
+    return words_join(&shown, ":");
+}
+
+/* NULL unless it is secret. */
+static const char *hidden(const struct plan *plan, const char *text, bool is_word)
+{
+    enum secrecy secrecy = secrecy_of(plan, text, is_word);
     const char *name = name_of_entry(text);
-    return text_has(text, '=') && !text_has(name, ':') ? format("%s=(hidden)", name) : "(hidden)";
+    if (!secrecy)
+        return NULL;
+    if (is_word && (!text_has(text, '=') || text_has(name, ':') || is_secret_word(plan, name)))
+        return HIDDEN ")";
+    return format("%s=%s", name,
+                  secrecy == SECRET_IN_PART ? list_without_secrets(entry_value(text), HIDDEN ")")
+                                            : HIDDEN ")");
+}
+
+/* As in --token VALUE. */
+static bool follows_secret_option(const struct words *words, size_t place)
+{
+    const char *before = place ? words->at[place - 1] : "";
+    return *before == '-' && !text_has(before, '=') && name_tells_of_secret(span_of(before));
 }
 
 static const char *describe_words(const struct plan *plan, const struct rule *rule)
 {
     struct words words = words_of_rule(rule);
     for (size_t i = 0; i < words.count; i++)
-        if (hidden(plan, words.at[i]))
-            words.at[i] = hidden(plan, words.at[i]);
-        else if (i && rule->flags & RULE_SECRET && !template_span(words.at[i]))
+        if (hidden(plan, words.at[i], true))
+            words.at[i] = hidden(plan, words.at[i], true);
+        else if (i && (rule->flags & RULE_SECRET || follows_secret_option(&words, i)) &&
+                 !template_span(words.at[i]))
             words.at[i] = "(hidden)";
         else if (!*words.at[i] || text_has(words.at[i], ' '))
             words.at[i] = format("\"%s\"", words.at[i]);
@@ -68,8 +90,9 @@ const char *describe_item(const struct plan *plan, const struct rule *rule)
         return "--output (hidden)";
     const char *option = rule->flags & RULE_OPTIONAL ? format("%s-if-known", option_of(rule->kind))
                                                      : option_of(rule->kind);
-    const char *text =
-        rule_names_variable(rule) && text_has(rule->text, '=') ? hidden(plan, rule->text) : NULL;
+    const char *text = rule_names_variable(rule) && text_has(rule->text, '=')
+                           ? hidden(plan, rule->text, false)
+                           : NULL;
     return option ? format("--%s %s", option, text ? text : shell_quoted(rule->text)) : NULL;
 }
 
@@ -89,7 +112,7 @@ bool rule_holds_secret(const struct plan *plan, const struct rule *rule)
     struct words words = words_of_rule(rule);
     bool holds = rule->flags & RULE_SECRET;
     for (size_t i = 0; i < words.count; i++)
-        holds |= is_secret(plan, words.at[i]);
+        holds |= is_secret_word(plan, words.at[i]) || follows_secret_option(&words, i);
     return holds;
 }
 

@@ -10,6 +10,9 @@ const char *describe_item(const struct plan *plan, const struct rule *rule);
 /* A rule after its selectors. */
 const char *describe_rule(const struct plan *plan, const struct rule *rule);
 
+/* For a list that is secret in part. stand_in may be NULL, to leave such entries out. */
+const char *list_without_secrets(const char *list, const char *stand_in);
+
 /* Whether a secret stands in the rule's own text. */
 bool rule_holds_secret(const struct plan *plan, const struct rule *rule);
 /* What to call it in a list of such secrets. */

@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -202,13 +203,16 @@ bool stay_as_parent(int *status)
         sigdelset(&signals, for_job_control[i]);
     sigprocmask(SIG_BLOCK, &signals, &before);
     void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-    pid_t child = fork();
+    pid_t parent = getpid(), child = fork();
     if (child < 0)
         fail("cannot start a process: %s", strerror(errno));
     if (child) {
         *status = await_command(child, &signals);
         return true;
     }
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
+    if (getppid() != parent)
+        raise(SIGKILL);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return false;

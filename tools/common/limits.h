@@ -30,7 +30,7 @@ const char *limit_text(struct limit limit);
 /* This process's own. */
 rlim_t limit_present(const struct limit_kind *kind);
 rlim_t limit_most(const struct limit_kind *kind);
-/* As far as the hard limit allows. pid is 0 for this process, as it must be for the umask. */
+/* As far as the hard limit allows. The umask is always this process's own. */
 void limit_set(struct limit limit, int pid);
 
 #endif

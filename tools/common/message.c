@@ -15,6 +15,7 @@ enum {
 };
 
 const char *message_source = "envprop";
+void (*on_notice)(const char *line);
 
 char *escape_controls(char *to, const char *text)
 {
@@ -34,15 +35,33 @@ char *escape_controls(char *to, const char *text)
 }
 
 /* One write, so that the lines of many ranks do not mix. */
-__attribute__((format(printf, 1, 0))) static void write_line(const char *form, va_list rest)
+__attribute__((format(printf, 1, 0))) static const char *write_line(const char *form, va_list rest)
 {
     static char line[MAX_LINE_SIZE], escaped[4 * sizeof line];
     if (vsnprintf(line, sizeof line, form, rest) >= MAX_LINE_SIZE)
         memcpy(line + sizeof line - sizeof "...", "...", sizeof "...");
     fprintf(stderr, "%s: %s\n", message_source, escape_controls(escaped, line));
+    return line;
+}
+
+static void pass_on(const char *line)
+{
+    void (*listener)(const char *) = on_notice;
+    on_notice = NULL; /* it may fail in its turn */
+    if (listener)
+        listener(line);
+    on_notice = listener;
 }
 
 void notice(const char *form, ...)
+{
+    va_list rest;
+    va_start(rest, form);
+    pass_on(write_line(form, rest));
+    va_end(rest);
+}
+
+void remark(const char *form, ...)
 {
     va_list rest;
     va_start(rest, form);
@@ -54,7 +73,7 @@ void fail(const char *form, ...)
 {
     va_list rest;
     va_start(rest, form);
-    write_line(form, rest);
+    pass_on(write_line(form, rest));
     va_end(rest);
     exit(STATUS_FAILED);
 }

@@ -15,7 +15,12 @@ enum {
 /* What each line begins with, before a colon. */
 extern const char *message_source;
 
+/* Gets each line but a remark, so that --check can fail for it. */
+extern void (*on_notice)(const char *line);
+
 void notice(const char *form, ...) PRINTF_LIKE(1);
+/* Only for a line that tells of nothing lost or left undone. */
+void remark(const char *form, ...) PRINTF_LIKE(1);
 _Noreturn void fail(const char *form, ...) PRINTF_LIKE(1);
 /* Ends as env does when it cannot start a program. */
 _Noreturn void fail_to_start(const char *program, int error);

@@ -47,10 +47,26 @@ static bool read_spelled(const char *spelled, struct words *entries)
     return true;
 }
 
+static const char *condition_for(const char *entry)
+{
+    return format("=%08x", span_hash(span_of(entry)));
+}
+
+const char *entry_in_place_of(const char *other, const char *entry)
+{
+    return format("%s%s", condition_for(other), entry);
+}
+
 void put_entries(struct words *env, struct words entries)
 {
-    for (char *const *it = words_vector(&entries); *it; it++)
-        env_set(env, name_of_entry(*it), text_has(*it, '=') ? entry_value(*it) : NULL);
+    for (char *const *it = words_vector(&entries); *it; it++) {
+        const char *entry = *it + (**it == '=' ? strnlen(*it, strlen(condition_for(""))) : 0),
+                   *name = name_of_entry(entry);
+        if (entry == *it ||
+            (env_get(env, name) &&
+             text_after(*it, condition_for(format("%s=%s", name, env_get(env, name))))))
+            env_set(env, name, text_has(entry, '=') ? entry_value(entry) : NULL);
+    }
 }
 
 static void drop_carriers(struct words *env, const char *prefix)
@@ -89,8 +105,9 @@ static void unpack_file(struct words *env, const char *variable)
         close(descriptor_named(path));
     struct words entries = {0};
     if (!spelled || !read_spelled(spelled, &entries))
-        notice("the secrets and other values in a private file did not arrive: %s: %s", path,
-               spelled ? "it is damaged" : strerror(errno));
+        notice(
+            "the secrets and other values in a private file did not arrive: %s: %s; " PUBLIC_ADVICE,
+            path, spelled ? "it is damaged" : strerror(errno));
     put_entries(env, entries);
 }
 

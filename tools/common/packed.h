@@ -21,6 +21,9 @@ struct words take_packed(struct words *env, const char *prefix);
 /* An entry without "=" removes its variable. */
 void put_entries(struct words *env, struct words entries);
 
+/* For put_entries: entry, but only where the variable is exactly that other. */
+const char *entry_in_place_of(const char *other, const char *entry);
+
 /* The same spelling in one piece, as a private file holds it. */
 const char *spell_entries(const struct words *entries);
 /* In place of a carrier or a private file that a task would inherit from its job's submission. */

@@ -67,3 +67,85 @@ const char *functions_code(const struct words *entries, const struct words *name
                           shell_quoted(code))
                  : "";
 }
+
+static void quote_for_sh(FILE *out, const char *text)
+{
+    fputs(shell_quoted(text), out);
+}
+
+static void quote_for_csh(FILE *out, const char *text)
+{
+    fputc('\'', out);
+    for (; *text; text++) {
+        if (text_has("'\\!", *text))
+            fprintf(out, "'\\%c'", *text);
+        else
+            fprintf(out, *text == '\n' ? "\\%c" : "%c", *text);
+    }
+    fputc('\'', out);
+}
+
+static void quote_for_fish(FILE *out, const char *text)
+{
+    fputs("''", out);
+    for (; *text; text++) {
+        bool is_plain = is_identifier((struct span){text, 1}) || text_has("0123456789./-", *text);
+        fprintf(out, is_plain ? "%c" : "\\X%02x", (unsigned char)*text);
+    }
+}
+
+static const struct dialect dialects[] = {
+    {DIALECT_SH, quote_for_sh, .set = "export \1=\2\n", .unset = "unset -v \1\n",
+     .prepend = "\1=\2${\1:+:$\1}; export \1\n", .append = "\1=${\1:+$\1:}\2; export \1\n",
+     .if_readable = "if test -r \2; then\n", .otherwise_run = "else /bin/sh -c \2; fi\n",
+     .obey = "eval \"$(\2 \1)\"", .pid = "$$",
+     .hush = "", /* the caller has to do that, for eval itself is traced */
+     .unhush = SH_UNHUSH},
+    {DIALECT_CSH, quote_for_csh, .set = "setenv \1 \2\n", .unset = "unsetenv \1\n",
+     .prepend =
+         "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 :${\1:q}\nsetenv \1 \2${\1:q}\n",
+     .append =
+         "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
+     .if_readable = "if ( -r \2 ) then\n", .otherwise_run = "else\n/bin/sh -c \2\nendif\n",
+     .obey = "\2 \1 | source /dev/stdin", .pid = "$$",
+     .hush = "set " SAVED_FLAGS "=$?echo$?verbose; unset echo verbose\n",
+     .unhush = "if ( $" SAVED_FLAGS " =~ ?1 ) set verbose\nif ( $" SAVED_FLAGS
+               " =~ 1? ) set echo\nunset " SAVED_FLAGS "\n"},
+    {DIALECT_FISH, quote_for_fish, .set = "set -gx \1 \2\n", .unset = "set -eg \1\n",
+     .prepend = "if test -n \"$\1\"; set -gx \1 \2:\"$\1\"; else; set -gx \1 \2; end\n",
+     .append = "if test -n \"$\1\"; set -gx \1 \"$\1\":\2; else; set -gx \1 \2; end\n",
+     .if_readable = "if test -r \2\n", .otherwise_run = "else; /bin/sh -c \2; end\n",
+     .obey = "\2 \1 | source", .pid = "$fish_pid", .hush = "set -l fish_trace\n", .unhush = ""},
+};
+
+const struct dialect *dialect_of(char letter)
+{
+    return &dialects[letter == DIALECT_CSH ? 1 : letter == DIALECT_FISH ? 2 : 0];
+}
+
+void write_form(FILE *out, const struct dialect *dialect, const char *form, struct span name,
+                const char *text)
+{
+    for (; *form; form++) {
+        if (*form == '\1')
+            fwrite(name.at, 1, name.size, out);
+        else if (*form == '\2')
+            dialect->quote(out, text);
+        else
+            fputc(*form, out);
+    }
+}
+
+void write_each(FILE *out, const struct dialect *dialect, const char *form,
+                const struct words *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        write_form(out, dialect, form, entry_name(entries->at[i]), entry_value(entries->at[i]));
+}
+
+const char *code_to_obey(const struct dialect *dialect, const char *program, const char *arguments)
+{
+    struct writer writer;
+    write_form(writer_open(&writer), dialect, dialect->obey, span_of(arguments), program);
+    return writer_close(&writer);
+}

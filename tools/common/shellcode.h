@@ -4,12 +4,40 @@
 
 #include "common/words.h"
 
+#include <stdio.h>
+
 /* The shell variable that holds $- while tracing is off, and what turns that off and on again. */
 #define SAVED_FLAGS "envprop_flags"
 #define SH_HUSH "{ " SAVED_FLAGS "=$-; set +xv; } 2>/dev/null; "
 #define SH_UNHUSH                                                                                  \
     "case $" SAVED_FLAGS " in *v*) set -v;; esac; case $" SAVED_FLAGS                              \
     " in *x*) unset " SAVED_FLAGS "; set -x;; *) unset " SAVED_FLAGS ";; esac\n"
+
+/* The ssh prefix names them so. */
+enum dialect_letter {
+    DIALECT_SH = 'p',
+    DIALECT_CSH = 'c',
+    DIALECT_FISH = 'f',
+};
+
+/* In its forms, \1 stands for a name and \2 for a quoted text. */
+struct dialect {
+    char letter;
+    void (*quote)(FILE *out, const char *text);
+    const char *set, *unset, *prepend, *append;
+    const char *if_readable, *otherwise_run;
+    const char *obey, *pid;
+    const char *hush, *unhush; /* a start-up file may have turned tracing on */
+};
+
+const struct dialect *dialect_of(char letter);
+void write_form(FILE *out, const struct dialect *dialect, const char *form, struct span name,
+                const char *text);
+void write_each(FILE *out, const struct dialect *dialect, const char *form,
+                const struct words *entries);
+
+/* One command that runs what program prints. arguments are code. */
+const char *code_to_obey(const struct dialect *dialect, const char *program, const char *arguments);
 
 /* False where some shell refuses the name or acts on it. */
 bool shells_take(struct span name);

@@ -4,35 +4,39 @@
  * depends on no LD_LIBRARY_PATH and runs in any container.
  */
 #include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/names.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "common/io.h"
-#include "common/limits.h"
 #include "common/memory.h"
 #include "helper/bridges/slurm/prolog.h"
 #include "helper/bridges/slurm/shim.h"
 #include "helper/start.h"
 #include "helper/step/login_files.h"
+#include "helper/step/recording.h"
 #include "request/saved.h"
 
 /* The start that the library's system() or popen() has left in a file. */
 static void resume(struct hop *hop, char *const words[])
 {
     (void)hop;
-    int fd = text_to_index(words[0]);
-    struct span bytes = lseek(fd, 0, SEEK_SET) ? (struct span){0} : read_all(fd, SIZE_MAX);
-    if (!bytes.size || bytes.at[bytes.size - 1] || bytes.at[0] != RESUME_FILE)
-        fail("descriptor %d holds no start to resume", fd);
-    close(fd);
+    struct span bytes = read_file(words[0], SIZE_MAX);
+    if (!bytes.size || bytes.at[bytes.size - 1] || bytes.at[0] != START_FILE ||
+        truncate(words[0], 0))
+        fail("%s holds no start to resume", words[0]);
+    close(descriptor_named(words[0]));
 
     const char *path = bytes.at + 1, *text;
     struct words argv = {0}, env = {0};
     char kind;
     while (items_next(&bytes, &kind, &text))
-        if (kind != RESUME_FILE)
-            words_add(kind == RESUME_ARGUMENT ? &argv : &env, text);
+        if (kind != START_FILE)
+            words_add(kind == START_ARGUMENT ? &argv : &env, text);
     execute(path, &argv, &env);
 }
 
@@ -65,6 +69,43 @@ static void start(struct hop *hop, char *const words[])
     hop_start(hop);
 }
 
+static void put_items(char kind, const struct words *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        items_put(shared_arena(), kind, texts->at[i]);
+}
+
+static void print_start(const struct hop *hop)
+{
+    struct words first = {0}, output = {0}, mask = {0};
+    if (hop->is_deferred)
+        WORDS_ADD(&first, hop->view.plan.helper, HELPER_START, hop->name, hop->path);
+    WORDS_ADD(&output, hop->output_path);
+    words_add(&mask, format("%u", umask(0)));
+    struct arena *arena = shared_arena();
+    size_t start = arena->used;
+    items_put(arena, START_FILE, first.count ? first.at[0] : hop->path);
+    put_items(START_ARGUMENT, &first);
+    put_items(START_ARGUMENT, &hop->argv);
+    put_items(START_ENTRY, &hop->env);
+    put_items(START_OUTPUT, &output);
+    put_items(START_UMASK, &mask);
+    check_arena();
+    signal(SIGXFSZ, SIG_IGN);
+    if (!write_all(STDOUT_FILENO, (struct span){arena->base + start, arena->used - start}))
+        fail("%s cannot be started under a debugger: %s", hop->name, strerror(errno));
+    exit(0);
+}
+
+/* See libsrc/preload/ask.h. */
+static void answer(struct hop *hop, char *const words[])
+{
+    hop->pid = parent_of(getppid());
+    hop->answers = true;
+    hop->run = print_start;
+    start(hop, words);
+}
+
 static void start_login_shell(struct hop *hop, char *const words[])
 {
     hop->is_login_shell = true;
@@ -94,12 +135,11 @@ static void print_shell_changes(struct hop *hop, char *const words[])
     print_and_exit(shell_changes(words[0]));
 }
 
-static void limit_parent(struct hop *hop, char *const words[])
+/* words are the dialect and the process id of a shell that ssh has started. */
+static void serve_shell(struct hop *hop, char *const words[])
 {
-    (void)hop;
-    struct limit limit;
-    if (limit_read(words[0], &limit))
-        limit_set(limit, getppid());
+    hop->pid = text_to_index(words[1]);
+    print_and_exit(host_rules_code(hop, *words[0]));
 }
 
 static const struct mode {
@@ -117,7 +157,8 @@ static const struct mode {
     {HELPER_SAVED, 1, run_saved},
     {HELPER_AFTER_LOGIN, 1, print_repair},
     {HELPER_SHELL_CHANGES, 1, print_shell_changes},
-    {HELPER_LIMIT, 1, limit_parent},
+    {HELPER_FOR_SHELL, 2, serve_shell},
+    {HELPER_ANSWER, 2, answer},
     {HELPER_PING, 0, NULL},
 };
 
@@ -126,11 +167,13 @@ int main(int argc, char *argv[])
     char host[HOST_NAME_SIZE];
     short_host_name(host);
     message_source = format("envprop: %s", host);
+    on_notice = trace_notice;
     for (const struct mode *it = modes; it < modes + COUNT_OF(modes); it++) {
         if (argc < 2 + it->least_words || !text_equal(argv[1], it->option))
             continue;
         static struct hop hop;
         hop.env = words_from(environ);
+        hop.pid = getpid();
         if (it->run)
             it->run(&hop, argv + 2);
         return 0;

@@ -13,12 +13,14 @@
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/container.h"
 #include "helper/step/apply.h"
+#include "helper/step/linked.h"
 #include "helper/step/login_files.h"
 #include "helper/step/notices.h"
 #include "helper/step/recording.h"
 #include "helper/step/setup.h"
 #include "helper/step/surroundings.h"
 #include "helper/step/wrap.h"
+#include "launchers/login.h"
 
 static void find_command(struct hop *hop)
 {
@@ -82,18 +84,54 @@ static void prepare_login_shell(struct hop *hop)
     login_prepare(hop);
 }
 
+/* On arrival it would come last, and win. */
+static bool yields_to_later_rule(const struct plan *plan, const struct rule *rule)
+{
+    for (const struct rule *it = rule + 1;
+         rule->scope == SCOPE_PROGRAM && it < plan->rules + plan->count; it++)
+        if (rule_names_variable(rule) && it->scope != SCOPE_JOB &&
+            glob_match(entry_name(it->text), entry_name(rule->text)))
+            return true;
+    return false;
+}
+
+static bool needs_linked_now(const struct hop *hop)
+{
+    bool is_only_chance = hop->pid != getpid();
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        is_only_chance |= !rule->applied && (wrapper_loads_program(rule) ||
+                                             yields_to_later_rule(&hop->view.plan, rule));
+    return is_only_chance && hop->view.plan.linked_count && !launcher_named(hop->name)->bridge;
+}
+
 static void prepare_with_wrappers(struct hop *hop)
 {
     if (hop->is_command)
         forget_futile_values(hop);
     if (hop->begins_chain)
         surroundings_find_innermost(hop);
+    if (needs_linked_now(hop))
+        linked_find(hop);
     /* A wrapper is a program like any other: it may be selected, or be a transport. */
     for (struct outcome outcome; (outcome = prepare_program(hop)).wrap_count;)
         wrap_program(hop, &outcome);
     report_obstacle(hop);
     if (hop->container_status)
         drop_unloadable_preloads(hop);
+}
+
+/* Where another process is to execute the program. A transport may have to stay or hold files, so
+ * the helper takes its place there after all. */
+static const struct bridge *prepare_for_other(struct hop *hop, const struct bridge *bridge)
+{
+    enum login_way way = login_of(words_vector(&hop->argv), words_vector(&hop->env)).way;
+    if (hop->answers && login_is_mended_by_words(way) && view_minds_logins(&hop->view))
+        login_prepare(hop);
+    if (hop->answers && !(bridge && launcher_is_transport(hop->decision.launcher)))
+        return bridge;
+    hop->decision.next.wrapped = state_hash(hop->name);
+    hop->is_deferred = true;
+    return NULL;
 }
 
 void hop_start(struct hop *hop)
@@ -114,11 +152,10 @@ void hop_start(struct hop *hop)
     (hop->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(hop);
 
     const struct bridge *bridge = bridges[hop->decision.launcher->bridge];
-    if (hop->task_pid) { /* the task itself starts later, and a transport is bridged then */
-        hop->decision.next.wrapped = state_hash(hop->name);
-        bridge = NULL;
-    } else {
-        state_set_prepared(&hop->decision.next, hop->path, (uint32_t)getpid());
+    if (hop->pid != getpid())
+        bridge = prepare_for_other(hop, bridge);
+    if (!hop->is_deferred) {
+        state_set_prepared(&hop->decision.next, hop->path, (uint32_t)hop->pid);
         if (!text_equal(text_base_name(hop->path), hop->name))
             hop->decision.next.process_name = hop->name;
     }

@@ -31,11 +31,32 @@ static const char *name_for_run(void)
     return format("%s.%06ld-%.6s", date, (long)now.tv_usec, unique_word());
 }
 
+static bool has_users_rules(const struct request *request)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        const struct directive *it = &request->directives[i];
+        if (kind_is_rule(it->kind) && !it->is_hidden && !text_equal(it->origin.where, BUILT_IN) &&
+            !text_equal(it->origin.where, INHERITED))
+            return true;
+    }
+    return false;
+}
+
+/* These are carried unasked, so the user would never see where they are lost. */
+static bool asks_only_of_built_in(const struct request *request)
+{
+    bool asks =
+        request->why.count && !request->diffs && !request->checks && !has_users_rules(request);
+    for (size_t i = 0; i < request->why.count; i++)
+        asks &= IS_ANY(span_of(request->why.at[i]), PRELOAD_VARIABLE, ALWAYS_KEPT);
+    return asks;
+}
+
 /* Adds what --trace, --observe and --why ask for, once all rules are known. */
 static void tracing_complete(struct request *request)
 {
     request->selector = NULL;
-    request->observes |= request->why.count && !request->diffs && !request->checks;
+    request->observes |= asks_only_of_built_in(request);
     for (size_t i = 0; i < request->why.count; i++)
         request_add_own(request, ITEM_RECORDED, request->why.at[i]);
     if (request->diffs)
@@ -75,6 +96,12 @@ static void tracing_leave_outer(const struct request *request, const struct view
 }
 
 static struct view outer;
+static struct words losses; /* told before there is a trace to note them in */
+
+static void note_loss(const char *line)
+{
+    words_add(&losses, format("%s", line));
+}
 
 static const struct plan *load_outer(void)
 {
@@ -99,6 +126,7 @@ static const char *helper_of(const struct request *request)
 
 struct request request_begin(void)
 {
+    on_notice = note_loss;
     struct words env = words_from(environ);
     unpack_payload(&env); /* as a job's wrapper, it comes before the helper */
     environ = (char **)words_vector(&env);
@@ -157,6 +185,10 @@ void request_start(const struct request *request, const char *plan, char *const 
 {
     if (request->run_folder)
         tracing_leave_outer(request, &outer);
+    struct plan whole;
+    if (losses.count && plan_decode(shared_arena(), plan, &whole) == DECODED_WHOLE)
+        for (size_t i = 0; i < losses.count; i++)
+            trace_loss(&whole, 0, SET(losses.at[i]));
     setenv(PLAN_VARIABLE, plan, 1);
     struct words argv = {0};
     WORDS_ADD(&argv, helper_of(request), HELPER_COMMAND);

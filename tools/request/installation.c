@@ -10,7 +10,7 @@
 #include "common/words.h"
 #include "configured.h"
 
-static const char *parent_of(const char *path)
+static const char *folder_above(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return copy_span((struct span){path, slash ? (size_t)(slash - path) : 0});
@@ -32,11 +32,11 @@ const struct installation *installation(void)
     if (!program)
         fail("/proc/self/exe: %s", strerror(errno));
 
-    const char *folder = parent_of(program), *prefix = folder;
+    const char *folder = folder_above(program), *prefix = folder;
     bool is_helper = text_equal(text_base_name(program), HELPER_FILE);
     for (size_t depth = words_split(is_helper ? LIBEXEC_FOLDER : BIN_FOLDER, "/").count; depth > 0;
          depth--)
-        prefix = parent_of(prefix);
+        prefix = folder_above(prefix);
     found = (struct installation){
         .library = installed(prefix, LIB_FOLDER, LIBRARY_FILE),
         .helper = installed(prefix, LIBEXEC_FOLDER, HELPER_FILE),

@@ -61,7 +61,7 @@ static void tell_of_secrets(const struct plan *plan, const struct words *values,
             !rule_is_futile(plan, rule) && !words_have(&names, rule_label(rule)))
             words_add(&names, rule_label(rule));
     if (names.count)
-        notice("%s holds secrets, so keep it private: %s", path, words_join(&names, ", "));
+        remark("%s holds secrets, so keep it private: %s", path, words_join(&names, ", "));
 }
 
 /* One at an absolute path may exist only on the other hosts. */

@@ -12,11 +12,36 @@
 #include "plan/ranks.h"
 #include "request/request.h"
 #include "run/exports.h"
+#include "run/settings.h"
 #include "run/variables.h"
 
 /* The NAME=VALUE lines of an env file, in which nothing is expanded. */
 
 #define BLANKS " \t"
+
+static void *assigned; /* NAME=VALUE, by the env files so far */
+
+static int compare_names(const void *left, const void *right)
+{
+    struct span first = entry_name(left), second = entry_name(right);
+    return first.size == second.size ? memcmp(first.at, second.at, first.size)
+                                     : (first.size > second.size) - (first.size < second.size);
+}
+
+static const char *look_up(const char *name, void *context)
+{
+    (void)context;
+    const char *const *entry = tfind(name, &assigned, compare_names);
+    return entry ? entry_value(*entry) : getenv(name) ? template_of_text(getenv(name)) : NULL;
+}
+
+static void remember(const char *entry)
+{
+    const char **place = tsearch(entry, &assigned, compare_names);
+    if (!place)
+        fail("out of memory");
+    *place = entry;
+}
 
 /* Within double quotes a backslash escapes what it does in a shell. NULL if the quote stays open.
  */
@@ -88,11 +113,33 @@ static const char *read_printed_line(const char **rest, const struct origin *ori
     return copy_span(line);
 }
 
+/* As "mkdir -p $WORK", "module load gcc" and "if [ $A = 1 ]" are. */
+static bool is_command(const char *line)
+{
+    const char *after = line + strcspn(line, BLANKS "=\n"), *next = after + strspn(after, BLANKS);
+    return after > line && after[-1] != ':' && !text_has("=\n", *next);
+}
+
+/* In a dotenv file that is plain text, but its author may have meant otherwise. */
+static const char *set_name_in(const char *value)
+{
+    for (const char *at = value; (at = strchr(at, '$')); at++) {
+        struct span name = {at + 1 + (at[1] == '{'), 0};
+        while (is_identifier((struct span){name.at, name.size + 1}))
+            name.size++;
+        if (name.size && (at == value || at[-1] != '\\') && look_up(copy_span(name), NULL))
+            return copy_span(name);
+    }
+    return NULL;
+}
+
 /* Returns NAME=VALUE, and leaves *rest at the line's end or its comment. It refuses a line that
  * was plainly written for a shell. */
 static const char *read_dotenv_line(const char **rest, const struct origin *origin)
 {
     const char *at = *rest + strcspn(*rest, "=\n");
+    if (is_command(*rest))
+        fail("%s: the line " NEEDS_SHELL, origin->where);
     if (*at != '=')
         fail("%s: expected NAME=VALUE", origin->where);
     if (function_of(entry_name(*rest)))
@@ -109,6 +156,12 @@ static const char *read_dotenv_line(const char **rest, const struct origin *orig
         fail("%s: $%s would stay text here; put export before the line to have it expanded, or "
              "single quotes round the value",
              origin->where, name);
+    const char *meant =
+        *start == '\'' ? NULL : set_name_in(copy_span((struct span){start, (size_t)(at - start)}));
+    if (meant)
+        remark("warning: %s: $%s stays text in %s; put export before the line to have it expanded, "
+               "or single quotes round the value",
+               origin->where, meant, name);
     if (!is_quoted && runs_on(value))
         fail("%s: the line of %s runs on; put export before it, or quotes round the value",
              origin->where, name);
@@ -131,30 +184,6 @@ struct reading {
 enum {
     MAX_EXPANDED_SIZE = 4 << 20
 };
-
-static void *assigned; /* NAME=VALUE, by the env files so far */
-
-static int compare_names(const void *left, const void *right)
-{
-    struct span first = entry_name(left), second = entry_name(right);
-    return first.size == second.size ? memcmp(first.at, second.at, first.size)
-                                     : (first.size > second.size) - (first.size < second.size);
-}
-
-static const char *look_up(const char *name, void *context)
-{
-    (void)context;
-    const char *const *entry = tfind(name, &assigned, compare_names);
-    return entry ? entry_value(*entry) : getenv(name) ? template_of_text(getenv(name)) : NULL;
-}
-
-static void remember(const char *entry)
-{
-    const char **place = tsearch(entry, &assigned, compare_names);
-    if (!place)
-        fail("out of memory");
-    *place = entry;
-}
 
 static void note_entry(struct reading *reading, const char *entry)
 {
@@ -185,6 +214,10 @@ static void read_lines(struct reading *reading, const struct text_file *file)
 {
     reading->is_dump = was_printed_by_env(file->text);
     struct lines lines = {.file = file, .at = file->text};
+    bool is_shells = false;
+    for (const char *at = file->text; *at;
+         at += strcspn(at, at[strspn(at, BLANKS)] == '#' ? "\n" : ";\n") + 1)
+        is_shells |= line_shows_shell(at + strspn(at, BLANKS));
     for (const char *at = file->text; *at; at += strcspn(at, "\n"), at += *at != '\0') {
         at += strspn(at, " \t");
         if (*at == '\n' || *at == '#')
@@ -193,8 +226,8 @@ static void read_lines(struct reading *reading, const struct text_file *file)
         reading->has_exports |= is_export_line(at);
         if (reading->is_dump)
             note_entry(reading, read_printed_line(&at, &reading->origin));
-        else if (is_export_line(at))
-            read_export_line(&at, &reading->origin, (struct variables){look_up, assign, reading});
+        else if (is_shells || is_export_line(at))
+            read_shell_line(&at, &reading->origin, (struct variables){look_up, assign, reading});
         else
             note_entry(reading, read_dotenv_line(&at, &reading->origin));
     }
@@ -238,9 +271,10 @@ static bool describes_its_origin(struct span name)
     return name_is_local(name) || (!is_identifier(name) && !function_of(name));
 }
 
-static void add_dump(struct request *request, const struct reading *reading, const char *file)
+static void sift_dump(struct reading *reading, const char *file)
 {
     struct words skipped = {0};
+    size_t count = 0;
     for (size_t i = 0; i < reading->count; i++) {
         struct directive setting = reading->settings[i];
         struct span name = entry_name(setting.text);
@@ -253,21 +287,13 @@ static void add_dump(struct request *request, const struct reading *reading, con
         if (describes_its_origin(name))
             words_add(&skipped, copy_span(name));
         else
-            add_assignment(request, setting);
+            reading->settings[count++] = setting;
     }
+    reading->count = count;
     words_sort(&skipped);
     if (skipped.count)
-        notice("%s holds a whole environment, so these names of a host or a launch are skipped: %s",
+        remark("%s holds a whole environment, so these names of a host or a launch are skipped: %s",
                file, words_join(&skipped, " "));
-}
-
-static void add_reading(struct request *request, const struct reading *reading, const char *file)
-{
-    if (reading->is_dump || holds_whole_environment(reading))
-        add_dump(request, reading, file);
-    else
-        for (size_t i = 0; i < reading->count; i++)
-            add_assignment(request, reading->settings[i]);
 }
 
 void add_env_text(struct request *request, const struct text_file *file)
@@ -277,7 +303,9 @@ void add_env_text(struct request *request, const struct text_file *file)
         read_entries(&reading, file, file->bytes);
     else
         read_lines(&reading, file);
-    add_reading(request, &reading, file->name);
+    if (reading.is_dump || holds_whole_environment(&reading))
+        sift_dump(&reading, file->name);
+    add_settings(request, reading.settings, reading.count);
 }
 
 void add_env_file(struct request *request, struct directive given)

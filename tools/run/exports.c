@@ -11,6 +11,9 @@
 #define BLANKS " \t"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
+/* Stands where a value has its own name, which is not set. */
+#define UNSET_SELF "\1unset\1"
+
 struct reader {
     const char *at;
     const struct origin *origin;
@@ -40,6 +43,9 @@ static const char *value_of(const struct reader *reader, const char *name)
 
 static const char *required_value(const struct reader *reader, const char *name)
 {
+    /* A list that extends itself may be the first of its name. */
+    if (!value_of(reader, name) && reader->name && text_equal(name, reader->name))
+        return UNSET_SELF;
     if (!value_of(reader, name) && !reader->unused_depth)
         refuse(reader, format("uses $%s, which is not set; ${%s-} allows that", name, name));
     return value_of(reader, name) ? value_of(reader, name) : "";
@@ -110,8 +116,7 @@ static void read_dollar(struct reader *reader, FILE *out, bool is_quoted)
 {
     char next = *reader->at;
     if (text_has("([", next))
-        refuse(reader,
-               "needs a shell, and envprop runs no command of a file; source it, and use --all");
+        refuse(reader, NEEDS_SHELL);
     if (isdigit((unsigned char)next) || text_has("$?#@*!-", next))
         refuse(reader, format("uses $%c, which only a shell has", next));
     reader->at += next == '{' || (next == '\'' && !is_quoted);
@@ -150,9 +155,7 @@ static void read_until(struct reader *reader, FILE *out, const char *ends, bool 
         else if (byte == '$')
             read_dollar(reader, out, is_quoted);
         else if (byte == '`' || (!is_quoted && *ends != '}' && text_has("&|<>()", byte)))
-            refuse(
-                reader,
-                "needs a shell, and envprop runs no command of a file; source it, and use --all");
+            refuse(reader, NEEDS_SHELL);
         else if (byte == '"')
             read_double_quotes(reader, out);
         else if (byte == '\'' && !is_quoted)
@@ -192,6 +195,30 @@ bool is_export_line(const char *line)
     return after_keyword(line);
 }
 
+static bool sets_options(const char *line)
+{
+    return IS_ANY(span_of(first_line(line)), "set [-+]*") && !strpbrk(first_line(line), ";&|");
+}
+
+bool line_shows_shell(const char *line)
+{
+    const char *rest = after_keyword(line);
+    struct span names = {rest, rest ? strcspn(rest, "=#;\n") : 0};
+    return rest ? rest[names.size] != '=' : sets_options(line);
+}
+
+/* The colon beside it goes too, since an empty entry would mean the working directory. */
+static const char *without_unset_self(char *entry)
+{
+    for (char *at; (at = strstr(entry, UNSET_SELF));) {
+        const char *rest = at + strlen(UNSET_SELF);
+        bool follows_colon = at[-1] == ':' && (!*rest || *rest == ':');
+        rest += at == entry_value(entry) && *rest == ':';
+        memmove(at - follows_colon, rest, strlen(rest) + 1);
+    }
+    return entry;
+}
+
 /* Returns NAME=VALUE, or NULL for a name alone. */
 static const char *read_word(struct reader *reader)
 {
@@ -208,7 +235,7 @@ static const char *read_word(struct reader *reader)
     const char *old = appends ? value_of(reader, reader->name) : NULL;
     fprintf(out, "%s=%s", reader->name, old ? old : "");
     read_until(reader, out, ";\n" BLANKS, false);
-    return writer_close(&writer);
+    return without_unset_self(writer_close(&writer));
 }
 
 /* A shell expands all words of a command before it assigns any. */
@@ -222,14 +249,31 @@ static void read_statement(struct reader *reader)
         reader->variables.assign(name_of_entry(*it), entry_value(*it), reader->variables.context);
 }
 
-void read_export_line(const char **rest, const struct origin *origin, struct variables variables)
+/* Without export, each is assigned in turn. */
+static void read_assignments(struct reader *reader)
+{
+    for (; *reader->at && !text_has(";#\n", *reader->at); skip_blanks(&reader->at)) {
+        reader->name = NULL;
+        size_t size = strspn(reader->at, NAME_BYTES);
+        if (reader->at[size + (reader->at[size] == '+')] != '=')
+            refuse(reader, NEEDS_SHELL);
+        const char *entry = read_word(reader);
+        reader->variables.assign(name_of_entry(entry), entry_value(entry),
+                                 reader->variables.context);
+    }
+}
+
+void read_shell_line(const char **rest, const struct origin *origin, struct variables variables)
 {
     struct reader reader = {*rest, origin, .variables = variables};
-    while (*reader.at && !text_has("#\n", *reader.at)) {
+    while (*reader.at && !text_has("#\n", *reader.at) && !sets_options(reader.at)) {
         reader.name = NULL;
-        if (!(reader.at = after_keyword(reader.at)))
-            refuse(&reader, "goes on with another command than export, which envprop does not run");
-        read_statement(&reader);
+        if (after_keyword(reader.at)) {
+            reader.at = after_keyword(reader.at);
+            read_statement(&reader);
+        } else {
+            read_assignments(&reader);
+        }
         reader.at += *reader.at == ';';
         skip_blanks(&reader.at);
     }

@@ -1,4 +1,4 @@
-/* The lines of an env file that begin with "export" or "declare -x", read as a shell would. */
+/* The lines of an env file that are a shell's, read as a shell would. */
 #ifndef ENVPROP_EXPORTS_H
 #define ENVPROP_EXPORTS_H
 
@@ -11,10 +11,15 @@ struct variables {
     void *context;
 };
 
+#define NEEDS_SHELL "needs a shell, and envprop runs no command of a file; source it, and use --all"
+
 bool is_export_line(const char *line);
-/* Reads one such line with its continuations, and leaves *rest at its end or its comment. It runs
- * no command, and fails where a shell would.
+
+/* As "export A B" and "set -a" do, which no dotenv file has. */
+bool line_shows_shell(const char *line);
+/* Reads a line of exports or assignments with its continuations, and leaves *rest at its end or its
+ * comment. It runs no command, and fails where a shell would.
  */
-void read_export_line(const char **rest, const struct origin *origin, struct variables variables);
+void read_shell_line(const char **rest, const struct origin *origin, struct variables variables);
 
 #endif

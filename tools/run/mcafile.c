@@ -73,7 +73,7 @@ static void read_line(struct request *request, struct parameters *parameters, co
         read_options(request, parameters, line, origin);
     } else if (text_has(line, '=')) {
         if (IS_ANY(span_of(trimmed(span_of(entry_value(line)))), "*[\"']", "*#*"))
-            notice("warning: %s: quotes and \"# text\" are part of the value, as Open MPI reads it",
+            remark("warning: %s: quotes and \"# text\" are part of the value, as Open MPI reads it",
                    origin.where);
         add_parameter(parameters, origin, trimmed(entry_name(line)),
                       trimmed(span_of(entry_value(line))));

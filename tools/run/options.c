@@ -80,7 +80,7 @@ static void warn_of_hosts_as_selector(const struct request *request)
                 if (!sets_for_whole_job(it) || !sets_for_whole_job(old) || it->origin.folder ||
                     old->origin.folder || !entry_has_name(old->text, entry_name(it->text)))
                     continue;
-                notice("warning: --hosts selects nothing, so %s has its last value on every host; "
+                remark("warning: --hosts selects nothing, so %s has its last value on every host; "
                        "did you mean --on %s?",
                        name_of_entry(it->text), shell_quoted(hosts->text));
                 return;
@@ -181,7 +181,7 @@ static const struct option_row rows[] = {
     {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
     {"trace", 0, 0, note_trace, "DIR", "record every hop, for envprop-trace", false},
     {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},
-    {"why", 0, 0, note_why, "NAME|GLOB", "observe, then tell where it was lost", true},
+    {"why", 0, 0, note_why, "NAME|GLOB", "run, then tell where it was lost", true},
     {"diff", 0, 0, note_diff, NULL, "run, then tell how the ranks differ, and why", true},
     {"check", 0, 0, note_check, NULL, "run, then fail unless every rule was carried out", true},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},

@@ -91,7 +91,7 @@ static struct words read_command(struct request *request, struct directive *give
     const char *open_quote = wrapper_split(command, &words);
     struct plan plan = request_as_plan(request);
     for (size_t i = 0; open_quote && i < words.count; i++)
-        if (is_secret(&plan, words.at[i]))
+        if (is_secret_word(&plan, words.at[i]))
             fail("%s: a quote is not closed", given->origin.where);
     if (open_quote)
         fail_at(&given->origin, command, open_quote, "this quote is not closed");

@@ -83,8 +83,7 @@ static const char *spelled(struct typist *typist, const char *word)
     for (size_t i = 0; !secret.at && i < typist->secrets.count; i++)
         secret = (struct span){strstr(word, typist->secrets.at[i]), strlen(typist->secrets.at[i])};
     if (is_shell_text_with_secret(typist, word) ||
-        (!secret.at &&
-         is_secret(&(struct plan){.rules = typist->plan.rules}, format("x=%s", word)))) {
+        (!secret.at && access(word, F_OK) && is_secret_word(&typist->plan, word))) {
         struct span first = entry_name(word);
         bool keeps_name = is_identifier(first) && word[first.size] && !strpbrk(word, BLANKS);
         name = keeps_name ? first : span_of("");

@@ -35,7 +35,7 @@ struct filled check_template(struct request *request, struct directive *given, c
 {
     struct filled checked = template_fill(text, NULL, NULL);
     struct plan plan = checked.fault ? request_as_plan(request) : (struct plan){0};
-    if (checked.fault && (given->flags & RULE_SECRET || is_secret(&plan, text)))
+    if (checked.fault && (given->flags & RULE_SECRET || is_secret_word(&plan, text)))
         fail("%s: the value of %s has a bad placeholder; write %%%%{ for a literal %%{",
              given->origin.where,
              kind_acts_on_process(given->kind) || given->kind == ITEM_SET_FROM
@@ -159,7 +159,7 @@ static void warn_of_mistyped_glob(const struct request *request, const struct di
     const char *meant =
         glob_is_pattern(span_of(given->text)) ? meant_instead(request, given) : NULL;
     if (meant)
-        notice("warning: no variable matches '%s'%s", given->text, suggestion(meant));
+        remark("warning: no variable matches '%s'%s", given->text, suggestion(meant));
 }
 
 void add_keep(struct request *request, struct directive given)
@@ -179,7 +179,7 @@ void add_keep(struct request *request, struct directive given)
         function_variable(environ, given.text) || is_assigned(request, given.text))
         return;
     if (!given.origin.folder)
-        notice("warning: %s is not set; it is kept once the job sets it%s", given.text,
+        remark("warning: %s is not set; it is kept once the job sets it%s", given.text,
                suggestion(meant_instead(request, &given)));
     /* The job may as well define a function of that name, if that is not in capitals. */
     if (is_identifier(span_of(given.text)) && glob_match(span_of("*[a-z]*"), span_of(given.text))) {

@@ -1,9 +1,15 @@
 #include "run/verdict.h"
 
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "run/retype.h"
@@ -18,6 +24,47 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     return remove(path);
 }
 
+static void remove_run(const char *folder)
+{
+    nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+    rmdir(folder_of(folder));
+}
+
+/* The envprop-run that is to remove a folder holds a lock on this file, which other hosts may not
+ * see. */
+static const char *owner_file(const char *folder)
+{
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    return format("%s/%s.owner", folder, host);
+}
+
+static int own_run(const char *folder)
+{
+    int fd = make_folders(folder, 0700)
+                 ? open(owner_file(folder), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
+                 : -1;
+    if (!flock(fd, LOCK_EX))
+        write_all(fd, span_of("\n")); /* an empty one is yet to be locked */
+    return fd;
+}
+
+void sweep_abandoned_runs(void)
+{
+    const char *own = format("%s" OWN_FOLDER, getenv("HOME") ? getenv("HOME") : "");
+    struct dirent **entries;
+    for (int count = scandir(own, &entries, NULL, NULL); count-- > 0;) {
+        const char *folder = format("%s/%s", own, entries[count]->d_name);
+        int fd = isdigit((unsigned char)*entries[count]->d_name)
+                     ? open(owner_file(folder), O_WRONLY | O_CLOEXEC)
+                     : -1;
+        bool is_abandoned = lseek(fd, 0, SEEK_END) > 0 && !flock(fd, LOCK_EX | LOCK_NB);
+        close(fd);
+        if (is_abandoned)
+            remove_run(folder);
+    }
+}
+
 static const char *later_call(const struct questions *questions)
 {
     struct words words = {0};
@@ -28,19 +75,9 @@ static const char *later_call(const struct questions *questions)
     return words_join(&words, " ");
 }
 
-static bool has_users_rules(const struct request *request)
-{
-    for (size_t i = 0; i < request->count; i++) {
-        const struct directive *it = &request->directives[i];
-        if (kind_is_rule(it->kind) && !it->is_hidden && !text_equal(it->origin.where, BUILT_IN) &&
-            !text_equal(it->origin.where, INHERITED))
-            return true;
-    }
-    return false;
-}
-
 /* Returns false if the check has failed. */
-static bool tell(const struct request *request, char *const command[], bool has_failed)
+static bool tell(const struct request *request, char *const command[], bool has_failed,
+                 bool *is_kept)
 {
     struct questions questions = {request->why, request->diffs, request->checks,
                                   .call = retype(request, command)};
@@ -50,12 +87,10 @@ static bool tell(const struct request *request, char *const command[], bool has_
     words_add(&folders, request->run_folder);
     struct trace trace;
     if (!trace_load(&trace, &folders)) {
-        notice("%s: nothing could be recorded in %s", later_call(&questions), request->run_folder);
+        remark("%s: nothing could be recorded in %s", later_call(&questions), request->run_folder);
         return !request->checks;
     }
-    if (request->observes && request->why.count && has_users_rules(request))
-        notice(
-            "--why alone only observes, so no rule was applied; with --check or --diff they are");
+
     bool is_queued = trace_awaits_queued_job(&trace, has_failed);
     struct report report = {0};
     if (!is_queued || trace_has_ranks(&trace)) {
@@ -63,21 +98,35 @@ static bool tell(const struct request *request, char *const command[], bool has_
         print_report(stderr, &trace, &report);
     }
     if (is_queued) {
-        notice("a job is queued. Once it has run:  envprop-trace %s %s", later_call(&questions),
+        remark("a job is queued. Once it has run:  envprop-trace %s %s", later_call(&questions),
                typed_word(request->run_folder));
-    } else if (!request->trace_folder) {
-        nftw(request->run_folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
-        rmdir(format("%s" OWN_FOLDER, getenv("HOME")));
     }
+    *is_kept = is_queued;
     return !report.check.faults.count;
 }
 
-void stay_for_report(const struct request *request, char *const command[])
+/* Any user can read a command line, and this one would stay for the whole job. */
+static void blank_values(char *const options[], size_t count)
 {
-    int status;
+    for (size_t i = 1; i < count; i++) {
+        char *value = options[i] + strcspn(options[i], "= ");
+        memset(value, '\0', strlen(value));
+    }
+}
+
+void stay_for_report(const struct request *request, char *const command[], char *const typed[],
+                     size_t option_count)
+{
+    int status, lock = request->trace_folder ? -1 : own_run(request->run_folder);
+    blank_values(typed, option_count);
     if (!stay_as_parent(&status))
         return;
-    if (!tell(request, command, status != 0) && !status)
+    bool is_kept = false, has_passed = tell(request, command, status != 0, &is_kept);
+    unlink(owner_file(request->run_folder));
+    close(lock);
+    if (!is_kept && !request->trace_folder)
+        remove_run(request->run_folder);
+    if (!has_passed && !status)
         exit(1);
     end_as_child(status);
 }

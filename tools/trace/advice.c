@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/shellcode.h"
 #include "common/template.h"
+#include "plan/secrets.h"
 #include "trace/traits.h"
 #include "trace/values.h"
 
@@ -58,6 +59,11 @@ static void lacks_value(const struct patient *it)
     give_up(it, "the value is secret, or not in this trace; envprop-run --diff records the others");
 }
 
+static bool has_hidden(const char *text)
+{
+    return strstr(text, HIDDEN "-");
+}
+
 /* Those with which the value from begins go to the front, unless they are all of it. */
 static void add_entries(struct words *options, const struct trace *trace, uint32_t variable,
                         uint32_t from, const struct words *entries)
@@ -68,10 +74,12 @@ static void add_entries(struct words *options, const struct trace *trace, uint32
            text_equal(entries->at[front], all.at[front]))
         front++;
     for (size_t i = 0; i < entries->count; i++)
-        add_once(options,
-                 format("--%s %s=%s", i < front ? "prepend" : "append",
-                        variable_text(trace, variable),
-                        typed_word(template_of_text(entries->at[i < front ? front - 1 - i : i]))));
+        if (!has_hidden(entries->at[i < front ? front - 1 - i : i]))
+            add_once(
+                options,
+                format("--%s %s=%s", i < front ? "prepend" : "append",
+                       variable_text(trace, variable),
+                       typed_word(template_of_text(entries->at[i < front ? front - 1 - i : i]))));
 }
 
 void advise_beside_all(struct advice *advice, const struct trace *trace, uint32_t variable,
@@ -122,7 +130,7 @@ static void set(const struct patient *it, bool is_inside)
         : is_mine && (value.is_delicate || !is_plain)
             ? format("--env-file <(env -0 | grep -z %s)", typed_word(format("^%s=", it->name)))
         : is_mine ? format("-x %s=\"$%s\"", it->name, it->name)
-        : value.text && is_plain
+        : value.text && is_plain && !has_hidden(value.text)
             ? format("-x %s=%s", it->name, typed_word(template_of_text(value.text)))
             : NULL;
     if (!option)
@@ -181,7 +189,7 @@ static bool restore_entries(const struct patient *it, const struct change *chang
     for (size_t i = 0; i < step.lost.count; i++)
         if (words_have(&rest.lost, step.lost.at[i]))
             words_add(&lost, step.lost.at[i]);
-    if (lost.count && !step.has_texts)
+    if (lost.count && (!step.has_texts || has_hidden(words_join(&lost, ":"))))
         lacks_value(it);
     else
         /* what a script has put there stays in front */

@@ -46,6 +46,12 @@ struct audit {
     size_t fault_count;
 };
 
+static bool comes_from_login(const struct visit *visit, uint32_t variable)
+{
+    const struct change *last = latest_change(visit, variable);
+    return last && last->is_login && !last->before;
+}
+
 static struct run *run_of(struct audit *audit, const struct visit *visit)
 {
     uint32_t number = table_add(&audit->plans, KEY_OF(visit->node->plan));
@@ -64,7 +70,7 @@ static struct run *run_of(struct audit *audit, const struct visit *visit)
         run->rules[rule - run->plan.rules] =
             rule->scope == SCOPE_JOB ? NULL : describe_rule(&run->plan, rule);
     for (uint32_t i = 1; i < visit->trace->variables.count; i++)
-        if (visit->environment[i])
+        if (visit->environment[i] && !comes_from_login(visit, i))
             words_add(&run->names, format("%s=", table_text(&visit->trace->variables, i)));
     return run;
 }
@@ -109,16 +115,26 @@ static struct decision decision_at(const struct visit *visit)
                              .starts_rank = node_starts_rank(node)};
 }
 
-static void add_finding(const struct visit *visit, char weight, const char *text)
+static struct members *sufferers_of(struct audit *audit, char weight, const char *text)
 {
-    struct audit *audit = visit->context;
     uint32_t number = table_add(&audit->faults, span_of(format("%c%s", weight, text)));
     if (number > audit->fault_count)
         APPEND(audit->sufferers, audit->fault_count, (struct members){0});
-    const struct visit *rank = visit;
-    while (rank->parent && !node_starts_rank(rank->node))
-        rank = rank->parent;
-    members_add(&audit->sufferers[number - 1], rank->node->identity.rank, visit->node->host);
+    return &audit->sufferers[number - 1];
+}
+
+static int32_t rank_of(const struct trace *trace, const struct node *node)
+{
+    for (size_t depth = 0; depth < MAX_TRACE_DEPTH && node->parent && !node_starts_rank(node);
+         depth++)
+        node = &trace->nodes[node->parent];
+    return node->identity.rank;
+}
+
+static void add_finding(const struct visit *visit, char weight, const char *text)
+{
+    members_add(sufferers_of(visit->context, weight, text), rank_of(visit->trace, visit->node),
+                visit->node->host);
 }
 
 static void add_fault(const struct visit *visit, const char *text)
@@ -149,7 +165,8 @@ static void check_rules(const struct visit *visit, struct place *place)
         struct verdict verdict = rule_verdict(plan, &plan->rules[i], &at);
         bool is_applied = node_has_fact(visit->node, TAG_APPLIED, i),
              is_due = verdict.is_due && plan->rules[i].scope != SCOPE_PROGRAM;
-        if (is_due && !is_applied)
+        /* A transport has undone its host's rules again, for the other side. */
+        if (is_due && !is_applied && !(visit->node->bridge && plan->rules[i].scope == SCOPE_HOST))
             add_fault(visit, format("%s was not applied", run->rules[i]));
         if (is_due || is_applied)
             run->is_matched[i] = true;
@@ -237,6 +254,42 @@ static void check_side_program(const struct visit *visit, const struct visit *ra
             check_value(visit, rank, rule, false);
 }
 
+/* A script's interpreter may have another version in its name, or be another shell. */
+static bool runs_as(const struct trace *trace, const struct node *node, const char *name)
+{
+    const char *file = node->objects ? trace->bundles[node->objects - 1].program : "";
+    if (*name != '!')
+        return text_equal(node_name(trace, node), name);
+    return is_shell(span_of(name + 1)) ? is_shell(span_of(node_name(trace, node)))
+                                       : text_after(file, name + 1) != NULL;
+}
+
+static bool leads_to(const struct trace *trace, const struct node *node, const char *name,
+                     size_t depth)
+{
+    bool leads = runs_as(trace, node, name) || node->end || node->may_start_unseen;
+    for (uint32_t i = node->first_child; i && !leads && depth < MAX_TRACE_DEPTH;
+         i = trace->nodes[i].next_sibling)
+        leads = leads_to(trace, &trace->nodes[i], name, depth + 1);
+    return leads;
+}
+
+static void check_wrapper(const struct visit *visit)
+{
+    const struct node *node = visit->node;
+    const char *program = NULL;
+    for (const struct fact *it = node->facts; it && it < node->facts + node->fact_count; it++) {
+        if (it->tag != TAG_WRAPPED)
+            continue;
+        if (leads_to(visit->trace, node, trace_text(visit->trace, it->subject), 0))
+            return;
+        program = program ? program : trace_text(visit->trace, it->subject);
+    }
+    if (program)
+        add_fault(visit, format("the wrapper %s never started %s", node_name(visit->trace, node),
+                                program));
+}
+
 static void check_node(const struct visit *visit, void *inherited)
 {
     struct place *place = inherited;
@@ -254,6 +307,7 @@ static void check_node(const struct visit *visit, void *inherited)
             add_fault(visit, format("the preload %s could not be loaded",
                                     trace_text(visit->trace, it->subject)));
     }
+    check_wrapper(visit);
     const char *canary = place->run->plan.canary;
     if (canary && (node->has_started || node_starts_rank(node)) &&
         !visit->environment[table_find(&visit->trace->variables, entry_name(canary))])
@@ -317,6 +371,12 @@ struct audit_result check_trace(struct trace *trace, const struct missing *missi
     struct audit audit = {0};
     trace_walk(trace, check_node, &audit, &(struct place){0}, sizeof(struct place));
 
+    for (size_t i = 0; i < trace->loss_count; i++) {
+        const struct loss *it = &trace->losses[i];
+        members_add(sufferers_of(&audit, FAULT, trace_text(trace, it->text)),
+                    rank_of(trace, &trace->nodes[table_find(&trace->ids, KEY_OF(it->node))]),
+                    it->host);
+    }
     struct audit_result result = {.faults = words_from(words_vector(&missing->short_launches))};
     if (!missing->ranks_seen)
         words_add(&result.faults,

@@ -43,6 +43,12 @@ struct bundle {
     const char *program; /* for objects: the base name of the program's file */
 };
 
+/* A line that has told of something that was not done. */
+struct loss {
+    uint64_t node; /* an id, which the trace may lack */
+    uint32_t host, text;
+};
+
 struct trace {
     struct node *nodes;
     size_t node_count;
@@ -53,6 +59,8 @@ struct trace {
     struct table bundle_keys;
     struct bundle *bundles; /* the same */
     size_t bundle_count;
+    struct loss *losses;
+    size_t loss_count;
     struct table own_entries; /* see TAG_OWN_ENTRY */
     struct words gaps;        /* what could not be read */
     size_t other_runs;

@@ -118,7 +118,7 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         if (tag == TAG_SET || tag == TAG_DROPPED || tag == TAG_RESTORED || tag == TAG_REMOVED ||
             tag == TAG_CARRIED || tag == TAG_AFTER_LOGIN)
             facts[node->fact_count++] = variable_fact(trace, tag, text, size);
-        else if (tag == TAG_UNLOADED || tag == TAG_UNMET)
+        else if (tag == TAG_UNLOADED || tag == TAG_UNMET || tag == TAG_WRAPPED)
             facts[node->fact_count++] = fact_about(&trace->texts, unescaped(text, size), tag);
         else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
                  tag == TAG_LOGIN_FOLDER)
@@ -160,6 +160,13 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
         !take_field(&rest, 8, &pid) || !id)
         return DECODED_DAMAGED;
 
+    if (kind == RECORD_LOSS) {
+        char *text = strrchr(line, ' ') + 1;
+        text += *text == TAG_UNMET;
+        struct loss loss = {id, host, table_add(&trace->texts, unescaped(text, strlen(text)))};
+        APPEND(trace->losses, trace->loss_count, loss);
+        return DECODED_WHOLE;
+    }
     uint32_t parent = node_for(trace, parent_id), index = node_for(trace, id);
     struct node *node = &trace->nodes[index];
     if (kind == RECORD_CALL || kind == RECORD_NEW || kind == RECORD_FORK) {

@@ -193,7 +193,7 @@ static const char *mount_option(const struct crossing *crossing)
     return format("--bind=%s", words_join(&mounts, ","));
 }
 
-static void pass_preload(struct hop *hop, const char *preload)
+static void pass_preload(struct hop *hop, const char *preload, bool has_helper)
 {
     /* The loader's own $LIB would be evaluated away; arrival puts such entries back. */
     struct words entries = {0}, wanted = words_split(preload, ": ");
@@ -204,6 +204,12 @@ static void pass_preload(struct hop *hop, const char *preload)
     for (size_t i = 0; i < wanted.count; i++)
         if (!text_has(wanted.at[i], '$'))
             words_add(&entries, wanted.at[i]);
+    /* The helper puts in what the rules call for, and leaves the image its own. */
+    if (call.is_oci && has_helper)
+        return;
+    if (call.is_oci)
+        remark("warning: with --oci, envprop's " PRELOAD_VARIABLE
+               " replaces any that the image has");
     /* The script joins them to the image's own. */
     pass(hop, format(has_script ? "ENVPROP_PRELOAD=%s:" : PRELOAD_VARIABLE "=%s",
                      words_join(&entries, ":")));
@@ -214,12 +220,13 @@ static void pass_chain(struct crossing *crossing)
     struct hop *hop = crossing->hop;
     for (size_t i = 0; i < crossing->own.count; i++)
         pass(hop, crossing->own.at[i]);
-    pass_preload(hop, crossing->preload);
+    bool has_helper = text_equal(hop->argv.at[call.action], "exec") && call.image &&
+                      call.image + 1 < hop->argv.count;
+    pass_preload(hop, crossing->preload, has_helper);
 
     /* Arrival is too late for a static program and for one that needs a list's entry to load, and
      * in an old image other constructors would run twice. */
-    if (text_equal(hop->argv.at[call.action], "exec") && call.image &&
-        call.image + 1 < hop->argv.count) {
+    if (has_helper) {
         pass(hop, container_entry(STATUS_OF_APPTAINER));
         words_insert(&hop->argv, call.image + 1, HELPER_SEARCH);
         words_insert(&hop->argv, call.image + 1, hop->view.plan.helper);

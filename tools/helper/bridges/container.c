@@ -7,6 +7,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/replan.h"
+#include "helper/step/linked.h"
 #include "helper/step/recording.h"
 #include "record/tracefile.h"
 
@@ -47,25 +48,23 @@ void note_assigned_file(struct crossing *crossing, const char *path)
 
 void tell_of_no_mounts(const struct crossing *crossing, const char *cause)
 {
-    struct words lost = lost_without_library(crossing, true);
+    const char *lost = lost_without_library(crossing, true);
     trace_end(END_OTHER_ROOT);
-    if (lost.count)
-        notice("%s, so only plain variables arrive, and not %s", cause, words_join(&lost, ", "));
+    if (lost)
+        notice("%s, so only plain variables arrive, and not %s", cause, lost);
 }
 
 static struct words refused; /* as LD_PRELOAD=PATH */
 
-/* NULL if the loader has none. With --list it runs no code of the program's or the libraries'. */
-static const char *complaint_of(struct question question, const char *preload)
+/* NULL if the loader has none. */
+static const char *complaint_of(struct listing listing)
 {
-    question.env = words_from(words_vector(&question.env));
-    env_set(&question.env, PRELOAD_VARIABLE, preload);
-    struct words lines = words_split(answer_to(&question), "\t\n");
+    struct words lines = words_split(listing.text, "\t\n");
     for (size_t i = 0; i < lines.count; i++)
         if (strcasestr(lines.at[i], "error ") || strstr(lines.at[i], "ERROR:") ||
             strstr(lines.at[i], "not found"))
             return lines.at[i];
-    return question.status ? "the loader fails" : NULL;
+    return listing.has_failed ? "the loader fails" : NULL;
 }
 
 /* A rule that every job has takes each such rule's place, so that the others keep theirs. */
@@ -85,17 +84,15 @@ void drop_unloadable_preloads(struct hop *hop)
     const char *program = inspect_loader(hop->path, loader) ? hop->path : "/bin/sh";
     if (!inspect_loader(program, loader))
         return;
-    struct question question = {loader, .with_errors = true};
-    WORDS_ADD(&question.argv, loader, "--list", program);
-    env_set(&question.env, "LD_LIBRARY_PATH", env_get(&hop->env, "LD_LIBRARY_PATH"));
-    words_add(&question.env, DISABLE_VARIABLE "=1");
+    if (plan->linked_count && strstr(loader, "ld-musl"))
+        notice("--linked selects nothing in this image, whose C library is musl; use --program");
     FOR_EACH_RULE(rule, plan) {
         const char *entry = rule->applied ? rule->applied : rule->text;
         if (!rule_adds_to_list(rule) || !text_after(entry, PRELOAD_VARIABLE "=") ||
             (!rule->applied && rule->flags & RULE_TEMPLATE) || words_have(&refused, entry))
             continue;
-        const char *complaint = complaint_of(question, entry_value(entry));
-        if (!complaint || complaint_of(question, ""))
+        const char *complaint = complaint_of(loader_list(hop, program, entry_value(entry)));
+        if (!complaint || complaint_of(loader_list(hop, program, NULL)))
             continue;
         notice("the preload %s is left out, since this image cannot load it: %s",
                text_base_name(entry), complaint);

@@ -86,8 +86,8 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
         enum fate fate = bridge->fate ? bridge->fate(it->remembered) : FATE_PLAIN;
         if (fate == FATE_LEFT || env_get(&crossing->assigned, name_of_entry(it->remembered)))
             continue;
-        if (bridge->is_public &&
-            (it->keep == KEEP_BY_ALL || is_secret(&view->plan, it->remembered)))
+        if ((bridge->is_public && it->keep == KEEP_BY_ALL) ||
+            (crossing->is_stored && is_secret(&view->plan, it->remembered)))
             env_put(&crossing->hidden, it->remembered);
         else
             words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
@@ -110,6 +110,34 @@ static void gather_lists(struct crossing *crossing)
                       rule->applied);
     }
     crossing->preload = preload ? entry_value(preload) : "";
+}
+
+/* srun reads SRUN_CPUS_PER_TASK itself, so it keeps what a rule has set for this host. Where it
+ * forwards that, the far side takes it back. ssh forwards nothing, and keeps its own environment.
+ */
+static struct words values_for_this_host(struct crossing *crossing, const struct words *here)
+{
+    struct hop *hop = crossing->hop;
+    struct words entries = {0};
+    if (crossing->bridge->is_public || hop->decision.launcher->bridge == BRIDGE_SSH)
+        return entries;
+    FOR_EACH_RULE(rule, &hop->view.plan) {
+        const char *name = rule->scope == SCOPE_HOST && rule_names_variable(rule)
+                               ? name_of_entry(rule->text)
+                               : NULL;
+        const char *value = env_get(here, name), *undone = env_get(&hop->env, name);
+        if (!value || (undone && text_equal(value, undone)) || text_equal(name, PRELOAD_VARIABLE) ||
+            env_get(&crossing->assigned, name))
+            continue;
+        const char *entry = format("%s=%s", name, value),
+                   *before = undone ? format("%s=%s", name, undone) : name;
+        if (crossing->is_stored &&
+            (is_secret(&hop->view.plan, entry) || is_secret(&hop->view.plan, before)))
+            continue;
+        words_add(&entries, entry);
+        words_insert(&crossing->extra, 0, entry_in_place_of(entry, before));
+    }
+    return entries;
 }
 
 static const char *only_what_loads_helper(const struct rule *rule, char *kind, const char *text)
@@ -151,7 +179,7 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
     WORDS_ADD(&crossing->own, hop->view.variables[VARIABLE_PLAN].remembered, hop_encode(hop),
               trace_parent_entry());
     WORDS_ADD(&crossing->own, crossing->sent);
-    if (bridge->is_public)
+    if (crossing->is_stored && !crossing->is_bare)
         hide_secrets(hop, &crossing->hidden, &crossing->own, &crossing->private_file);
     if (bridge->max_entry_size)
         shorten_own(crossing, (size_t)bridge->max_entry_size);
@@ -167,9 +195,11 @@ void cross(struct hop *hop, const struct bridge *bridge)
 {
     struct crossing crossing = {hop, .is_idle = is_idle(hop)};
     crossing.bridge = bridge = bridge->choose ? bridge->choose(&crossing) : bridge;
+    crossing.is_stored = bridge->is_public;
     bool is_followed = bridge->read(&crossing);
     if (!is_followed && !env_get(&hop->env, PLAN_VARIABLE))
         return;
+    struct words here = words_from(words_vector(&hop->env));
     if (is_followed || crossing.far_side)
         leave(hop, crossing.far_side);
     if (!is_followed) {
@@ -181,11 +211,15 @@ void cross(struct hop *hop, const struct bridge *bridge)
     gather_values(&crossing, bridge);
     gather_lists(&crossing);
     gather_unset(&crossing, bridge);
+    struct words for_program = values_for_this_host(&crossing, &here);
     pack(&crossing, bridge);
     bridge->rewrite(&crossing);
+    put_entries(&hop->env, for_program);
+    if (crossing.waits && crossing.private_file)
+        remove_after_call(hop, crossing.private_file);
 }
 
-struct words lost_without_library(const struct crossing *crossing, bool is_bare)
+const char *lost_without_library(const struct crossing *crossing, bool is_bare)
 {
     const struct plan *plan = &crossing->hop->view.plan;
     struct words lost = {0};
@@ -212,12 +246,14 @@ struct words lost_without_library(const struct crossing *crossing, bool is_bare)
         lost.at[MAX_RULES_NAMED] = format("and %zu more", lost.count - MAX_RULES_NAMED);
         lost.count = MAX_RULES_NAMED + 1;
     }
-    return lost;
+    const char *advice =
+        crossing->hidden.count || crossing->private_file ? " (" PUBLIC_ADVICE ")" : "";
+    return lost.count ? format("%s%s", words_join(&lost, ", "), advice) : NULL;
 }
 
 const char *without_library(const struct crossing *crossing)
 {
-    struct words lost = lost_without_library(crossing, false);
-    return printable(format("only plain variables arrived%s%s", lost.count ? ", and not " : "",
-                            words_join(&lost, ", ")));
+    const char *lost = lost_without_library(crossing, false);
+    return printable(
+        format("only plain variables arrived%s%s", lost ? ", and not " : "", lost ? lost : ""));
 }

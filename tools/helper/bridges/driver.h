@@ -36,6 +36,9 @@ struct crossing {
     struct words extra;    /* more entries to pack; a bare NAME removes its variable */
     const char *sent;      /* an entry for a daemon; see passing.h */
     glob_set own_names;    /* the far side's, which --all leaves alone */
+    bool is_stored; /* the hop stores what it carries, so secrets are hidden as from a public one */
+    bool is_bare;   /* nothing beyond it can read a private file */
+    bool waits;     /* the job is over when the call returns */
     /* The payload, for rewrite. */
     struct words unset;         /* names, for REMOVAL_BY_BRIDGE */
     struct words plain, packed; /* the kept variables, as NAME=VALUE */
@@ -64,8 +67,9 @@ struct bridge {
 
 void cross(struct hop *hop, const struct bridge *bridge);
 
-/* For a message. is_bare: nothing on the far side extends lists or loads preloads either. */
-struct words lost_without_library(const struct crossing *crossing, bool is_bare);
+/* For a message; NULL if nothing is lost. is_bare: nothing on the far side extends lists or loads
+ * preloads either. */
+const char *lost_without_library(const struct crossing *crossing, bool is_bare);
 /* What a host without the library gets and does not get, for a message. */
 const char *without_library(const struct crossing *crossing);
 

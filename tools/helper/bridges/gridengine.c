@@ -131,6 +131,46 @@ static void note_assigned(struct crossing *crossing)
     }
 }
 
+/* Only the editions of Univa, Altair and HPC-Gridware have these filters. */
+static bool site_filters(const struct hop *hop, const char *allowing)
+{
+    static const char *settings;
+    if (!settings) {
+        const char *edition = ASK_OTHER(hop, "qconf", "-help");
+        bool has_filters = edition && IS_ANY(span_of(edition), "UGE *", "AGE *", "OCS *", "GCS *");
+        settings = has_filters ? ASK_OTHER(hop, "qconf", "-sconf") : NULL;
+        settings = settings ? settings : "";
+    }
+    const char *at = strcasestr(settings, allowing), *value = at ? at + strlen(allowing) : "=false";
+    return *settings && *value == '=' && !text_has("tT1", value[1]);
+}
+
+/* A private file would get round the filter. */
+static void leave_filtered_paths(struct crossing *crossing)
+{
+    const struct view *view = &crossing->hop->view;
+    FOR_EACH_VARIABLE(it, view) {
+        if (!variable_travels(it) ||
+            !IS_ANY(variable_name(it), "LD_LIBRARY_PATH*", "LIBPATH", "SHLIB_PATH",
+                    "DYLD_LIBRARY_PATH", "LD_ORIGIN_PATH", "LD_CONFIG") ||
+            !site_filters(crossing->hop, "ENABLE_SUBMIT_LIB_PATH"))
+            continue;
+        env_put(&crossing->assigned, it->remembered);
+        if (!it->is_replaced || site_filters(crossing->hop, "ENABLE_SUBMIT_LD_PRELOAD"))
+            notice("Grid Engine filters %s unless the site sets ENABLE_SUBMIT_LIB_PATH, and "
+                   "envprop leaves it so; set it in the job's script",
+                   name_of_entry(it->name));
+    }
+}
+
+static bool waits_for_job(const struct hop *hop)
+{
+    bool waits = text_equal(hop->name, "qrsh");
+    for (size_t i = 2; i < hop->argv.count; i++)
+        waits |= text_equal(hop->argv.at[i - 1], "-sync") && text_has("yY", *hop->argv.at[i]);
+    return waits;
+}
+
 static bool read_call(struct crossing *crossing)
 {
     struct hop *hop = crossing->hop;
@@ -145,8 +185,10 @@ static bool read_call(struct crossing *crossing)
     crossing->far_side = text_equal(hop->name, "qsub") ? FAR_SCRIPT : FAR_SAME_ROLE;
     crossing->own_names = set_by_scheduler;
     note_assigned(crossing);
+    leave_filtered_paths(crossing);
     if (is_task(hop))
         return true;
+    crossing->waits = waits_for_job(hop);
     const char *master = ASK_OTHER(hop, "qconf", "-sss");
     crossing->private_file = private_path(hop, format("gridengine %s", master ? master : ""));
     if (crossing->private_file && master)
@@ -162,17 +204,6 @@ static enum fate fate(const char *entry)
                      name_is_local(name) ||
                      IS_ANY(name, "PATH", "HOME", "SHELL", "USER", "LOGNAME", "TERM", "TZ");
     return is_spoilt ? FATE_PACKED : FATE_PLAIN;
-}
-
-/* Only the editions of Univa, Altair and HPC-Gridware have that filter. */
-static bool site_filters_preload(const struct hop *hop)
-{
-    const char *edition = ASK_OTHER(hop, "qconf", "-help");
-    if (!edition || !IS_ANY(span_of(edition), "UGE *", "AGE *", "OCS *", "GCS *"))
-        return false;
-    const char *settings = ASK_OTHER(hop, "qconf", "-sconf");
-    return settings && !strcasestr(settings, "ENABLE_SUBMIT_LD_PRELOAD=true") &&
-           !strstr(settings, "ENABLE_SUBMIT_LD_PRELOAD=1");
 }
 
 static bool may_undo_ours(const struct words *argv, size_t place)
@@ -219,7 +250,11 @@ static void rewrite(struct crossing *crossing)
 {
     struct hop *hop = crossing->hop;
     const char *given = value_in(given_list, PRELOAD_VARIABLE);
-    withdraw_secrets(crossing);
+    bool is_filtered = site_filters(hop, "ENABLE_SUBMIT_LD_PRELOAD");
+    if (!is_filtered)
+        withdraw_secrets(crossing);
+    else if (crossing->is_stored) /* the user's -V brings no less than without envprop */
+        withdraw_secrets_of_rules(hop);
     struct words names = names_to_pass(crossing);
     words_add(&names, take_preload(crossing, given ? first_item(given) : NULL));
     if (is_task(hop))
@@ -231,10 +266,12 @@ static void rewrite(struct crossing *crossing)
     if (!insert_list(hop, words_join(&names, ","))) {
         hop->env = typed_env;
         run_as_typed(crossing, "no -v brings its variables in");
-    } else if (site_filters_preload(hop)) {
+    } else if (is_filtered) {
+        const char *lost = lost_without_library(crossing, false);
         notice("Grid Engine filters " PRELOAD_VARIABLE " unless the site sets "
-               "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so: %s",
-               without_library(crossing));
+               "ENABLE_SUBMIT_LD_PRELOAD, and envprop leaves it so; the job gets plain variables "
+               "and what its own -V or -v brings%s%s",
+               lost ? ", and by no other way " : "", lost ? lost : "");
     }
 }
 

@@ -1,13 +1,19 @@
 /* Hops that envprop cannot cross, or knows from their documents only. */
 #include "helper/bridges/others.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/bridges.h"
+#include "helper/bridges/scanner.h"
 #include "helper/step/recording.h"
+
+#define MAX_SCRIPT_SIZE ((size_t)256 << 20)
+#define MAX_SHIM_SIZE ((size_t)64 << 10)
 
 static bool read_other_batch(struct crossing *crossing)
 {
@@ -15,14 +21,50 @@ static bool read_other_batch(struct crossing *crossing)
     return !crossing->is_idle;
 }
 
-/* bsub passes everything unless -env is given, qsub nothing unless -V is. */
+/* bsub's options have one dash and several letters. Returns the place after them. */
+static size_t read_bsub_options(const struct words *words, size_t next, const char **limit)
+{
+    for (; next < words->count && *words->at[next] == '-'; next++) {
+        const char *option = words->at[next],
+                   *value = words->at[next + 1] ? words->at[next + 1] : "";
+        if (text_equal(option, "-L"))
+            *limit = "without -L";
+        if (text_equal(option, "-env") &&
+            !IS_ANY(span_of(value), "all", "all,*", "\"all*", "'all*"))
+            *limit = "if -env has 'all'";
+        next += !IS_ANY(span_of(option), "-[BHKNVhrx]", "-I*", "-ar", "-tty", "-Ne", "-rn", "-ul",
+                        "-XF", "-Zs", "-hl", "-ti", "-datachk");
+    }
+    return next;
+}
+
+/* Under which condition it would pass everything on; NULL if it does. */
+static const char *bsub_limit(const struct hop *hop)
+{
+    const char *limit = NULL;
+    size_t command = read_bsub_options(&hop->argv, 1, &limit);
+    const char *file =
+        command < hop->argv.count ? hop->argv.at[command]
+        : isatty(STDIN_FILENO) || words_have(&hop->argv, "-V") || words_have(&hop->argv, "-h")
+            ? ""
+            : "/dev/stdin";
+    const char *script = descriptor_named(file) > 0 ? NULL : peek_file(file, MAX_SCRIPT_SIZE).at;
+    for (struct span line; script && text_next_word(&script, "\n", &line);) {
+        struct words words = words_split(text_after(copy_span(line), "#BSUB"), " \t\r");
+        read_bsub_options(&words, 0, &limit);
+    }
+    return limit;
+}
+
 static void tell_of_other_batch(struct crossing *crossing)
 {
     const struct hop *hop = crossing->hop;
-    bool is_bsub = text_equal(hop->name, "bsub");
-    if (is_bsub ? words_have(&hop->argv, "-env") : !words_have(&hop->argv, "-V"))
+    const char *limit = text_equal(hop->name, "bsub")  ? bsub_limit(hop)
+                        : words_have(&hop->argv, "-V") ? NULL
+                                                       : "with -V";
+    if (limit)
         notice("%s runs unchanged, and envprop's variables reach the job only %s; " SAVE_ADVICE,
-               hop->name, is_bsub ? "if -env has 'all'" : "with -V");
+               hop->name, limit);
 }
 
 /* Its only way in is the command line, where values must not go. */
@@ -36,6 +78,22 @@ static bool tell_of_no_way(struct crossing *crossing)
     return false;
 }
 
+/* A program in Go tells of its newer options, where that decides whether a command starts. */
+static bool takes_next_word(const struct hop *hop, size_t place)
+{
+    const struct verbs *verbs = hop->decision.launcher->verbs;
+    const char *const *word = hop->argv.at + place;
+    if (set_has(verbs->options_with_value, span_of(*word)))
+        return true;
+    bool may_start = false;
+    for (size_t i = 1;
+         word[i] && (i > 1 || (*word[i] != '-' && !set_has(verbs->starting, span_of(word[i]))));
+         i++)
+        may_start |= set_has(verbs->starting, span_of(word[i]));
+    return verbs->is_in_go && may_start && text_after(*word, "--") && !text_has(*word, '=') &&
+           form_by_asking(QUESTION(hop, NULL), *word) == FORM_WITH_VALUE;
+}
+
 size_t starting_verb(const struct hop *hop)
 {
     const struct verbs *verbs = hop->decision.launcher->verbs;
@@ -46,7 +104,7 @@ size_t starting_verb(const struct hop *hop)
         if (set_has(verbs->idle_options, word) || IS_ANY(word, "--help", "--version"))
             return 0;
         if (*word.at == '-')
-            next += set_has(verbs->options_with_value, word);
+            next += takes_next_word(hop, next);
         else if (!set_has(verbs->groups, word))
             break;
     }
@@ -74,9 +132,28 @@ static bool read_handover(struct crossing *crossing)
     return false;
 }
 
+/* The package podman-docker has such a script. */
+static bool is_script_for_podman(const struct hop *hop)
+{
+    const char *text = read_file(hop_program(hop), MAX_SHIM_SIZE).at;
+    return text && text_after(text, "#!") && strstr(text, "podman");
+}
+
+static const struct bridge true_handover_bridge = {.read = read_handover};
+
+static const struct bridge *choose_handover(const struct crossing *crossing)
+{
+    const char *file = realpath(crossing->hop->path, NULL);
+    return file && text_equal(text_base_name(file), "podman") &&
+                   !strstr(crossing->hop->name, "remote")
+               ? bridges[BRIDGE_PODMAN]
+               : &true_handover_bridge;
+}
+
 const struct bridge other_batch_bridge = {read_other_batch, .rewrite = tell_of_other_batch},
                     impossible_bridge = {.read = tell_of_no_way},
-                    handover_bridge = {.read = read_handover};
+                    handover_bridge = {.choose = choose_handover,
+                                       .is_namesake = is_script_for_podman};
 
 /* Several schedulers have a qsub. Those of Slurm and Torque keep the chain in their environment. */
 static const struct bridge *choose(const struct crossing *crossing)

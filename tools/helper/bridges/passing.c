@@ -5,9 +5,18 @@
 
 #include "base/inspect.h"
 #include "base/search.h"
+#include "common/describe.h"
 #include "common/memory.h"
 #include "helper/step/recording.h"
 #include "plan/secrets.h"
+
+void withdraw_secrets_of_rules(struct hop *hop)
+{
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        if ((rule->applied || rule->flags & RULE_SECRET) && rule->kind != ITEM_KEEP &&
+            rule_names_variable(rule) && rule_holds_secret(&hop->view.plan, rule))
+            env_set(&hop->env, name_of_entry(rule->text), NULL);
+}
 
 bool run_as_typed(struct crossing *crossing, const char *cause)
 {
@@ -20,12 +29,8 @@ bool run_as_typed(struct crossing *crossing, const char *cause)
     if (crossing->private_file)
         unlink(crossing->private_file);
     hop->env = env_without_chain(&hop->env);
-    /* A value that only a rule has put here must not reach a job's public record. */
-    FOR_EACH_RULE(rule, &hop->view.plan)
-        if (crossing->bridge->is_public && (rule->applied || rule->flags & RULE_SECRET) &&
-            rule->kind != ITEM_KEEP && rule_names_variable(rule) &&
-            is_secret(&hop->view.plan, rule->text))
-            env_set(&hop->env, name_of_entry(rule->text), NULL);
+    if (crossing->bridge->is_public)
+        withdraw_secrets_of_rules(hop);
     return false;
 }
 
@@ -73,9 +78,14 @@ const char *take_preload(struct crossing *crossing, const char *given)
 void withdraw_secrets(struct crossing *crossing)
 {
     struct hop *hop = crossing->hop;
-    for (char *const *it = words_vector(&crossing->hidden); *it; it++)
-        if (text_after(*it, ASIDE_PREFIX) || is_secret(&hop->view.plan, *it))
-            env_set(&hop->env, name_of_entry(*it), NULL);
+    for (char *const *it = words_vector(&crossing->hidden); *it; it++) {
+        enum secrecy secrecy =
+            text_after(*it, ASIDE_PREFIX) ? SECRET_WHOLLY : secrecy_of(&hop->view.plan, *it, false);
+        if (secrecy) /* the program itself may need a list such as PATH */
+            env_set(&hop->env, name_of_entry(*it),
+                    secrecy == SECRET_IN_PART ? list_without_secrets(entry_value(*it), NULL)
+                                              : NULL);
+    }
 }
 
 void mark_as_sent(struct crossing *crossing, const char *names)
@@ -95,8 +105,8 @@ void tell_of_static_program(const struct crossing *crossing, size_t place)
     const char *path = static_program_in(crossing->hop, place);
     if (!path)
         return;
-    struct words lost = lost_without_library(crossing, true);
-    if (lost.count)
+    const char *lost = lost_without_library(crossing, true);
+    if (lost)
         notice("%s is static, so it may get only plain variables, and not %s; " SAVE_ADVICE,
-               text_base_name(path), words_join(&lost, ", "));
+               text_base_name(path), lost);
 }

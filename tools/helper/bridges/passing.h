@@ -22,6 +22,9 @@ const char *take_preload(struct crossing *crossing, const char *given);
 /* Takes the hidden secrets out of the environment, all of which the call may export by itself. */
 void withdraw_secrets(struct crossing *crossing);
 
+/* The same where nothing else can bring them: only for those that a rule has put there. */
+void withdraw_secrets_of_rules(struct hop *hop);
+
 /* For a daemon, which may be in another chain. names are globs for what is this call's own. */
 void mark_as_sent(struct crossing *crossing, const char *names);
 /* The first program among the call's words from that place on, if it is static; else NULL. */

@@ -2,7 +2,9 @@
  */
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/unicode.h"
@@ -11,6 +13,7 @@
 #include "helper/bridges/driver.h"
 #include "helper/bridges/others.h"
 #include "helper/bridges/passing.h"
+#include "helper/bridges/private.h"
 #include "helper/bridges/scanner.h"
 #include "helper/step/hop.h"
 #include "helper/step/recording.h"
@@ -148,7 +151,6 @@ static const char *podman_entrypoint(const struct podman_call *read, const struc
                                                        : NULL;
 }
 
-static struct podman_call call;
 static const char *obstacle, *entrypoint;
 
 static void note_assigned(struct crossing *crossing)
@@ -159,6 +161,30 @@ static void note_assigned(struct crossing *crossing)
         else if (span_is(entry_name(*it), "env-file"))
             note_assigned_file(crossing, entry_value(*it));
     }
+}
+
+static const char *ask_for_mounts(const struct hop *hop)
+{
+    (void)hop;
+    struct question question = podman_question("ps");
+    WORDS_ADD(&question.argv, "--all", "--format", "{{.Mounts}}");
+    return ask(question);
+}
+
+/* "podman commit" and "podman inspect" show a container's variables, but not those of an exec. */
+static void keep_secrets_out(struct crossing *crossing)
+{
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    struct words store = podman_question("").argv;
+    store.at[0] = host;
+    crossing->is_stored = !text_equal(call.hop->argv.at[call.verb], "exec");
+    crossing->is_bare = obstacle;
+    crossing->waits = is_on("rm") && text_equal(call.hop->argv.at[call.verb], "run") &&
+                      !is_on("d") && !is_on("detach");
+    crossing->private_file = obstacle ? NULL : private_path(call.hop, words_join(&store, " "));
+    if (crossing->private_file)
+        private_clean_up(call.hop, crossing->private_file, ask_for_mounts);
 }
 
 static bool read_call(struct crossing *crossing)
@@ -185,6 +211,7 @@ static bool read_call(struct crossing *crossing)
         return run_as_typed(crossing, "it finds no such image, or no command in it");
     note_assigned(crossing);
     crossing->own_names = container_names;
+    keep_secrets_out(crossing);
     words_add(&crossing->extra, container_entry(0));
     return true;
 }
@@ -216,6 +243,9 @@ static void rewrite(struct crossing *crossing)
     } else {
         mounts = container_mounts(crossing, ":");
         words_add(&added, format("--entrypoint=%s", entrypoint));
+        /* The container may run as another user. Here the file's folder keeps others out. */
+        if (crossing->private_file && !chmod(crossing->private_file, 0644))
+            words_add(&mounts, crossing->private_file);
     }
     for (char *const *it = words_vector(&mounts); *it; it++)
         if (!is_mounted_by_user(*it))

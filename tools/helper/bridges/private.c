@@ -21,6 +21,8 @@
 
 static const struct plan *plan;
 static struct words withheld; /* names and options, for a message */
+static int lock = -1;
+static queue_asker *last_asker;
 
 const char *private_path(const struct hop *hop, const char *queue)
 {
@@ -71,7 +73,7 @@ bool private_write(const char *path, const struct words *entries)
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (fd < 0)
         return false;
-    flock(fd, LOCK_EX);
+    flock(lock = fd, LOCK_EX);
     if (!fchmod(fd, 0600) && write_all(fd, bytes) && !fsync(fd))
         return true;
     int error = errno;
@@ -105,8 +107,8 @@ void hide_secrets(const struct hop *hop, const struct words *hidden, struct word
         env_set(own, PRIVATE_VARIABLE, *path);
         return;
     }
-    notice("not passed on by %s, since other users can read a job's variables and no private file "
-           "can be made (%s): %s",
+    notice("not passed on by %s, since it would store them in the open and no private file can be "
+           "made (%s): %s; " PUBLIC_ADVICE,
            hop->name,
            *path ? format("%s: %s", folder_of(*path), strerror(errno)) : "HOME is not set",
            words_join(&withheld, ", "));
@@ -124,6 +126,7 @@ const char *account_name(const struct hop *hop)
 void private_clean_up(const struct hop *hop, const char *path, queue_asker *ask_queue)
 {
     struct words idle = {0};
+    last_asker = ask_queue;
     DIR *folder = opendir(folder_of(path));
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
@@ -143,4 +146,26 @@ void private_clean_up(const struct hop *hop, const char *path, queue_asker *ask_
             unlinkat(dirfd(folder), idle.at[i], 0);
     if (folder)
         closedir(folder);
+}
+
+static const char *file_of_call;
+
+static void run_and_remove(const struct hop *hop)
+{
+    int status;
+    if (!stay_as_parent(&status))
+        execute(hop->path, &hop->argv, &hop->env);
+    /* A submitter that is killed or fails may leave its job in the queue, so that is asked. */
+    close(lock);
+    if (status && last_asker)
+        private_clean_up(hop, file_of_call, last_asker);
+    else
+        unlink(file_of_call);
+    end_as_child(status);
+}
+
+void remove_after_call(struct hop *hop, const char *path)
+{
+    file_of_call = path;
+    hop->run = run_and_remove;
 }

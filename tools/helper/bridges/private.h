@@ -18,6 +18,9 @@ bool private_write(const char *path, const struct words *entries);
  * needed, or if it cannot be written, which is said.  */
 void hide_secrets(const struct hop *hop, const struct words *hidden, struct words *own,
                   const char **path);
+/* For a call that waits for its job: the helper stays as its parent, and then removes the file. */
+void remove_after_call(struct hop *hop, const char *path);
+
 /* For asking a queue. $USER may be anyone's. NULL if the account has none. */
 const char *account_name(const struct hop *hop);
 /* Removes the files beside path that nobody is submitting, and that the text from ask_queue does

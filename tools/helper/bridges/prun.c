@@ -14,10 +14,7 @@ static const char *given_preload;
 /* OpenHPC has a script of that name. Asking it might start the user's own program. */
 static bool is_prrte(const struct hop *hop)
 {
-    const char *path =
-        hop->path ? hop->path
-                  : search_program(shared_arena(), hop->argv.at[0], env_get(&hop->env, "PATH"));
-    path = path ? realpath(path, NULL) : NULL;
+    const char *path = realpath(hop_program(hop), NULL);
     return path && is_runnable(format("%s/prte", folder_of(path)));
 }
 

@@ -1,6 +1,7 @@
 #include "helper/step/apply.h"
 
 #include "base/names.h"
+#include "base/proc.h"
 #include "common/describe.h"
 #include "common/memory.h"
 #include "common/replan.h"
@@ -11,6 +12,8 @@
 #include "helper/step/undo.h"
 #include "plan/fight.h"
 #include "plan/ranks.h"
+
+#include <unistd.h>
 
 struct pass {
     struct hop *hop;
@@ -148,7 +151,10 @@ static void apply(struct pass *pass, struct rule *rule)
     struct verdict verdict = rule_verdict(&hop->view.plan, rule, &hop->decision);
     if (verdict.lacks_number)
         stop_rank(hop, rule, "its launcher does not tell that number");
-    if (verdict.lacks_rank && rule->kind != ITEM_WRAP)
+    if (rule->kind == ITEM_WRAP && verdict.is_due && hop->pid != getpid() && is_debugged(hop->pid))
+        notice("%s runs without %s, which its debugger would take for the program", hop->name,
+               describe_item(&hop->view.plan, rule));
+    else if (verdict.lacks_rank && rule->kind != ITEM_WRAP)
         notice("%s is no rank, so it does not get %s", hop->name,
                describe_item(&hop->view.plan, rule));
     else if (rule->scope == SCOPE_JOB && rule->applied) /* it beats what earlier rules just did */
@@ -156,6 +162,14 @@ static void apply(struct pass *pass, struct rule *rule)
     else if (verdict.is_due || verdict.lacks_rank)
         apply_due(pass, rule);
     edit_enforce(&pass->edit, rule, &hop->decision);
+}
+
+static void give_way_to_loop(struct hop *hop, struct edit *edit)
+{
+    struct request_to_start request = {hop->name, words_vector(&hop->argv), false};
+    const char *given_up = fight_judge(edit, &hop->decision.next, &request);
+    if (given_up)
+        notice("%s%s", hop->name, given_up);
 }
 
 struct outcome rules_apply(struct hop *hop)
@@ -172,9 +186,7 @@ struct outcome rules_apply(struct hop *hop)
     if (hop->is_command)
         set_values_aside(&pass);
     else if (!hop->decision.starts_rank)
-        fight_tell(hop->name, fight_judge(&pass.edit, &hop->decision.next,
-                                          &(struct request_to_start){
-                                              hop->name, words_vector(&hop->argv), false}));
+        give_way_to_loop(hop, &pass.edit);
     pass.edit.dropped_markers = hop->decision.dropped_markers;
     hop->env = words_from(edit_finish(&pass.edit));
     for (size_t i = 0; i < pass.aside.count; i++)

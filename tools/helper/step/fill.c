@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/say.h"
+#include "base/proc.h"
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
@@ -63,7 +63,7 @@ static const char *look_up(const char *name, void *context)
     if (placeholder_is_about_rank(name))
         return source->hop->decision.next.role == ROLE_RANK ? rank_value(source, name) : NULL;
     if (text_equal(name, "pid"))
-        return format("%d", source->hop->task_pid ? source->hop->task_pid : getpid());
+        return format("%d", source->hop->pid);
     if (text_equal(name, "job"))
         return job ? job : plan->run_id;
     if (text_equal(name, "host")) {

@@ -1,6 +1,7 @@
 #include "helper/step/hop.h"
 
 #include "base/names.h"
+#include "base/search.h"
 #include "common/describe.h"
 #include "common/memory.h"
 #include "plan/ranks.h"
@@ -90,6 +91,14 @@ const char *hop_encode(const struct hop *hop)
     struct state state = hop->decision.next;
     state.log = log_encode(&hop->log);
     return state_entry(shared_arena(), &state);
+}
+
+const char *hop_program(const struct hop *hop)
+{
+    const char *path =
+        hop->path ? hop->path
+                  : search_program(shared_arena(), hop->argv.at[0], env_get(&hop->env, "PATH"));
+    return path ? path : "";
 }
 
 const char *hop_label(const struct hop *hop)

@@ -40,17 +40,21 @@ struct hop {
 
     const char *container_status; /* only in a container: how it ends without a command, or "0" */
     bool is_login_shell;          /* that has arrived, with all else done */
-    int32_t task_pid;             /* in a prolog, the task that it prepares; else 0 */
-    bool begins_chain;            /* and that envprop-run is not nested */
+    int32_t pid; /* the process that is to run the program: this one, or one that has asked */
+    bool is_wrapped;
+    bool answers;      /* that one has asked, and executes the program next */
+    bool is_deferred;  /* the start is to be prepared again there, with these rules applied */
+    bool begins_chain; /* and that envprop-run is not nested */
     struct view view;
     struct decision decision;
     struct log log;
     struct words left_names, left_causes; /* of optional rules, until they are told */
     struct words limits;                  /* NAME=VALUE */
     int output;                           /* a descriptor, or 0 for none */
+    const char *output_path;
     /* Where the program is not to be found as by execvp. It ends the process if there is none. */
     const char *(*find_program)(struct hop *hop);
-    /* In place of an exec, for a bridge that has to stay. It does not return. */
+    /* In place of an exec, for an answer or a bridge that has to stay. It does not return. */
     void (*run)(const struct hop *hop);
 };
 
@@ -59,6 +63,9 @@ void hop_decode(struct hop *hop);
 void hop_index(struct hop *hop);
 /* ENVPROP_STATE=... */
 const char *hop_encode(const struct hop *hop);
+
+/* The file that would start now; empty if there is none. */
+const char *hop_program(const struct hop *hop);
 
 /* "rank 3", or the program's name outside a rank. */
 const char *hop_label(const struct hop *hop);

@@ -1,6 +1,8 @@
 #include "helper/step/login_files.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/list.h"
@@ -8,7 +10,10 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/shellcode.h"
+#include "helper/step/apply.h"
 #include "helper/step/recording.h"
+#include "helper/step/setup.h"
+#include "helper/step/surroundings.h"
 #include "launchers/login.h"
 #include "plan/edit.h"
 
@@ -116,6 +121,27 @@ static bool fit_beside(const struct words *carriers, const struct hop *hop)
     return size <= (size_t)sysconf(_SC_ARG_MAX);
 }
 
+static const struct dialect *dialect_of_shell(const char *shell)
+{
+    return dialect_of(IS_ANY(span_of(shell), "*csh") ? DIALECT_CSH
+                      : text_equal(shell, "fish")    ? DIALECT_FISH
+                                                     : DIALECT_SH);
+}
+
+/* After -c, $0 is argv[0]. -b ends tcsh's own options. */
+static void source_script(struct hop *hop, size_t place, const char *repair)
+{
+    const char *script = hop->argv.at[place];
+    struct writer writer;
+    write_form(writer_open(&writer), dialect_of(DIALECT_CSH), "\1; source \2", span_of(repair),
+               script);
+    hop->argv.at[place] = "-b";
+    words_insert(&hop->argv, place, writer_close(&writer));
+    words_insert(&hop->argv, place, "-c");
+    if (*hop->argv.at[0] != '-')
+        hop->argv.at[0] = script;
+}
+
 void login_prepare(struct hop *hop)
 {
     struct login login = login_of(words_vector(&hop->argv), words_vector(&hop->env));
@@ -129,14 +155,19 @@ void login_prepare(struct hop *hop)
         return;
     }
     words_add_all(&hop->env, words_vector(&carriers));
-    /* $_ would hold the values. */
+    const struct dialect *dialect = dialect_of_shell(login.shell);
     const char *repair =
-        format(SH_HUSH "eval \"$(%s " HELPER_AFTER_LOGIN " %s)\"; { : \"$0\"; } 2>/dev/null",
-               shell_quoted(hop->view.plan.helper), login.shell);
+        code_to_obey(dialect, hop->view.plan.helper, format(HELPER_AFTER_LOGIN " %s", login.shell));
+    if (dialect->letter == DIALECT_SH) /* $_ would hold the values */
+        repair = format(SH_HUSH "%s; { : \"$0\"; } 2>/dev/null", repair);
     if (login.way == LOGIN_BY_BASH_ENV)
         read_files_ourselves(hop, repair);
     else if (login.way == LOGIN_BY_PREFIX)
         hop->argv.at[login.text_place] = format("%s; %s", repair, hop->argv.at[login.text_place]);
+    else if (login.way == LOGIN_BY_SOURCE)
+        source_script(hop, login.text_place, repair);
+    else if (login.way == LOGIN_BY_OPTION)
+        words_insert(&hop->argv, 1, format("--init-command=%s", repair));
     else
         fail("%s is no login shell", hop->name);
 }
@@ -153,10 +184,38 @@ static const char *wanted_entry(const struct words *env, const char *saved, cons
                     *saved == SAVED_FIRST ? LIST_FRONT : LIST_BACK);
 }
 
+/* Those of the first that the second lacks: whole entries, or only names. */
+static struct words missing_in(const struct words *first, const struct words *second, bool by_name)
+{
+    struct words missing = {0};
+    for (char *const *it = words_vector(first); *it; it++)
+        if (by_name ? !env_get(second, name_of_entry(*it)) : !words_have(second, *it))
+            words_add(&missing, by_name ? name_of_entry(*it) : *it);
+    return missing;
+}
+
+/* What takes a running shell from one environment to another, as far as it takes the names. */
+static const char *code_for_changes(struct dialect dialect, const struct words *before,
+                                    const struct words *after)
+{
+    struct words changed = missing_in(after, before, false),
+                 removed = missing_in(before, after, true);
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (char *const *it = words_vector(&removed); *it; it++)
+        if (shells_take(span_of(*it)))
+            write_form(out, &dialect, dialect.unset, span_of(*it), "");
+    for (char *const *it = words_vector(&changed); *it; it++)
+        if (shells_take(entry_name(*it)))
+            write_form(out, &dialect, dialect.set, entry_name(*it), entry_value(*it));
+    fputs(dialect.letter == DIALECT_SH ? functions_code(&changed, &removed) : "", out);
+    return writer_close(&writer);
+}
+
 const char *login_repair(struct words *env, const char *shell)
 {
     struct words before = words_from(words_vector(env)), saved = take_packed(env, SAVED_PREFIX);
-    struct words changed = {0}, removed = {0};
+
     bool has_all = false;
     for (char *const *it = words_vector(&saved); *it; it++) {
         const char *name, *entry = wanted_entry(env, *it, &name);
@@ -166,23 +225,49 @@ const char *login_repair(struct words *env, const char *shell)
     if (has_all) /* the script may unset what the login files have added */
         env_put(env, seen_with_names(env_get(env, SEEN_VARIABLE), env));
     trace_after_login(env, shell);
-    for (char *const *it = words_vector(env); *it; it++)
-        if (!words_have(&before, *it))
-            words_add(&changed, *it);
-    for (char *const *it = words_vector(&before); *it; it++)
-        if (!env_get(env, name_of_entry(*it)))
-            words_add(&removed, name_of_entry(*it));
 
-    /* So a name that is read-only draws the shell's message, and does not end the shell. */
-    const char *mild = text_equal(shell, "zsh") ? "" : "command ";
-    struct writer writer;
-    FILE *out = writer_open(&writer);
-    for (char *const *it = words_vector(&removed); *it; it++)
-        if (shells_take(span_of(*it)))
-            fprintf(out, "%sunset -v %s\n", mild, *it);
-    for (char *const *it = words_vector(&changed); *it; it++)
-        if (shells_take(entry_name(*it)))
-            fprintf(out, "%sexport %s\n", mild, shell_quoted(*it));
-    fprintf(out, "%s" SH_UNHUSH, functions_code(&changed, &removed));
-    return writer_close(&writer);
+    struct dialect dialect = *dialect_of_shell(shell);
+    if (dialect.letter == DIALECT_SH && !text_equal(shell, "zsh")) {
+        /* So a name that is read-only draws the shell's message, and does not end the shell. */
+        dialect.set = format("command %s", dialect.set);
+        dialect.unset = format("command %s", dialect.unset);
+    }
+    return format("%s%s%s", dialect.hush, code_for_changes(dialect, &before, env), dialect.unhush);
+}
+
+static bool has_answered;
+
+static void end_shell(void)
+{
+    if (!has_answered)
+        write_all(STDOUT_FILENO, span_of(format("exit %d\n", STATUS_FAILED)));
+}
+
+/* The state keeps its crossing, so the first program still unpacks what no shell takes. */
+const char *host_rules_code(struct hop *hop, char letter)
+{
+    if (!env_get(&hop->env, PLAN_VARIABLE))
+        return "";
+    atexit(end_shell);
+    unpack_payload(&hop->env);
+    struct words before = words_from(words_vector(&hop->env));
+    hop->name = text_base_name(hop->path = SHIM_SHELL);
+    hop_decode(hop);
+    hop->decision =
+        (struct decision){"", launcher_named(""), hop->view.state,
+                          .below_rank = hop->view.state.role == ROLE_RANK, .has_crossed = true};
+    FOR_EACH_RULE(it, &hop->view.plan)
+        if (it->scope == SCOPE_HOST && rule_names_variable(it) &&
+            !shells_take(entry_name(it->text)))
+            return has_answered = true, "";
+    trace_begin(hop);
+    surroundings_note_job(hop);
+    rules_apply(hop);
+    trace_decision(hop);
+    env_put(&hop->env, hop_encode(hop));
+    trace_finish(hop);
+    process_change(hop);
+    has_answered = true;
+    return format("%sumask %03o\n", code_for_changes(*dialect_of(letter), &before, &hop->env),
+                  umask(0));
 }

@@ -18,4 +18,8 @@ void login_prepare(struct hop *hop);
 /* The answer: code for that shell, whose variables are now env. */
 const char *login_repair(struct words *env, const char *shell);
 
+/* Applies the rules for this host in the shell that ssh has started, which is hop's process.
+ * Returns code in that dialect. */
+const char *host_rules_code(struct hop *hop, char letter);
+
 #endif

@@ -39,7 +39,7 @@ void report_applied(const struct hop *hop, const struct outcome *outcome)
     const char *kept = is_rank ? kept_names(&hop->view, &given) : NULL;
     if (kept)
         words_add(&parts, kept);
-    notice("%s, %s: %s", hop->decision.next.role == ROLE_RANK ? hop_label(hop) : "no rank",
+    remark("%s, %s: %s", hop->decision.next.role == ROLE_RANK ? hop_label(hop) : "no rank",
            hop->name, parts.count ? words_join(&parts, "; ") : "nothing to apply");
 }
 
@@ -53,7 +53,7 @@ void report_waiting_rules(const struct hop *hop)
         if (rule->flags & RULE_IN_RANK && rule >= plan->rules + plan->newest)
             words_add(&waiting, describe_rule(plan, rule));
     if (waiting.count)
-        notice("waiting for a rank: %s", words_join(&waiting, "; "));
+        remark("waiting for a rank: %s", words_join(&waiting, "; "));
 }
 
 void report_empty_rank_sets(const struct hop *hop)
@@ -68,7 +68,7 @@ void report_empty_rank_sets(const struct hop *hop)
             words_have(&warned, describe_item(&hop->view.plan, it)))
             continue;
         words_add(&warned, describe_item(&hop->view.plan, it));
-        notice("warning: %s holds none of the %d ranks %s", describe_item(&hop->view.plan, it),
+        remark("warning: %s holds none of the %d ranks %s", describe_item(&hop->view.plan, it),
                size, it->kind == ITEM_RANKS ? "of the job" : "on this host");
     }
 }
@@ -80,7 +80,7 @@ void report_wrapped_launcher(const struct hop *hop)
         if (hop->decision.launcher->kind != PROGRAM_LAUNCHER || rule->kind != ITEM_WRAP ||
             rule->scope != SCOPE_RANK || !rule->applied)
             continue;
-        notice("warning: the launcher %s starts inside %s, and the ranks that it opens are wrapped "
+        remark("warning: the launcher %s starts inside %s, and the ranks that it opens are wrapped "
                "again; --program NAME before --wrap selects only their program",
                hop->name, describe_item(&hop->view.plan, rule));
         return;
@@ -97,12 +97,27 @@ static bool has_blind_spot(const struct hop *hop, const struct blind_spot *spot)
     return (*word && **word == '-') || text_to_index(env_get(&hop->env, spot->variable)) > 0;
 }
 
+static bool gives_no_ranks(const struct hop *hop)
+{
+    struct words words = words_split(words_join(&hop->argv, " "), " \t\n;&|()'\"");
+    for (size_t i = 0; i < words.count; i++)
+        if (launcher_for(text_base_name(words.at[i]), words_vector(&words) + i, false)->kind ==
+            PROGRAM_LAUNCHER)
+            return false;
+    return hop->decision.next.role == ROLE_JOB &&
+           (hop->decision.launcher->kind == PROGRAM_SSH_FAN_OUT || text_equal(hop->name, "pbsdsh"));
+}
+
 void report_unseen_ranks(const struct hop *hop)
 {
     const struct launcher *launcher = hop->decision.launcher;
     unsigned flags = 0;
     FOR_EACH_RULE(rule, &hop->view.plan)
         flags |= rule->flags & (RULE_IN_RANK | RULE_PRELOAD);
+    if (flags & RULE_IN_RANK && gives_no_ranks(hop))
+        remark("warning: %s gives its commands no rank, so the rules for ranks hold only below a "
+               "launcher that they start; --on and --program select its commands",
+               hop->name);
     if (!hop->decision.may_lose_ranks || !flags)
         return;
     const char *lost = flags == RULE_PRELOAD   ? "--preload"
@@ -130,7 +145,9 @@ void report_obstacle(const struct hop *hop)
     bool has_preload = false;
     FOR_EACH_RULE(rule, plan)
         has_preload |= rule->flags & RULE_PRELOAD && rule_verdict(plan, rule, &hop->decision).holds;
-    if (end && has_preload)
+    bool hands_on = may_start_unseen(shared_arena(), hop->path, words_vector(&hop->argv),
+                                     words_vector(&hop->env));
+    if (end && has_preload && !hands_on)
         notice("%s cannot load the --preload (%s)", hop->name, end_text(end));
     else if (end && (end != END_STATIC || hop->decision.launcher->kind == PROGRAM_LAUNCHER))
         notice("%s cannot load envprop (%s), so nothing is restored below it; " SAVE_ADVICE,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "common/replan.h"
@@ -18,6 +19,12 @@ static struct {
     struct words notes; /* each a tag and a text */
     bool starts_rank, is_command, is_plain;
 } pending;
+
+/* A line may come before the record is begun, or after it is written. */
+static struct {
+    struct plan plan;
+    uint64_t node;
+} speaker;
 
 static int write_record(void)
 {
@@ -89,8 +96,10 @@ void trace_begin(const struct hop *hop)
     if (!plan->trace_folder || pending.hop)
         return;
     pending.head = trace_head_on_arrival(plan, RECORD_AMEND, hop->name, words_vector(&hop->env));
-    pending.head.pid = hop->task_pid ? (uint32_t)hop->task_pid : pending.head.pid;
+    pending.head.pid = (uint32_t)hop->pid;
     pending.hop = hop;
+    speaker.plan = *plan;
+    speaker.node = pending.head.node;
     pending.arrived = pending.prepared = words_from(words_vector(&hop->env));
     pending.is_command = hop->is_command;
     struct snapshot arrived = snapshot_take(shared_arena(), words_vector(&hop->env));
@@ -128,6 +137,32 @@ void trace_after_login(const struct words *env, const char *shell)
     record_put_folder(&record, TAG_LOGIN_FOLDER);
     if (node)
         trace_write(&view.plan, record_end(&record));
+}
+
+void trace_notice(const char *line)
+{
+    const char *spelled = getenv(PLAN_VARIABLE);
+    struct plan plan;
+    bool is_own;
+    if (speaker.node)
+        trace_loss(&speaker.plan, speaker.node, SET(line));
+    else if (spelled && plan_decode(shared_arena(), spelled, &plan) == DECODED_WHOLE &&
+             plan.trace_folder)
+        trace_loss(&plan, parent_node(&plan, "", environ, &is_own), SET(line));
+}
+
+const char *code_for_notice(const char *line)
+{
+    const char *code = format("host=$(PATH=/usr/bin:/bin:$PATH uname -n); host=${host%%%%.*}; "
+                              "printf 'envprop: %%s: %%s\\n' \"$host\" %s >&2",
+                              shell_quoted(line));
+    if (!speaker.node)
+        return code;
+    const char *record =
+        trimmed(loss_record(shared_arena(), &speaker.plan, speaker.node, SET(line)));
+    return format("%s; (umask 077; printf '\\n%%s\\n' %s >>%s/\"$host\"" TRACE_SUFFIX
+                  ") 2>/dev/null",
+                  code, shell_quoted(record), shell_quoted(speaker.plan.trace_folder));
 }
 
 void trace_note(char tag, const char *text)
@@ -178,9 +213,9 @@ void trace_finish(struct hop *hop)
     }
     struct identity identity = hop->decision.next.identity;
     if (hop->begins_chain && identity.rank == 0 && identity.size > 1)
-        notice("warning: each rank makes its own trace; for one of the whole launch, put "
+        remark("warning: each rank makes its own trace; for one of the whole launch, put "
                "envprop-run before the launcher");
     int error = write_record();
     if (error && (pending.is_command || hop->decision.has_crossed))
-        notice("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));
+        remark("warning: the trace will have gaps: %s: %s", plan->trace_folder, strerror(error));
 }

@@ -12,6 +12,12 @@ void trace_begin(const struct hop *hop);
 void trace_decision(const struct hop *hop);
 /* In the helper that a shell starts after its login files. */
 void trace_after_login(const struct words *env, const char *shell);
+/* The helper's on_notice. */
+void trace_notice(const char *line);
+
+/* Shell code that does the same as notice, on a host that has no helper. */
+const char *code_for_notice(const char *line);
+
 void trace_note(char tag, const char *text);
 void trace_end(enum chain_end end);
 /* For a call such as sbatch --version, which leads nowhere. */

@@ -5,13 +5,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <netinet/in.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/hostlist.h"
-#include "base/say.h"
+#include "base/proc.h"
 #include "base/siphash.h"
 #include "common/io.h"
 #include "common/memory.h"
@@ -23,21 +24,12 @@
 enum {
     MAX_PROC_SIZE = 1 << 20,
     MAX_ANCESTORS = 16,
+    START_FIELD = 20, /* in /proc/PID/stat, from the end of the name on */
 };
 
-static int32_t parent_of(int32_t pid)
+static struct words command_of_daemon(const struct hop *hop)
 {
-    const char *status = read_file(format("/proc/%d/status", pid), MAX_PROC_SIZE).at;
-    const char *digits = status ? strstr(status, "\nPPid:\t") : NULL;
-    uint32_t parent = 0;
-    if (digits)
-        text_take_number(&(const char *){digits + strlen("\nPPid:\t")}, &parent);
-    return (int32_t)parent;
-}
-
-static struct words command_of_daemon(void)
-{
-    int32_t pid = getppid();
+    int32_t pid = parent_of(hop->pid);
     for (int level = 0; pid > 1 && level < MAX_ANCESTORS; level++, pid = parent_of(pid)) {
         struct span bytes = read_file(format("/proc/%d/cmdline", pid), MAX_PROC_SIZE);
         struct words words = {0};
@@ -63,7 +55,7 @@ static struct words ids_from_launcher(const struct hop *hop)
     struct identity identity = hop->decision.next.identity;
     const struct launcher *launcher = launcher_of_family(identity.family);
     const struct rank_variables *ranks = &launcher->ranks;
-    struct words ids = {0}, daemon = ranks->daemon_options ? command_of_daemon() : ids;
+    struct words ids = {0}, daemon = ranks->daemon_options ? command_of_daemon(hop) : ids;
     WORDS_ADD(&ids, env_get(&hop->env, ranks->launch_id));
     WORDS_ADD(&ids, launcher->job_ad ? log_fact(&hop->log, LOG_JOB) : NULL);
     for (const char *const *it = ranks->launch_parts; it && *it; it++)
@@ -72,7 +64,7 @@ static struct words ids_from_launcher(const struct hop *hop)
         if (set_has(ranks->daemon_options, span_of(daemon.at[i - 1])))
             words_add(&ids, daemon.at[i]);
     if (launcher->is_on_each_host && identity.size == identity.local_size && !hop->begins_chain)
-        words_add(&ids, format("%s %d", hop->view.plan.run_id, getppid()));
+        words_add(&ids, format("%s %d", hop->view.plan.run_id, parent_of(hop->pid)));
     return ids;
 }
 
@@ -186,11 +178,30 @@ static const char *obstacle(const struct hop *hop)
     return NULL;
 }
 
+/* Empty if there is none. NFS remembers that a name was missing until its folder is opened again.
+ */
+static const char *read_link(const char *folder, const char *name, time_t *made)
+{
+    char address[HOST_NAME_SIZE + sizeof ":65535"] = "";
+    struct stat status = {0};
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW);
+    bool is_there = readlinkat(fd, name, address, sizeof address - 1) > 0;
+    close(fd);
+    *made = status.st_mtime;
+    return is_there && text_has(address, ':') ? format("%s", address) : "";
+}
+
+/* A launcher's id may come again. The address then stays if it can, for ranks that have read it. */
 static const char *publish(const char *folder, const char *name)
 {
-    const char *address = claim_address(folder, name), *link = format("%s/%s", folder, name);
+    char host[HOST_NAME_SIZE];
+    full_host_name(host);
+    const char *old = read_link(folder, name, &(time_t){0}), *link = format("%s/%s", folder, name);
+    int32_t port = text_to_index(text_after(old, format("%s:", host)));
+    const char *address = port > 0 && is_free((uint32_t)port) ? old : claim_address(folder, name);
     if (address)
-        unlink(link); /* a launcher's id may come again */
+        unlink(link);
     if (!address || symlink(address, link)) {
         known.cause = format("rank 0 cannot write %s: %s", link, strerror(errno));
         return NULL;
@@ -199,20 +210,33 @@ static const char *publish(const char *folder, const char *name)
     return address;
 }
 
-static const char *await(const char *folder, const char *name)
+/* All of torchrun's agents run before any rank does, so a link that is older is another launch's.
+ */
+static time_t start_of_agent(const struct hop *hop)
 {
-    char address[HOST_NAME_SIZE + sizeof ":65535"] = "";
+    const char *facts = read_file(format("/proc/%d/stat", parent_of(hop->pid)), MAX_PROC_SIZE).at;
+    struct words fields = words_split(facts ? strrchr(facts, ')') : NULL, " ");
+    struct timespec uptime;
+    if (!launcher_of_family(hop->decision.next.identity.family)->is_on_each_host ||
+        fields.count <= START_FIELD || clock_gettime(CLOCK_BOOTTIME, &uptime))
+        return 0;
+    return time(NULL) - uptime.tv_sec +
+           strtoll(fields.at[START_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+}
+
+static const char *await(const char *folder, const char *name, time_t not_before)
+{
+    const char *address = "";
     long pause = FIRST_PAUSE_MS;
     for (long waited = 0; waited < SECONDS_TO_WAIT * 1000L; waited += pause) {
-        /* NFS remembers that a name was missing until its folder is opened again. */
-        int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        bool is_there = readlinkat(fd, name, address, sizeof address - 1) > 0;
-        close(fd);
-        if (is_there && text_has(address, ':'))
-            return format("%s", address);
+        time_t made;
+        if (*(address = read_link(folder, name, &made)) && made >= not_before)
+            return address;
         pause = pause < LAST_PAUSE_MS ? 2 * pause : pause;
         usleep((useconds_t)pause * 1000);
     }
+    if (*address) /* the file server's clock is behind */
+        return address;
     known.has_waited = true;
     known.cause = format("rank 0 did not show itself in %s within %d seconds; do all hosts share "
                          "that folder?",
@@ -225,7 +249,8 @@ struct root root_find(struct hop *hop)
     const char *address = log_fact(&hop->log, LOG_ROOT), *folder = hop->view.plan.launch_folder,
                *name = log_fact(&hop->log, LOG_LAUNCH);
     if (!address && folder && !known.cause && !(known.cause = obstacle(hop))) {
-        address = (hop->decision.next.identity.rank ? await : publish)(folder, name);
+        address = hop->decision.next.identity.rank ? await(folder, name, start_of_agent(hop))
+                                                   : publish(folder, name);
         log_note_fact(&hop->log, LOG_ROOT, address);
     }
     const char *colon = address ? strrchr(address, ':') : NULL;

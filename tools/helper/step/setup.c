@@ -39,10 +39,10 @@ void process_note_limit(struct hop *hop, const struct rule *rule)
         return;
     const char *text =
         format("--limit %s is past the hard limit, so it is %s", rule->text, limit_text(most));
-    if (hop->decision.next.role == ROLE_RANK)
-        trace_note(TAG_UNMET, text);
+    if (hop->decision.next.role == ROLE_RANK || speaks_for_host(hop, rule, limit))
+        trace_notice(text);
     if (speaks_for_host(hop, rule, limit))
-        notice("warning: %s on this host", text);
+        remark("warning: %s on this host", text);
 }
 
 static const char *mount_of(int fd)
@@ -69,13 +69,14 @@ void process_note_output(struct hop *hop, const struct rule *rule, const char *p
         stop_rank(hop, rule,
                   format("%s: %s", rule->flags & RULE_SECRET ? "the file" : path, strerror(errno)));
     if (hop->decision.next.identity.rank <= 0 && is_in_containers_own_storage(fd))
-        notice("warning: the file of --output lies in the container's own storage; mount its "
+        remark("warning: the file of --output lies in the container's own storage; mount its "
                "folder to keep it");
     if (hop->output)
         close(hop->output);
     fcntl(fd, F_SETFL, flags);
     hop->output = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(fd);
+    hop->output_path = path;
 }
 
 void process_change(const struct hop *hop)
@@ -83,8 +84,8 @@ void process_change(const struct hop *hop)
     struct limit limit;
     for (char *const *it = words_vector(&hop->limits); *it; it++)
         if (limit_read(*it, &limit))
-            limit_set(limit, 0);
-    if (hop->output) {
+            limit_set(limit, hop->pid);
+    if (hop->output && hop->pid == getpid()) {
         dup2(hop->output, STDOUT_FILENO);
         dup2(hop->output, STDERR_FILENO);
     }

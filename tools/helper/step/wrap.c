@@ -6,6 +6,8 @@
 #include "base/names.h"
 #include "base/search.h"
 #include "common/memory.h"
+#include "common/wrapper.h"
+#include "helper/step/recording.h"
 #include "plan/rankset.h"
 
 enum {
@@ -47,14 +49,22 @@ static bool is_first_selected_rank(const struct hop *hop, const struct rule *rul
     return true;
 }
 
+static bool hands_settings_down(const char *wrapper)
+{
+    return IS_ANY(span_of(text_base_name(wrapper)), "taskset", "numactl", "hwloc-bind", "nice",
+                  "ionice", "chrt", "choom", "prlimit", "setarch", "setsid", "env", "nohup",
+                  "stdbuf", "timeout", "time");
+}
+
 static void warn_of_shell(const struct hop *hop, const struct outcome *outcome)
 {
     if (inspect_binary(hop->path) != BINARY_SHELL_SCRIPT && !is_shell(span_of(hop->name)))
         return;
     for (const struct wrap *it = outcome->wraps; it < outcome->wraps + outcome->wrap_count; it++) {
-        if (it->rule->scope == SCOPE_PROGRAM || !is_first_selected_rank(hop, it->rule))
+        if (it->rule->scope == SCOPE_PROGRAM || hands_settings_down(it->words.at[0]) ||
+            !is_first_selected_rank(hop, it->rule))
             continue;
-        notice("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
+        remark("warning: %s is a shell script, so %s may watch only the shell; --program NAME "
                "or --linked before --wrap selects the program that it starts",
                hop->name, it->words.at[0]);
         return;
@@ -65,11 +75,11 @@ static void warn_of_shell(const struct hop *hop, const struct outcome *outcome)
 static void add_programs_of_wrapper(struct words *names, const char *wrapper, const char *path)
 {
     char line[SCRIPT_LINE_SIZE];
-    struct span interpreter = inspect_env_interpreter(path, line);
+    struct interpreter interpreter = inspect_interpreter(path, line);
     if (inspect_binary(path) != BINARY_STATIC)
         words_add(names, text_base_name(wrapper));
-    if (interpreter.size)
-        words_add(names, copy_span(interpreter));
+    if (interpreter.is_by_env)
+        words_add(names, copy_span(interpreter.name));
     WORDS_ADD(names, wrapper_second_stage(text_base_name(wrapper)));
 }
 
@@ -88,6 +98,23 @@ static void await_wrappers(struct hop *hop, const struct words *names)
     }
 }
 
+bool wrapper_loads_program(const struct rule *rule)
+{
+    struct words words = rule->kind == ITEM_WRAP ? words_of_rule(rule) : (struct words){0};
+    return words.count && wrapper_second_stage(text_base_name(words.at[0]));
+}
+
+/* A wrapper may read a script itself, as "python -m cProfile" does. */
+static void note_wrapped(const struct hop *hop)
+{
+    char line[SCRIPT_LINE_SIZE];
+    const char *interpreter = copy_span(inspect_interpreter(hop->path, line).name);
+    trace_note(TAG_WRAPPED, text_base_name(word_for_program(hop)));
+    if (*interpreter)
+        trace_note(TAG_WRAPPED,
+                   format("!%.*s", (int)strcspn(interpreter, "0123456789"), interpreter));
+}
+
 void wrap_program(struct hop *hop, const struct outcome *outcome)
 {
     struct words argv = {0}, names = {0};
@@ -103,6 +130,9 @@ void wrap_program(struct hop *hop, const struct outcome *outcome)
         words_add_all(&argv, words_vector(&it->words));
     }
     warn_of_shell(hop, outcome);
+    if (!hop->is_wrapped)
+        note_wrapped(hop);
+    hop->is_wrapped = true;
     words_add(&argv, word_for_program(hop));
     words_add_all(&argv, words_vector(&hop->argv) + (hop->argv.count > 0));
 
@@ -111,7 +141,7 @@ void wrap_program(struct hop *hop, const struct outcome *outcome)
     FOR_EACH_RULE(rule, &hop->view.plan)
         are_final &= !(rule->applied && rule->scope == SCOPE_PROGRAM && rule->kind != ITEM_WRAP &&
                        rule->flags & RULE_PER_PROCESS);
-    if (are_final)
+    if (are_final || wrapper_loads_program(outcome->wraps[outcome->wrap_count - 1].rule))
         hop->view.state.wrapped = state_hash(hop->name);
     await_wrappers(hop, &names);
     hop->view.state.linked = 0;

@@ -4,6 +4,9 @@
 
 #include "helper/step/apply.h"
 
+/* Whether a --wrap loads its program itself, which then can never be executed a second time. */
+bool wrapper_loads_program(const struct rule *rule);
+
 /* The first rule's wrapper ends up outermost, and becomes the launch's program. */
 void wrap_program(struct hop *hop, const struct outcome *outcome);
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/say.h"
+#include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/driver.h"

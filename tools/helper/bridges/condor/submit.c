@@ -117,7 +117,10 @@ static void append_for_file(const struct ads *plain, const struct words *env, co
     }
 }
 
-static const char *const scratch_names[] = {"TMP", "TEMP", "BATCH_SYSTEM", NULL};
+/* The starter sets these. The first counts only for a job that has a proxy. */
+static const char *const set_by_starter[] = {
+    "X509_USER_PROXY",      "TMP", "TEMP", "BATCH_SYSTEM", "APPTAINER_CACHEDIR",
+    "SINGULARITY_CACHEDIR", NULL};
 static struct words typed_env; /* with the rules applied, but nothing of envprop's own */
 static struct ads plain;
 static struct words ignored; /* the secrets that getenv would have put into the ad */
@@ -178,7 +181,7 @@ static void sort_variables(struct crossing *crossing)
             env_set(&crossing->assigned, name, value);
         } else if (is_secret(&view->plan, it->remembered) && may_be_used(it->remembered) &&
                    is_used_by_file(it->remembered)) {
-            notice("warning: every user can read %s in the job's ad, since the submit file uses it",
+            remark("warning: every user can read %s in the job's ad, since the submit file uses it",
                    name);
             env_put(&crossing->assigned, it->remembered);
         } else if (is_secret(&view->plan, it->remembered)) {
@@ -207,7 +210,7 @@ static bool read_call(struct crossing *crossing)
     if (!plain.job_count)
         return leave_alone(crossing, "its -dry-run shows no job");
     crossing->far_side = FAR_NEW_RANK;
-    crossing->own_names = scratch_names;
+    crossing->own_names = set_by_starter + !*ads_attribute(&plain, "x509userproxy");
     sort_variables(crossing);
     words_add(&crossing->extra, WANTED_PRELOAD_VARIABLE);
     crossing->private_file = private_path(hop, probe_queue_name());

@@ -8,7 +8,10 @@
 #include "helper/bridges/private.h"
 #include "helper/bridges/scanner.h"
 
-static const char *const set_by_scheduler[] = {"PBS_*", "NCPUS", "ENVIRONMENT", NULL};
+/* The node gives the job these, whatever its list has. */
+static const char *const set_by_scheduler[] = {"PBS_*",           "NCPUS", "ENVIRONMENT", "HOME",
+                                               "LOGNAME",         "USER",  "SHELL",       "TMPDIR",
+                                               "OMP_NUM_THREADS", NULL};
 static struct pbs_call call;
 
 static const char *ask_queue(const struct hop *hop)
@@ -29,16 +32,10 @@ static void choose_private_file(struct crossing *crossing)
         private_clean_up(crossing->hop, crossing->private_file, ask_queue);
 }
 
-/* The node gives the job these, whatever its list has. */
-static bool is_overridden(struct span name)
-{
-    return set_has(set_by_scheduler, name) ||
-           IS_ANY(name, "HOME", "LOGNAME", "USER", "SHELL", "TMPDIR", "OMP_NUM_THREADS");
-}
-
 static bool is_own_to_qsub(struct span name)
 {
-    return is_overridden(name) || name_is_local(name) || IS_ANY(name, "LANG", "PATH", "MAIL", "TZ");
+    return set_has(set_by_scheduler, name) || name_is_local(name) ||
+           IS_ANY(name, "LANG", "PATH", "MAIL", "TZ");
 }
 
 static enum fate fate(const char *entry)
@@ -77,7 +74,7 @@ static void read_items(struct crossing *crossing)
             given_preload = entry_value(entry);
             continue;
         }
-        if (is_overridden(entry_name(entry)))
+        if (set_has(set_by_scheduler, entry_name(entry)))
             item = call.is_typed ? item : NULL;
         else if (text_has(entry, '=') && call.is_typed)
             env_put(&crossing->assigned, entry);
@@ -97,6 +94,7 @@ static bool read_call(struct crossing *crossing)
         return run_as_typed(crossing, call.submits_nothing ? NULL : call.doubt);
     crossing->far_side = FAR_SCRIPT;
     crossing->own_names = set_by_scheduler;
+    crossing->waits = call.waits;
     read_items(crossing);
     choose_private_file(crossing);
     return true;

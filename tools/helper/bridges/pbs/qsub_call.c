@@ -74,6 +74,8 @@ struct pbs_call pbs_call_read(const struct hop *hop)
     call.items = split_quoted(list ? list : "", ",", true);
     call.exports_all = option_value(&written, "V");
     call.queue = option_value(&written, "q");
+    for (char *const *it = words_vector(&written.found); *it; it++)
+        call.waits |= IS_ANY(span_of(*it), "I", "W=*block=[tTyY1]*");
     call.doubt = typed.unknown || written.unknown ? "an option is unknown or lacks its value"
                  : !script                        ? "its script cannot be read"
                                                   : NULL;

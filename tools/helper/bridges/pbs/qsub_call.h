@@ -8,7 +8,7 @@ struct pbs_call {
     size_t end_of_options;
     struct words items; /* of the -v that counts: NAME or NAME=VALUE, as they are written */
     bool is_typed;      /* that -v is on the command line */
-    bool exports_all, submits_nothing;
+    bool exports_all, submits_nothing, waits;
     const char *queue;
     const char *doubt; /* why the call is not understood, or NULL */
 };

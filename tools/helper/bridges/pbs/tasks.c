@@ -12,12 +12,12 @@
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"
 #include "helper/bridges/scanner.h"
+#include "helper/step/recording.h"
 
 #define SCRIPT                                                                                     \
     "if test -x \"$1\"; then export " PAYLOAD_VARIABLE "=\"$2\"; envprop_helper=$1; shift 2; "     \
     "exec \"$envprop_helper\" " HELPER_SEARCH " \"$@\"; fi; "                                      \
-    "printf 'envprop: %s is missing on node %s, so nothing was passed on\\n' \"$1\" "              \
-    "\"$PBS_NODENUM\" >&2; shift 2; exec \"$@\""
+    "(%s); shift 2; exec \"$@\""
 
 static const struct syntax pbsdsh_syntax = {
     .letters_with_value = "cnh", .letters_with_attached_value = "", .switches = "svo"};
@@ -25,7 +25,7 @@ static const struct syntax tmrsh_syntax = {
     .letters_with_value = "l", .letters_with_attached_value = "", .switches = "n"};
 static struct words own_words, command;
 static const char *file;
-static const char *const set_by_node[] = {"PBS_*", "NCPUS", NULL};
+static const char *const set_by_node[] = {"PBS_*", "NCPUS", "OMP_NUM_THREADS", NULL};
 
 /* pbsdsh takes options anywhere before "--"; pbs_tmrsh takes them round the host. */
 static bool split_call(const struct hop *hop)
@@ -73,15 +73,6 @@ static bool read_call(struct crossing *crossing)
     return true;
 }
 
-static void run(const struct hop *hop)
-{
-    int status;
-    if (!stay_as_parent(&status))
-        execute(hop->path, &hop->argv, &hop->env);
-    unlink(file);
-    end_as_child(status);
-}
-
 static void rewrite(struct crossing *crossing)
 {
     struct hop *hop = crossing->hop;
@@ -94,9 +85,12 @@ static void rewrite(struct crossing *crossing)
     }
     hop->env = env_without_chain(&hop->env);
     hop->argv = own_words;
-    WORDS_ADD(&hop->argv, SHIM_SHELL, "-c", SCRIPT, "envprop-pbs", hop->view.plan.helper, file);
+    const char *complaint =
+        format("%s is missing, so nothing was passed on", hop->view.plan.helper);
+    WORDS_ADD(&hop->argv, SHIM_SHELL, "-c", format(SCRIPT, code_for_notice(complaint)),
+              "envprop-pbs", hop->view.plan.helper, file);
     words_add_all(&hop->argv, words_vector(&command));
-    hop->run = run;
+    remove_after_call(hop, file);
 }
 
 const struct bridge pbs_task_bridge = {read_call, .rewrite = rewrite, REMOVAL_BY_HELPER,

@@ -41,6 +41,10 @@ struct export_list export_parse(const char *value, bool stops_at_none)
         const char *typed = take_item(&rest), *item = unquoted(typed);
         if (stops_at_none && !strcasecmp(item, "NONE"))
             break;
+        if (text_has(item, '=') && name_is_of_chain(entry_name(item))) { /* from .deepspeed_env */
+            list.has_stale = true;
+            continue;
+        }
         list.has_all |= !strcasecmp(item, "ALL");
         list.names_preload |= text_equal(item, PRELOAD_VARIABLE);
         if (text_after(item, PRELOAD_VARIABLE "="))

@@ -8,7 +8,7 @@ struct export_list {
     struct words items;    /* as typed, quotes included, less any LD_PRELOAD=... */
     struct words assigned; /* its NAME=VALUE items */
     const char *preload;
-    bool has_all;
+    bool has_all, has_stale;
     bool names_preload;
 };
 

@@ -93,6 +93,6 @@ void prolog_run(struct hop *hop, const char *name, const char *path, char *const
     const char *found = search_program(shared_arena(), program, env_get(&given, "PATH"));
     *hop = (struct hop){
         text_base_name(program), found ? found : program, .env = words_from(words_vector(&given)),
-        .task_pid = text_to_index(env_get(&given, "SLURM_TASK_PID")), .run = print_lines};
+        .pid = text_to_index(env_get(&given, "SLURM_TASK_PID")), .run = print_lines};
     words_add(&hop->argv, program);
 }

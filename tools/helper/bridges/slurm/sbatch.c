@@ -195,7 +195,7 @@ static void extend_list(struct words *entries)
                 words_add(entries, env->at[i]);
         *env = *entries;
         words_add(&job.line.options, "--export=ALL");
-    } else if (!job.list.has_all || job.list.preload) {
+    } else if (!job.list.has_all || job.list.preload || job.list.has_stale) {
         set_export(export_extended(&job.list, entries));
     }
 }

@@ -10,6 +10,7 @@
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "helper/step/recording.h"
 
 #define SCRIPT_VARIABLE "ENVPROP_TASK"
 #define SCRIPT "eval \"$" SCRIPT_VARIABLE "\";exec \"$@\""
@@ -28,16 +29,15 @@ const char *shim_entry(const struct crossing *crossing)
                     format(PRELOAD_VARIABLE "=%s", plan->library));
     const char *outcome = without_library(crossing);
     return format(SCRIPT_VARIABLE
-                  "=unset " SCRIPT_VARIABLE "; say() { printf '%%s\\n' \"envprop: "
-                  "$SLURMD_NODENAME: $1\" >&2; }; "
-                  "if ! test -r %s; then say %s; %s %s; elif test -x %s; then say %s; fi",
-                  shell_quoted(plan->library),
-                  shell_quoted(format("%s is missing; %s", plan->library, outcome)),
-                  others ? "export" : "unset", shell_quoted(others ? others : PRELOAD_VARIABLE),
+                  "=unset " SCRIPT_VARIABLE
+                  "; if ! test -r %s; then %s %s; (%s); elif test -x %s; then (%s); fi",
+                  shell_quoted(plan->library), others ? "export" : "unset",
+                  shell_quoted(others ? others : PRELOAD_VARIABLE),
+                  code_for_notice(format("%s is missing; %s", plan->library, outcome)),
                   shell_quoted(plan->helper),
-                  shell_quoted(format("the site or a task prolog filters " PRELOAD_VARIABLE
-                                      ", and envprop leaves it so; %s",
-                                      outcome)));
+                  code_for_notice(format("the site or a task prolog filters " PRELOAD_VARIABLE
+                                         ", and envprop leaves it so; %s",
+                                         outcome)));
 }
 
 bool shim_is_in(const struct words *command)

@@ -4,6 +4,7 @@
 
 #include "base/inspect.h"
 #include "base/names.h"
+#include "base/proc.h"
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
@@ -13,8 +14,6 @@
 #include "helper/bridges/slurm/sections.h"
 #include "helper/bridges/slurm/shim.h"
 #include "helper/step/recording.h"
-
-#define MAX_STATUS_SIZE ((size_t)1 << 20)
 
 struct part {
     struct slurm_section section;
@@ -91,8 +90,7 @@ static bool is_interactive_shell(void)
 /* A parallel debugger reads the tasks' program from srun. */
 static bool is_being_debugged(void)
 {
-    const char *status = read_file("/proc/self/status", MAX_STATUS_SIZE).at;
-    return status && strstr(status, "\nTracerPid:") && !strstr(status, "\nTracerPid:\t0\n");
+    return tracer_of(step.hop->pid);
 }
 
 static const char *local_program(const struct slurm_section *section)
@@ -223,7 +221,7 @@ static void rewrite_part(struct crossing *crossing, struct part *part, const str
     if (path && inspect_binary(path) == BINARY_STATIC)
         notice("because of %s, the static %s gets less: %s", part->obstacle,
                part->section.command.at[0], without_library(crossing));
-    if (part->list.has_all)
+    if (part->list.has_all && !part->list.has_stale)
         return;
     if (part->variable)
         env_set(&step.hop->env, part->variable, export_extended(&part->list, entries));

@@ -2,6 +2,8 @@
 
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/wrapper.h"
+#include "launchers/command.h"
 
 static const struct syntax syntax = {.letters_with_value = "BDEFIJLOPQRSWbceilmopw",
                                      .letters_with_attached_value = "",
@@ -61,6 +63,36 @@ bool ssh_call_opens_shell(const struct ssh_call *call)
 {
     return call->destination && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
            !is_file_transfer(call->command);
+}
+
+/* The text up to the end of its first simple command. */
+static struct span first_command(const char *text)
+{
+    const char *at = text;
+    for (char quote = '\0'; *at && (quote || !text_has(";&|()\n", *at)); at++) {
+        if (*at == '\\' && quote != '\'' && at[1])
+            at++;
+        else if (quote ? *at == quote : text_has("'\"", *at))
+            quote = (char)(quote ? '\0' : *at);
+    }
+    return (struct span){text, (size_t)(at - text)};
+}
+
+bool ssh_call_starts_daemon(const struct ssh_call *call)
+{
+    for (const char *rest = call->command; *rest; rest += *rest != '\0') {
+        struct words words = {0};
+        wrapper_split(copy_span(first_command(rest)), &words);
+        rest += first_command(rest).size;
+        char *const *word = words_vector(&words);
+        while (*word && (text_has(*word, '=') ||
+                         IS_ANY(span_of(text_base_name(*word)), "env", "exec", "nohup")))
+            word++;
+        if (*word &&
+            is_daemon(command_in_interpreter(command_of(text_base_name(*word), word)).name))
+            return true;
+    }
+    return false;
 }
 
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)

@@ -18,6 +18,9 @@ bool ssh_call_has(const struct ssh_call *call, const char *letters);
 
 /* Whether it runs a command of the job or a login, and is no tunnel or file transfer. */
 bool ssh_call_opens_shell(const struct ssh_call *call);
+/* Whether one of the commands in its text is a launcher's daemon. */
+bool ssh_call_starts_daemon(const struct ssh_call *call);
+
 /* Adds its options, except those letters, and its destination. */
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);
 

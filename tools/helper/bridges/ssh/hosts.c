@@ -44,10 +44,22 @@ static bool is_on_site(const struct hop *hop, const char *host, bool is_behind_p
     return own && !strcasecmp(domain, own);
 }
 
+/* FreeIPA has one for all hosts, which connects straight to them. */
+static bool leads_elsewhere(const char *proxy_command)
+{
+    struct words words = words_split(proxy_command, " \t");
+    bool is_straight = true;
+    for (size_t i = 0; i < words.count; i++)
+        is_straight &= IS_ANY(span_of(text_base_name(words.at[i])), "exec",
+                              "sss_ssh_knownhostsproxy", "nc", "ncat", "netcat", "-[46p]", "%[hp]");
+    return !is_straight;
+}
+
 bool host_belongs_to_job(const struct hop *hop, const char *typed, const struct words *settings)
 {
     const char *resolved = setting(settings, "hostname");
-    bool is_behind_proxy = *setting(settings, "proxycommand") || *setting(settings, "proxyjump");
+    bool is_behind_proxy =
+        leads_elsewhere(setting(settings, "proxycommand")) || *setting(settings, "proxyjump");
     bool is_loopback = IS_ANY(span_of(resolved), "localhost*", "*.localhost", "ip6-lo*", "loopback",
                               "127.*", "::1");
     if (is_loopback && (is_behind_proxy || !text_equal(setting(settings, "port"), "22")))

@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/io.h"
 #include "common/memory.h"
+#include "helper/bridges/ask.h"
 #include "helper/bridges/ssh/child.h"
 #include "helper/bridges/ssh/script.h"
 
@@ -17,7 +19,8 @@
 enum {
     TICK = 20,
     WAIT_FOR_REST = 500,
-    WAIT_FOR_LOGIN = 120000, /* for a program that does not show its login as OpenSSH does */
+    WAIT_WITHOUT_INPUT = 20000, /* only a forced command that reads to the end is held up by that */
+    WAIT_FOR_LOGIN = 120000,    /* for a program that does not show its login as OpenSSH does */
     BLOCK_SIZE = 65536,
 };
 
@@ -38,7 +41,7 @@ struct attempt {
     pid_t ssh, pump;
     int status;
     int input[2], output;
-    long started, logged_in, input_waits, asked, last_output; /* when; 0 for not yet */
+    long started, logged_in, input_waits, gave_up, asked, last_output; /* when; 0 for not yet */
     const char *script;
     bool has_remote_terminal;
     char held[BLOCK_SIZE + MAX_NOTE_SIZE]; /* output that may be the start of a note */
@@ -96,7 +99,7 @@ static void take_note(struct attempt *it, char letter, const char *text)
     } else if (is_question && it->phase == AWAITS_QUESTION) {
         it->phase = AWAITS_READY;
         it->has_remote_terminal = *text;
-        it->script = script_for(&relay->crossing, relay->host, letter, relay->runs_users_command,
+        it->script = script_for(&relay->crossing, letter, relay->runs_users_command,
                                 prefix_restore(&relay->prefix, text));
         close_end(&it->input[0]);
         process_write(it->input[1], span_of(relay->prefix.key));
@@ -171,8 +174,14 @@ static void watch_clock(struct attempt *it)
         it->logged_in = now();
     if (it->phase != AWAITS_QUESTION || !it->logged_in || !it->input_waits)
         return;
-    if (now() - (it->logged_in > it->input_waits ? it->logged_in : it->input_waits) > it->wait)
+    int waiting = 0;
+    if (it->relay->has_input)
+        ioctl(STDIN_FILENO, FIONREAD, &waiting);
+    long waited = now() - (it->logged_in > it->input_waits ? it->logged_in : it->input_waits);
+    if (waited > it->wait && (waiting || waited > WAIT_WITHOUT_INPUT)) {
+        it->gave_up = now();
         let_input_flow(it, GAVE_UP);
+    }
 }
 
 /* ssh's ~^Z stops only ssh itself. */
@@ -271,6 +280,15 @@ static bool has_not_run(const struct attempt *it)
             (says_so && it->phase != AWAITS_DONE && it->phase != FLOWS));
 }
 
+/* ssh has told why it failed, or the shell has told of a mistake in the command's own text. */
+static bool has_own_cause(const struct attempt *it)
+{
+    if (process_was_signalled() || !WIFEXITED(it->status) || WEXITSTATUS(it->status) == 255)
+        return true;
+    return it->status &&
+           !ASK_OTHER(it->relay->crossing.hop, SHIM_SHELL, "-nc", "--", it->relay->command);
+}
+
 void relay_run(const struct relay *relay)
 {
     static struct attempt it;
@@ -283,7 +301,8 @@ void relay_run(const struct relay *relay)
         if (!input_is_whole())
             fail("the command did not run on %s, whose login has read all of its input",
                  relay->host);
-        bool is_last = it.is_repeated || it.phase != TOO_LATE;
+        bool is_last =
+            it.is_repeated || it.phase != TOO_LATE || it.asked - it.gave_up < WAIT_FOR_REST;
         if (is_last)
             tell(relay,
                  "its login holds up or reads the exchange, so the call runs as it was typed");
@@ -294,9 +313,8 @@ void relay_run(const struct relay *relay)
         if (is_last)
             end_as_child(it.status);
     }
-    bool has_failed = process_was_signalled() || !WIFEXITED(it.status) ||
-                      (!it.logged_in && WEXITSTATUS(it.status) == 255);
-    if (!has_failed && (it.phase == AWAITS_QUESTION || it.phase == GAVE_UP))
-        tell(relay, "nothing there asked for it, as under a forced command");
+    if ((it.phase == AWAITS_QUESTION || it.phase == GAVE_UP) && !has_own_cause(&it))
+        tell(relay, "the shell code that envprop puts before the command did not run, as under a "
+                    "forced command; " DISABLE_VARIABLE "=1 ssh ... leaves that code out");
     end_as_child(it.status);
 }

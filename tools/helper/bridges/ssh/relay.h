@@ -3,7 +3,8 @@
  *
  * A forced command never asks, and looks like a slow login. So if input is waiting, the relay gives
  * up after a while and passes it on. Should the prefix then ask after all, the command has not run,
- * and the call is made again: once with a longer wait, and then as it was typed.
+ * and the call is made again: once with a longer wait, unless the login was only waiting for its
+ * input, and then as it was typed.
  */
 #ifndef ENVPROP_RELAY_H
 #define ENVPROP_RELAY_H
@@ -13,7 +14,7 @@
 
 struct relay {
     struct crossing crossing;
-    const char *host;
+    const char *host, *command;
     struct words typed, prefixed; /* the two forms of the call */
     struct prefix prefix;
     bool runs_users_command; /* and no launcher's daemon */

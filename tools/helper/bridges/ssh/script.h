@@ -5,17 +5,10 @@
 #include "common/shellcode.h"
 #include "helper/bridges/driver.h"
 
-/* As the prefix names them. */
-enum dialect_letter {
-    DIALECT_SH = 'p',
-    DIALECT_CSH = 'c',
-    DIALECT_FISH = 'f',
-};
-
 enum fate script_fate(const char *entry);
 /* It ends by running last, a command that is valid in every shell. For the user's command, the
- * shell itself gets functions and limits too. */
-const char *script_for(const struct crossing *crossing, const char *host, char letter,
-                       bool is_for_user, const char *last);
+ * shell itself gets functions and the rules for its host too. */
+const char *script_for(const struct crossing *crossing, char letter, bool is_for_user,
+                       const char *last);
 
 #endif

@@ -12,7 +12,7 @@
 
 /* A daemon's input is not waited for, and nobody can type a password for a second call. */
 enum {
-    SECONDS_FOR_PREFIX = 3,
+    SECONDS_FOR_PREFIX = 8,
     SECONDS_FOR_DAEMON = 60,
 };
 
@@ -30,20 +30,23 @@ static const char *host_of(const char *destination)
     return after_scheme ? copy_span((struct span){host, strcspn(host, ":/")}) : host;
 }
 
-static bool starts_daemon(void)
+/* accelerate stores its whole environment in .deepspeed_env, and later launches export that. */
+static const char *without_stale_chain(const char *command)
 {
-    struct words words = words_split(call.command, " \t\n;&|()'\"");
-    for (size_t i = 0; i < words.count; i++)
-        if (is_daemon(text_base_name(words.at[i])))
-            return true;
-    return false;
+    char *text = format("%s", command);
+    for (char *at = text; (at = strstr(at, "export ENVPROP_")); at++) {
+        struct span name = entry_name(at + strlen("export "));
+        if (name_is_of_chain(name))
+            memcpy(at, ":     ", sizeof "export" - 1);
+    }
+    return text;
 }
 
 /* What a launcher's helper does with ssh is no part of the launch. */
 static bool is_launchers_call(const struct state *state)
 {
     return (state->role == ROLE_LAUNCHER && !(state->flags & STATE_BESIDE_RANKS)) ||
-           starts_daemon();
+           ssh_call_starts_daemon(&call);
 }
 
 static bool is_own_user(const struct hop *hop)
@@ -124,7 +127,7 @@ static bool read_settings(const struct hop *hop)
         return refuse("ssh -f needs OpenSSH 8.7");
 
     relay.prefix = prefix_make();
-    const char *command = prefix_before(&relay.prefix, call.command);
+    const char *command = prefix_before(&relay.prefix, without_stale_chain(call.command));
     struct words then = may_match_command() ? ssh_settings(hop, &call, command) : settings;
     if (!text_equal(words_join(&then, "\n"), words_join(&settings, "\n")))
         return refuse("ssh's configuration depends on the exact command");
@@ -135,7 +138,8 @@ static bool read_settings(const struct hop *hop)
     relay.has_terminal =
         relay.has_input && isatty(STDIN_FILENO) &&
         (setting_is_on(&settings, "requesttty") || (!settings.count && ssh_call_has(&call, "t")));
-    relay.seconds = forks || starts_daemon() ? SECONDS_FOR_DAEMON : SECONDS_FOR_PREFIX;
+    relay.seconds =
+        forks || ssh_call_starts_daemon(&call) ? SECONDS_FOR_DAEMON : SECONDS_FOR_PREFIX;
     return true;
 }
 
@@ -151,6 +155,7 @@ static bool reads_a_command(const struct hop *hop)
     if (!ssh_call_opens_shell(&call) || (is_idle && !is_launchers_call(&hop->decision.next)))
         return false;
     relay.host = host_of(call.destination);
+    relay.command = call.command;
     return *call.command ? read_settings(hop) : tell_of_login(hop);
 }
 
@@ -178,7 +183,7 @@ static void run(const struct hop *hop)
 
 static void rewrite(struct crossing *crossing)
 {
-    relay.runs_users_command = !starts_daemon();
+    relay.runs_users_command = !ssh_call_starts_daemon(&call);
     relay.crossing = *crossing;
     crossing->hop->env = env;
     crossing->hop->run = run;

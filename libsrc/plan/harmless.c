@@ -1,0 +1,250 @@
+#include "plan/harmless.h"
+
+#include "base/glob.h"
+
+enum {
+    MAX_WORD_SIZE = 15,
+    MAX_COMPOUND_SIZE = 23, /* as in StrictHostKeyChecking */
+    MAX_NUMBER_SIZE = 20,
+    MAX_MASK_DIGITS = 6,     /* different ones, in a long mask of CPUs */
+    MAX_TEMPORARY_SIZE = 12, /* of the random part of a name from mktemp */
+    MAX_JUMPS = 3,
+    MAX_HEX_DIGITS = 23, /* in groups; a UUID has 32 */
+    MAX_PHRASE_WORDS = 9,
+};
+
+/* A harmless word hides the telling one inside it, and no other. */
+static const char *const harmless[] = {"TOKENIZER",   "KEYBOARD",  "KEYMAP",
+                                       "KEYTIMEOUT",  "IB_PKEY",   "BYPASS",
+                                       "PASSTHROUGH", "AUTH_SOCK", NULL};
+static const char *const telling[] = {"TOKEN",  "KEY",     "SECRET", "PASS",          "CREDENTIAL",
+                                      "COOKIE", "WEBHOOK", "BEARER", "AUTHORIZATION", NULL};
+static const char *const telling_alone[] = {"PWD",   "PW",  "PAT", "CREDS", "CRED", "JWT", "AUTH",
+                                            "OAUTH", "DSN", "PSK", "OTP",   "TOTP", NULL};
+
+enum kind {
+    OTHER,
+    DIGIT = 1,
+    LOWER = 2,
+    UPPER = 4
+};
+
+/* Letters beyond ASCII count as small ones. */
+static enum kind kind_of(char byte)
+{
+    return byte >= '0' && byte <= '9'                    ? DIGIT
+           : byte >= 'A' && byte <= 'Z'                  ? UPPER
+           : (byte >= 'a' && byte <= 'z') || byte & 0x80 ? LOWER
+                                                         : OTHER;
+}
+
+/* The size of the first of words that text begins with, in any case; else 0. */
+static size_t word_at(const char *text, const char *const words[])
+{
+    for (; *words; words++) {
+        size_t size = 0;
+        while ((*words)[size] &&
+               (*words)[size] ==
+                   (text[size] >= 'a' && text[size] <= 'z' ? text[size] - 'a' + 'A' : text[size]))
+            size++;
+        if (!(*words)[size])
+            return size;
+    }
+    return 0;
+}
+
+bool name_tells_of_secret(struct span name)
+{
+    for (size_t i = 0, size; i < name.size; i += size ? size : 1) {
+        const char *at = name.at + i;
+        if ((size = word_at(at, harmless)))
+            continue;
+        size_t alone = i && kind_of(at[-1]) ? 0 : word_at(at, telling_alone);
+        if (word_at(at, telling) ||
+            (alone && (i + alone == name.size || kind_of(at[alone]) <= DIGIT)))
+            return true;
+    }
+    return false;
+}
+
+/* A run of letters and digits. */
+struct word {
+    struct span text;
+    unsigned kinds;
+    unsigned jumps; /* what names such as OpenMPI or GCCcore lack: changes of kind, and rows of
+                       consonants */
+    unsigned humps, small; /* runs of small letters, and those letters */
+    unsigned hex_digits;   /* different ones */
+    bool is_hex, is_mixed;
+};
+
+static struct word word_from(const char *start, const char *end)
+{
+    struct word word = {.is_hex = true};
+    unsigned seen = 0, run = 0, consonants = 0;
+    const char *at = start;
+    for (; at < end && kind_of(*at); at++) {
+        enum kind kind = kind_of(*at), before = at > start ? kind_of(at[-1]) : kind;
+        bool is_lone =
+            kind == LOWER && before != LOWER && (at + 1 == end || kind_of(at[1]) != LOWER);
+        bool is_jump =
+            kind != before && (kind == DIGIT || before == DIGIT || (kind == UPPER && run < 3));
+        consonants = kind == LOWER && !text_has("aeiouy", *at) ? consonants + 1 : 0;
+        word.jumps += (unsigned)is_lone + (unsigned)is_jump + (unsigned)(consonants >= 3);
+        run = kind == LOWER ? run + 1 : 0;
+        word.kinds |= (unsigned)kind;
+        word.humps += (unsigned)(run == 1);
+        word.small += run > 0;
+        unsigned digit = kind == DIGIT ? (unsigned)(*at - '0') : (unsigned)((*at | ' ') - 'a') + 10;
+        word.is_hex &= digit < 16 || (at == start + 1 && *start == '0' && *at == 'x');
+        word.hex_digits += digit < 16 && !(seen >> digit & 1);
+        seen |= digit < 16 ? 1U << digit : 0;
+    }
+    word.text = (struct span){start, (size_t)(at - start)};
+    word.is_mixed = word.kinds & LOWER && word.kinds & UPPER && !word.is_hex;
+    return word;
+}
+
+static bool is_short_enough(struct word word)
+{
+    if (word.kinds == DIGIT && word.text.size <= MAX_NUMBER_SIZE)
+        return true;
+    bool is_compound = word.kinds == (LOWER | UPPER) && word.humps > 1 && word.jumps <= 1 &&
+                       word.small >= 3 * word.humps && word.text.size <= MAX_COMPOUND_SIZE &&
+                       word.text.size - word.small <= word.humps + 3;
+    return word.text.size <= MAX_WORD_SIZE || is_compound ||
+           (word.is_hex && word.hex_digits <= MAX_MASK_DIGITS);
+}
+
+/* What a credential in several short parts would add up to. */
+struct reading {
+    struct word last;
+    unsigned jumps, hex_digits, groups, alike_groups, phrase_words;
+    bool is_device, has_odd_word;
+};
+
+/* In each of these, joint is the one byte before the word, if the last word ends there. */
+static bool is_random(struct reading *it, struct word word, char joint)
+{
+    bool goes_on = text_has("-_+/", joint);
+    it->jumps = word.jumps + (goes_on ? it->jumps : 0);
+    it->has_odd_word = (word.is_mixed && word.jumps > 1) || (goes_on && it->has_odd_word);
+    return (word.is_mixed && word.jumps > MAX_JUMPS) ||
+           (it->has_odd_word && it->jumps > MAX_JUMPS + 1);
+}
+
+static bool ends_uuid(struct reading *it, struct word word, char joint)
+{
+    it->is_device =
+        IS_ANY(word.text, "GPU", "MIG") || (it->is_device && joint == '-' && word.is_hex);
+    unsigned before = joint == '-' ? it->hex_digits : 0;
+    it->hex_digits = word.is_hex && !it->is_device ? before + (unsigned)word.text.size : 0;
+    return before && it->hex_digits > MAX_HEX_DIGITS;
+}
+
+/* Hosts in a row begin alike, and the groups of a licence key do not. */
+static bool ends_key_in_groups(struct reading *it, struct word word, char joint)
+{
+    size_t size = word.text.size;
+    bool goes_on = text_has("- ", joint) && size == it->last.text.size && size >= 4 && size <= 6 &&
+                   (word.kinds | it->last.kinds) != DIGIT;
+    it->groups = 1 + (goes_on ? it->groups : 0);
+    it->alike_groups = goes_on ? it->alike_groups + span_equal((struct span){word.text.at, 2},
+                                                               (struct span){it->last.text.at, 2})
+                               : 0;
+    return it->groups > 2 && it->groups * size > MAX_WORD_SIZE &&
+           2 * it->alike_groups < it->groups - 1;
+}
+
+static bool take_word(struct reading *it, struct word word, char joint)
+{
+    it->phrase_words = word.kinds == LOWER ? 1 + (joint == ' ' ? it->phrase_words : 0) : 0;
+    bool is_plain = is_short_enough(word) && !is_random(it, word, joint) &&
+                    !ends_uuid(it, word, joint) && !ends_key_in_groups(it, word, joint) &&
+                    it->phrase_words <= MAX_PHRASE_WORDS;
+    it->last = word;
+    return is_plain;
+}
+
+/* As in token=, "password": and Bearer, but not in $MY_TOKEN. */
+static bool introduces_secret(struct span word, const char *start, const char *end)
+{
+    const char *first = word.at;
+    while (first > start && (kind_of(first[-1]) || first[-1] == '_'))
+        first--;
+    if (first > start && first[-1] == '$')
+        return false;
+    const char *at = word.at + word.size;
+    at += at < end && text_has("'\"", *at);
+    return at + 1 < end && text_has("=: ", *at) &&
+           (name_tells_of_secret(word) || IS_ANY(word, "Basic", "sig") ||
+            word_at(word.at, SET("PRIVATE KEY")));
+}
+
+/* As in /opt, ~/bin, ../lib and -I/opt, but not in a URL. */
+static bool begins_path(const char *start, const char *at)
+{
+    const char *first = at;
+    while (first > start && text_has(".~", first[-1]))
+        first--;
+    if (first - start >= 2 && first[-2] == '-' && kind_of(first[-1]) == UPPER)
+        first -= 2;
+    return *at == '/' && (first == start || text_has(" =,;:'\"(|", first[-1])) &&
+           !(first > start && first[-1] == ':' && at[1] == '/' && at[2] != '/');
+}
+
+/* Its names may be long, as Spack's and Nix's are, but base64 may begin with a slash too. Returns
+ * its end, or NULL. */
+static const char *take_path(const char *at, const char *end)
+{
+    size_t random = 0;
+    for (const char *start = at; at < end && (kind_of(*at) || text_has("/._-+@~", *at));) {
+        struct word word = word_from(at, end);
+        bool is_odd = word.is_mixed && word.jumps > (at == start + 1 ? 1 : MAX_JUMPS - 1);
+        bool is_long =
+            word.jumps > MAX_JUMPS + word.humps / 2 && word.text.size > MAX_TEMPORARY_SIZE;
+        random += is_odd && (is_long || word.text.size <= MAX_TEMPORARY_SIZE) ? word.text.size : 0;
+        if ((word.text.at[word.text.size] == '=' && name_tells_of_secret(word.text)) ||
+            (is_odd && (at == start + 1 || at[-1] == '+' || is_long)) ||
+            random > 2 * MAX_TEMPORARY_SIZE)
+            return NULL;
+        at += word.text.size ? word.text.size : 1;
+    }
+    return at;
+}
+
+static bool is_plain_sign(const char *start, const char *at, bool is_command)
+{
+    bool begins_word = at == start || !kind_of(at[-1]);
+    if (text_after(at, "://")) { /* nobody is named before its host, but for ssh */
+        const char *end = at + 3;
+        while (*end && !text_has("/@ ,;", *end))
+            end++;
+        return *end != '@' || (at - start >= 3 && text_after(at - 3, "ssh"));
+    }
+    return is_command || text_has(" _-.,:;/=+@[](){}*%|~'\"", *at) ||
+           (begins_word &&
+            (*at == '^' || (*at == '$' && (kind_of(at[1]) == UPPER || at[1] == '{'))));
+}
+
+bool looks_harmless(struct span text, bool is_command)
+{
+    struct reading reading = {0};
+    for (const char *at = text.at, *end = at + text.size; at < end;) {
+        struct word word = word_from(at, end);
+        if (word.text.size) {
+            bool follows =
+                reading.last.text.size && reading.last.text.at + reading.last.text.size + 1 == at;
+            if (!take_word(&reading, word, (char)(follows ? at[-1] : '\0')) ||
+                introduces_secret(word.text, text.at, end))
+                return false;
+            at += word.text.size;
+        } else if (begins_path(text.at, at)) {
+            if (!(at = take_path(at, end)))
+                return false;
+        } else if (!is_plain_sign(text.at, at++, is_command)) {
+            return false;
+        }
+    }
+    return true;
+}

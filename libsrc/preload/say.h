@@ -1,0 +1,11 @@
+/* The library's messages. Each tells of something that was not done, and so fails --check. */
+#ifndef ENVPROP_SAY_H
+#define ENVPROP_SAY_H
+
+#include <stddef.h>
+
+/* Writes "envprop: HOST: PARTS...\n" in one piece, since many hosts share one standard error. */
+void say_parts(const char *const parts[]);
+#define SAY(...) say_parts((const char *const[]){__VA_ARGS__, NULL})
+
+#endif
