@@ -8,8 +8,8 @@ needed = [library, helper, runner, tracer, test_programs]
 
 foreach name : ['all', 'arrival', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
-    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
-    'stress', 'trace', 'why']
+    'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'said', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
+    'stress', 'threads', 'trace', 'why']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
@@ -17,10 +17,13 @@ endforeach
 cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
   ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
   ['install'], ['launchers'], ['leaks'],
-  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['why'], ['wrappers']]
+  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]
+endforeach
+foreach launcher : ['none', 'ompi4', 'mpich4', 'srun']
+  cluster_tests += [['debuggers', launcher]]
 endforeach
 foreach version : ['9.2', '10.0']
   cluster_tests += [['ssh_logins', version]]

@@ -93,7 +93,6 @@ check runs_no_other_constructor_twice
 check takes_a_preload_out_of_a_launcher_before_it_runs
 check comes_before_libgomp_reads_the_environment
 check serves_a_program_under strace -f -o /dev/null
-check serves_a_program_under gdb -q -batch -ex run --args
 check serves_a_program_under valgrind --tool=none --trace-children=yes
 for compiler in gcc clang; do
     for sanitizer in address thread undefined; do

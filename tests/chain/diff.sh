@@ -118,7 +118,7 @@ many_losses_are_mended_by_all() {
 
 the_advice_keeps_the_users_rules() {
     make_job 'unset FOO'
-    run envprop-run --diff --ranks 0-3 -x $'B=it\'s\n%{size}' ./mpiexec ./odd show FOO %B
+    run envprop-run --diff --public B --ranks 0-3 -x $'B=it\'s\n%{size}' ./mpiexec ./odd show FOO %B
     follow_advice
     is "$out" "one $(hex $'it\'s\n4')"
 }

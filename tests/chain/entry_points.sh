@@ -88,8 +88,8 @@ runs_unrepaired_and_says_so_past_the_kernels_limit() {
 exports_only_its_hooks() {
     is "$(nm -D --defined-only --without-symbol-versions "$build/libenvprop.so" |
         awk '$2 == "T" { print $3 }' | LC_ALL=C sort -u | paste -sd ' ')" \
-        "__asan_default_options __libc_start_main execl execle execlp execv execve execveat execvp execvpe \
-fexecve fork pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp putenv setenv syscall system wordexp"
+        "__asan_default_options __libc_start_main clearenv execl execle execlp execv execve execveat execvp execvpe \
+fexecve fork pidfd_spawn pidfd_spawnp popen posix_spawn posix_spawnp putenv setenv syscall system unsetenv wordexp"
 }
 
 needs_only_an_old_libc() {

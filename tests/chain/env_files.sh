@@ -32,7 +32,35 @@ a_line_is_refused_by_its_number() {
 
 dotenv_lines_stay_text() {
     printf '%s\n' 'A=$P/x' "P='/x:\$P'" 'C=Server=a; Database=b' 'D=$DD' 'export=1' >a.env
-    prints '$P/x /x:$P Server=a; Database=b $DD 1' envprop-run --env-file a.env show A P C D export
+    run envprop-run --env-file a.env show A P C D export
+    is "$out" '$P/x /x:$P Server=a; Database=b $DD 1'
+    has "$err" 'a.env:1: $P stays text in A'
+    is "$(wc -l <<<"$err")" 1
+}
+
+a_shells_file_gives_what_bash_gives() {
+    printf '%s\n' "$@" >a.env
+    run bash -c 'set -a; . ./a.env; exec show ROOT V'
+    prints "$out" envprop-run --env-file a.env show ROOT V
+    lacks "$out" '$'
+}
+
+a_list_may_extend_its_unset_self() {
+    printf '%s\n' 'export A=/x:$A' 'export B=${B}:/y' 'export C=/x:$C:/y' 'export F="$F -O2"' >a.env
+    prints '/x /y /x:/y  -O2' env -u A -u B -u C -u F envprop-run --env-file a.env show A B C F
+}
+
+# a_large_dump_arrives NAMES BYTES_OF_EACH COPIES
+a_large_dump_arrives() {
+    python3 -c 'import sys
+count, size, copies = map(int, sys.argv[1:])
+for copy in range(copies):
+    for i in range(count):
+        print(f"PKG_{i}_PATH=" + (f"/opt/{copy}/{i}/%{{rank}}:" * size)[:size], end="\0")' "$@" >dump
+    PKG_1_PATH=mine PKG_2_OTHER=unasked run envprop-run --env-file dump env -i /usr/bin/env
+    is "$(grep ^PKG_ <<<"$out" | sort | md5sum)" "$(tr '\0' '\n' <dump | tail -n "$1" | sort | md5sum)"
+    run envprop-run -v --env-file dump env PMI_RANK=0 true
+    lacks "$err" /opt/
 }
 
 a_dump_gives_all_but_its_host_and_launch() {
@@ -68,16 +96,26 @@ check a_line_is_refused_by_its_number 'export A=$MISSING/x' '$MISSING, which is 
 check a_line_is_refused_by_its_number 'export A=$(touch evaluated)' 'runs no command'
 check a_line_is_refused_by_its_number 'export A="`touch evaluated`"' 'runs no command'
 check a_line_is_refused_by_its_number 'export A=1 && touch evaluated' 'not NAME=VALUE'
-check a_line_is_refused_by_its_number 'export A=1; touch evaluated' 'another command'
+check a_line_is_refused_by_its_number 'export A=1; touch evaluated' 'source it, and use --all'
 check a_line_is_refused_by_its_number 'export A = 1' 'not NAME=VALUE'
 check a_line_is_refused_by_its_number 'export A=${P%/*}' 'does not read'
 check a_line_is_refused_by_its_number 'export A="1' 'not closed'
 check a_line_is_refused_by_its_number 'PATH=/x:$PATH' 'put export before the line'
 check a_line_is_refused_by_its_number 'P="${P}:/x"' 'put export before the line'
-check a_line_is_refused_by_its_number 'V=1; export V' 'runs on'
+check a_line_is_refused_by_its_number 'V=1; export W=2' 'runs on'
+for line in 'mkdir -p $WORK' 'module load gcc' 'if [ $A = 1 ]; then' '. ./other'; do
+    check a_line_is_refused_by_its_number "$line" 'source it, and use --all'
+done
 # shellcheck disable=SC1003
 check a_line_is_refused_by_its_number 'V=1 \' 'runs on'
 check dotenv_lines_stay_text
+check a_shells_file_gives_what_bash_gives ROOT=/data 'V=$ROOT/set1' 'export ROOT V'
+check a_shells_file_gives_what_bash_gives 'set -a' 'ROOT=~/data V="$ROOT/a b" # both' 'set +a'
+check a_shells_file_gives_what_bash_gives 'ROOT=/data; export ROOT' 'V=$ROOT; V+=/set1; export V'
+check a_list_may_extend_its_unset_self
+check a_large_dump_arrives 25 14000 1
+check a_large_dump_arrives 300 300 8
+check a_large_dump_arrives 12000 60 1
 for dump in 'env -0' env 'export -p' 'dash -c "export -p"'; do check a_dump_gives_all_but_its_host_and_launch "$dump"; done
 check a_file_of_ones_own_may_name_a_hosts_variable
 check a_value_that_doubles_is_refused_quickly

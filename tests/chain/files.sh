@@ -124,7 +124,7 @@ names_each_mistake_in_an_env_or_mca_file() {
     printf 'A="1"2\n' >a
     refuses 'a:1: text follows' --env-file a
     printf '\nA B=1\n' >a
-    refuses "a:2: 'A B' is not a variable name" --env-file a
+    refuses 'a:2: the line needs a shell' --env-file a
     refuses "a:2: 'A B' is not a parameter's name" --mca-file a
     printf '/* a = 1\n' >a
     refuses 'a:1: this comment is not closed' --mca-file a

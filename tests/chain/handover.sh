@@ -21,6 +21,12 @@ draws_no_line() {
     prints "${*:2}" envprop-run -x FOO "./$1" "${@:2}"
 }
 
+a_newer_option_is_asked_about() {
+    script docker '[ $# != 1 ] || echo "flag needs an argument: $1" >&2'
+    run envprop-run -x FOO ./docker --cdi-spec-dir /etc/cdi run image
+    has "$err" 'docker hands its command'
+}
+
 check draws_one_line tmux
 check draws_one_line tmux -L socket new-session -d app
 check draws_one_line tmux send-keys app Enter
@@ -45,4 +51,5 @@ check draws_no_line docker run --help
 check draws_no_line docker --context run logs exec
 check draws_no_line podman images
 check draws_no_line kubectl get pod run
+check a_newer_option_is_asked_about
 finish

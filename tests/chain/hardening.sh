@@ -52,7 +52,7 @@ check no_page_of_the_library_stays_writable_but_its_data
 check is_answered --env-file "'\r' * 10**6 + 'A=1'" ran
 check is_answered -c "''.join(f'k{i}=1;' for i in range(100000))" 'more than 1000 keys'
 check is_answered -c "'keep=[' + ','.join(f'\"K{i}\"' for i in range(100000)) + '];'" 'the plan is too large'
-check is_answered --env-file "''.join(f'KEY{i}=hush{i:05}\n' for i in range(50000))" 'the plan is too large'
+check is_answered --env-file "''.join(f'KEY{i}=hush{i:05}\n' for i in range(50000))" ran
 check is_answered --mca-file "''.join(f'-x K{i}\n' for i in range(100000))" 'the plan is too large'
 check a_long_list_keeps_each_entry_once
 finish

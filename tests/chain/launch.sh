@@ -84,6 +84,21 @@ a_gpu_preset_narrows_one_list() {
     has "$err" 'ZE_AFFINITY_MASK is left as it is'
 }
 
+# The first launch's link is still there, and leads to another host.
+a_second_torchrun_with_the_same_id_agrees_on_its_root() {
+    script torchrun 'export TORCHELASTIC_RUN_ID=same WORLD_SIZE=2 LOCAL_WORLD_SIZE=1 LOCAL_RANK=0' \
+        'RANK=1 "$@" & sleep 0.5; RANK=0 "$@"; wait'
+    export HOME=$PWD
+    run envprop-run -x 'P=%{root_port}' ./torchrun show P
+    run envprop-run -x 'P=%{root_port}' ./torchrun show P
+    is "$(sort -u <<<"$out" | wc -l)" 1
+    local link
+    link=$(find .envprop/launches -lname '*:*')
+    ln -sfn elsewhere:1 "$link" && touch -h -d '1 minute ago' "$link"
+    run envprop-run -x 'P=%{root_port}' ./torchrun show P
+    is "$(sort -u <<<"$out" | wc -l)" 1
+}
+
 check a_launch_has_one_name_and_the_next_another
 check an_unseen_launcher_without_an_id_gives_none
 check rank_0_tells_the_others_even_if_it_is_not_selected
@@ -93,4 +108,5 @@ check without_a_folder_no_rank_waits_or_stops
 check the_users_address_wins_and_costs_nothing
 check text_stands_in_for_a_missing_value
 check a_gpu_preset_narrows_one_list
+check a_second_torchrun_with_the_same_id_agrees_on_its_root
 finish

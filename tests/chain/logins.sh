@@ -129,13 +129,39 @@ a_read_only_name_does_not_end_the_shell() {
 
 another_login_shell_draws_one_line() {
     log_in_here
-    mkdir -p .config/fish
-    echo 'set -gx A login' >.config/fish/config.fish
+    echo 'export A=login' >.zshenv
     echo "$show A; $show A" >commands
     needs "$1"
     run envprop-run -x A "$@"
-    is "$(grep -c "login shell $1 or its command has changed A" <<<"$err") $(wc -l <<<"$err")" '1 1'
+    is "$(grep -c "files of $1 or its command have changed A" <<<"$err") $(wc -l <<<"$err")" '1 1'
     B=b prints 'login|login' envprop-run -x B "$@"
+}
+
+a_file_that_is_read_at_every_start_does_not_win() {
+    export HOME=$PWD
+    read -ra call <<<"$1"
+    needs tcsh && needs fish && needs zsh
+    mkdir -p .config/fish
+    echo 'set -gx A rc; set -gx OWN 1' >.config/fish/config.fish
+    echo 'setenv A rc; setenv OWN 1' >.cshrc
+    echo 'export A=rc OWN=1' >.zshenv
+    printf '%s\n' '#!/bin/tcsh' 'echo $A $OWN' "$show %ODD" >job && chmod +x job
+    if [[ $1 == *-c ]]; then call+=("$(tail -n 2 job | paste -sd ';')"); fi
+    prints 'rc 1|-' "${call[@]}"
+    ODD=$nasty prints "mine 1|$(hex "$nasty")" envprop-run --all "${call[@]}"
+}
+
+a_tcsh_script_sees_nothing_else_change() {
+    export HOME=$PWD
+    needs tcsh
+    echo 'setenv A rc' >.cshrc
+    printf '%s\n' '#!/bin/tcsh -e' 'echo $0 $#argv $argv:q' 'goto on' 'echo skipped' on: 'set line = $<' 'echo $line' \
+        'foreach i (1 2)' 'echo $i' end 'exit 7' 'echo late' >job && chmod +x job
+    try ./job -f 'a b' <<<typed
+    local plain="$status $out"
+    try envprop-run -x A ./job -f 'a b' <<<typed
+    is "$status $out" "$plain"
+    is "$status $err" '7 '
 }
 
 with_nothing_to_keep_it_runs_as_typed() {
@@ -174,7 +200,11 @@ for shell in bash sh; do
     check a_read_only_name_does_not_end_the_shell $shell
 done
 check another_login_shell_draws_one_line sh -l commands
-check another_login_shell_draws_one_line fish -l commands
+check another_login_shell_draws_one_line zsh commands
+for call in 'tcsh ./job' ./job 'tcsh -c' 'fish ./job' 'fish -l -c' 'zsh -c'; do
+    check a_file_that_is_read_at_every_start_does_not_win "$call"
+done
+check a_tcsh_script_sees_nothing_else_change
 check with_nothing_to_keep_it_runs_as_typed
 check a_rank_that_logs_in_passes_the_check
 finish

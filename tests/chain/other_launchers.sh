@@ -30,7 +30,10 @@ says_that_nothing_crosses() {
 
 singularitys_oci_mode_gets_nothing_to_evaluate() {
     script singularity 'show SINGULARITYENV_LD_PRELOAD'
-    prints "$build/libenvprop.so" envprop-run -x FOO ./singularity run --oci image
+    run envprop-run -x FOO ./singularity run --oci image
+    is "$out" "$build/libenvprop.so"
+    has "$err" 'replaces any that the image has'
+    prints - envprop-run -x FOO ./singularity exec --oci image app
 }
 
 a_script_that_is_called_prun_is_an_ordinary_program() {
@@ -45,6 +48,41 @@ is_a_launcher() {
     read -ra call <<<"./$1"
     script "${call[0]}" 'show @mark' "${*:2} show R @mark"
     prints '-|1 marked' envprop-run --preload libmark.so -x 'R=%{rank}' "${call[@]}"
+}
+
+a_filter_of_library_paths_is_left_alone() {
+    script qrsh 'echo "$@"'
+    script qconf 'echo "OCS 9.0"; echo qmaster_params "$ALLOWED"'
+    export PATH=$PWD:$PATH LD_LIBRARY_PATH=/mine ALLOWED=ENABLE_SUBMIT_LD_PRELOAD=true
+    run envprop-run --all qrsh -inherit n1 app
+    has "$err" 'filters LD_LIBRARY_PATH'
+    lacks "$out" LD_LIBRARY_PATH
+    ALLOWED+=,enable_submit_lib_path=1 run envprop-run --all qrsh -inherit n1 app
+    is "$err" ''
+    has "$out" LD_LIBRARY_PATH
+}
+
+where_the_library_is_filtered_v_keeps_its_secrets() {
+    script qsub 'case $* in --version) exit 1 ;; *-verify*) printf "job_number: 1\nenv_list: %s\n" "$*" ;;' \
+        '*) echo "${MY_TOKEN:--} ${MY_KEY:--}" ;; esac'
+    script qconf 'echo "OCS 9.0"'
+    PATH=$PWD:$PATH MY_TOKEN=mine run envprop-run -x MY_TOKEN -x MY_KEY=ruled qsub -V job
+    is "$out" 'mine -'
+    has "$err" 'Grid Engine filters LD_PRELOAD'
+}
+
+bsubs_directives_are_read() {
+    script bsub cat
+    printf '%s\n' '#!/bin/sh' "#BSUB -n 2 $1" 'app -L' >job
+    run envprop-run -x FOO ./bsub -K <job
+    is "$out" "$(<job)"
+    is "$(grep -c 'reach the job only' <<<"$err" || true)" "$2"
+}
+
+a_stored_environment_brings_no_old_plan() {
+    script rsh 'case $1 in -*) exit 1 ;; esac' 'shift' "exec env -i sh -c \"\$*\""
+    run envprop-run -x A=old sh -c 'env | sed -n "/^ENVPROP\|^LD_PRELOAD/s/.*/export &;/p"'
+    prints '- new' envprop-run -x C=new ./rsh n1 "$out $programs/show A C"
 }
 
 check rsh_gets_the_ssh_bridge
@@ -62,4 +100,11 @@ check is_a_launcher blaunch LSF_PM_TASKID=2
 check is_a_launcher aprun ALPS_APP_PE=1
 check is_a_launcher mpiexec PALS_RANKID=1 PALS_APID=x
 check is_a_launcher jsrun JSM_NAMESPACE_RANK=1
+check a_filter_of_library_paths_is_left_alone
+check where_the_library_is_filtered_v_keeps_its_secrets
+check says_that_nothing_crosses bsub -K -q long -L /bin/bash app
+check bsubs_directives_are_read '-env none' 1
+check bsubs_directives_are_read '-L /bin/bash' 1
+check bsubs_directives_are_read '-env "all, A=1"' 0
+check a_stored_environment_brings_no_old_plan
 finish

@@ -8,7 +8,7 @@ export A=mine
 it_runs_from_an_empty_environment() {
     use_mark
     cp "$show" app
-    ODD=$nasty prints '' envprop-run -x A -x 'OD*' --set B=set --preload libmark.so --save run ./app A
+    ODD=$nasty prints '' envprop-run -x A -x 'OD*' --public ODD --set B=set --preload libmark.so --save run ./app A
     is "$(stat -c %a run)" 700
     [[ ! -e libmark.so.log ]]
     prints "mine set $(hex "$nasty") marked -" env -i -C / "$PWD/run" B %ODD @mark PWD

@@ -70,6 +70,41 @@ for entry in {SSHPASS,OPENAI_APIKEY,my_token,MYSQL_PWD,GITHUB_PAT,AWS_CREDENTIAL
     'A=-----BEGIN OPENSSH PRIVATE KEY----- hush' 'A=host=db password=hush'; do
     check is_secret "$entry"
 done
+# CREDENTIAL_SEEDS=FIRST-LAST tries others.
+no_credential_is_printed_or_traced() {
+    needs python3
+    script launcher 'env -0 >got; PMI_RANK=0 /bin/true; unset SETTING_0; PMI_RANK=1 env -i /bin/true'
+    script job 'set -e; envprop-run -v --diff --why "SETTING_*" --trace t ./launcher' \
+        'for option in -v --json "-v --diff"; do envprop-trace $option t || true; done; cat t/*/*' \
+        'env -0 >dump; envprop-run -n --env-file dump; envprop-run -v -x "COPY=%{env.SETTING_3}" env PMI_RANK=0 true'
+    run python3 -B "$tests_folder/credentials/search.py" "${CREDENTIAL_SEEDS:-1-10}" sh -c './job 2>&1'
+    has "$out" '0 of '
+}
+
+one_odd_entry_does_not_hide_a_list() {
+    all_that_is_told -x 'L=/opt/a:hush&hush:/opt/b'
+    lacks "$told" hush
+    has "$told" 'L=/opt/a:(hidden):/opt/b'
+    script launcher 'PMI_RANK=0 /bin/true; PMI_RANK=1 /bin/true; MY_PATH=$MY_PATH:/odd:hush#2 PMI_RANK=2 /bin/true'
+    MY_PATH=/a:hush#1 run envprop-run --diff ./launcher
+    has "$err" '+/odd +(hidden-'
+    lacks "$err" hush
+}
+
+a_functions_body_is_secret() {
+    # shellcheck disable=SC2317
+    mine() { echo hush; }
+    export -f mine
+    all_that_is_told -x mine
+    lacks "$told" hush
+}
+
+a_value_on_the_command_line_is_gone_once_the_job_starts() {
+    run envprop-run --diff -x HF_TOKEN=hush --set=B=hush --wrap 'env hush=1' sh -c 'cat /proc/$PPID/cmdline | tr "\0" " "'
+    has "$out" 'envprop-run --diff -x HF_TOKEN'
+    lacks "$out" hush
+}
+
 check is_secret COLOUR=hush --secret 'COL*'
 check is_secret MY_KEY=hush --public '*' --secret 'MY_*'
 for entry in {TOKENIZERS_PARALLELISM,KEYBOARD,UCX_IB_PKEY,MY_PATH,OLDPWD,COMPAT}=plain A=https://host:8080/a@b \
@@ -90,4 +125,15 @@ check a_value_that_nothing_can_receive_is_gone --prepend A=hush -x 'A=hush%{rank
 check a_value_that_nothing_can_receive_is_gone -x A=other -x 'A=%{host}' --ranks all -x A envprop-run -u A
 check a_value_that_nothing_can_receive_is_gone --env-file .env envprop-run -u A
 check a_value_that_a_placeholder_reads_stays
+check no_credential_is_printed_or_traced
+for name in JWT SLURM_JWT DB_PW AUTH COOKIE SENTRY_DSN SLACK_WEBHOOK_URL; do check is_secret $name=hush; done
+for entry in SSH_AUTH_SOCK=/tmp/ssh-XXXXXXb1Kq9Z/agent.7 GIT_AUTHOR_NAME=plain 'A=x3005c0s13b1n0,n[01-04]' \
+    A=/spack/linux-rhel8-zen2/gcc-12.2.0/zlib-1.3-6w5fqhbq4qzvmkd2nhbyxkq7ygj3ul2v/lib \
+    A=/nix/store/9krlzvny65gdc8s7kpb6lkx8cd02c25b-python3-3.11.9/bin A=GPU-8932f937-d72c-4106-c12f-20bd9faed9f6 \
+    A=mask_cpu:0x0000000000000000FFFF0000 A=^openib A=StrictHostKeyChecking A=mlx5_0:1 A=18446744073709551615; do
+    check is_public "$entry"
+done
+check one_odd_entry_does_not_hide_a_list
+check a_functions_body_is_secret
+check a_value_on_the_command_line_is_gone_once_the_job_starts
 finish

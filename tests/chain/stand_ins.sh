@@ -36,10 +36,34 @@ fluxs_ranks_get_their_rules() {
     prints '1 own' envprop-run -x FOO -x 'R=%{rank}' flux run '--env=-*' --env=FOO=own "$programs/show" R FOO
 }
 
+pbs_keeps_what_it_sets_itself() {
+    use_stand_ins
+    script job "$programs/show OMP_NUM_THREADS FOO"
+    OMP_NUM_THREADS=64 prints '1 plain' envprop-run --all qsub job
+    OMP_NUM_THREADS=64 prints '64 plain' envprop-run --all -x OMP_NUM_THREADS qsub job
+}
+
+a_blocking_qsub_leaves_no_private_file() {
+    use_stand_ins
+    script job '#PBS -W block=true' "$programs/show MY_TOKEN"
+    HOME=$PWD prints hush envprop-run -x MY_TOKEN qsub job
+    is "$(find .envprop -type f)" ''
+}
+
+pbsdsh_gives_no_ranks() {
+    use_stand_ins
+    run envprop-run -x 'R=%{rank}' pbsdsh -n 1 -- "$programs/show" R
+    is "$out" -
+    has "$err" 'pbsdsh gives its commands no rank'
+}
+
 check a_stand_in_carries_everything flux run -N 1 '--env=-*' EVERYTHING
 check a_stand_in_carries_everything qsub EVERYTHING
 check a_stand_in_carries_everything pbsdsh -n 1 -- EVERYTHING
 check a_stand_in_carries_everything enroot start image EVERYTHING
 check a_directives_value_stays_and_stays_off_the_command_line
 check fluxs_ranks_get_their_rules
+check pbs_keeps_what_it_sets_itself
+check a_blocking_qsub_leaves_no_private_file
+check pbsdsh_gives_no_ranks
 finish

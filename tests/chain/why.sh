@@ -144,9 +144,11 @@ takes_a_repair_for_no_loss() {
     prints "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))." envprop-trace --why FOO t
 }
 
-says_that_rules_are_not_applied() {
-    run envprop-run --why FOO -x FOO true
-    has "$err" 'no rule was applied'
+the_rules_apply_unless_it_observes() {
+    B=1 run envprop-run --all --why FOO env -i "$programs/show" B
+    is "$out" 1
+    B=1 run envprop-run --all --observe --why FOO env -i "$programs/show" B
+    is "$out" -
 }
 
 waits_for_no_job_that_was_not_queued() {
@@ -216,7 +218,7 @@ check says_what_it_cannot_see
 check takes_a_longer_list_for_no_loss
 check names_a_rule_that_removes_it
 check takes_a_repair_for_no_loss
-check says_that_rules_are_not_applied
+check the_rules_apply_unless_it_observes
 check waits_for_no_job_that_was_not_queued
 check says_when_it_was_never_set
 check says_when_all_is_well

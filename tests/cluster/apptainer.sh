@@ -148,6 +148,14 @@ gets_mpi_through_a_clean_environment() {
     prints '0/2 1 - -|1/2 1 - -' envprop-run -c wire-up.conf -x 'PMI*' "${launch[@]}"
 }
 
+a_bare_root_gets_the_values_too() {
+    make_usual_box
+    rm -r box/.singularity.d
+    echo 'export IMAGES=own' >box/environment
+    APPTAINERENV_MINE=1 prints '- 1 own' "${exec[@]}" --cleanenv "$box" show OTHER MINE IMAGES
+    APPTAINERENV_MINE=1 prints 'other 1 own' envprop-run -x OTHER "${exec[@]}" --cleanenv "$box" env -u OTHER show OTHER MINE IMAGES
+}
+
 check delivers_through_a_clean_environment apptainer --cleanenv
 check delivers_through_a_clean_environment singularity -e
 check delivers_through_a_clean_environment apptainer '--cleanenv=true'
@@ -166,4 +174,5 @@ check serves_an_image_with musl
 check says_what_a_writable_container_does_not_get
 for name in ompi4 mpich5; do check can_be_each_ranks_first_program $name; done
 check gets_mpi_through_a_clean_environment
+check a_bare_root_gets_the_values_too
 finish

@@ -157,6 +157,22 @@ each_slot_gets_its_gpu_from_the_job_wrapper() {
     is "$out$err" $'slot1 0 hush\nslot2 1 hush'
 }
 
+a_credential_under_a_bland_name_is_not_in_the_ad() {
+    describe n1 'JWT SETTING'
+    JWT=hush SETTING='Bearer hush' submit envprop-run -x JWT -x SETTING condor_submit job.sub
+    is "$out" 'hush Bearer hush'
+    run condor_history -limit 1 -af Environment
+    has "$out" ENVPROP_PRIVATE
+    lacks "$(decoded <<<"$out")" hush
+}
+
+all_leaves_the_job_what_the_starter_has_made() {
+    describe n1 'OTHER BATCH_SYSTEM APPTAINER_CACHEDIR'
+    BATCH_SYSTEM=mine APPTAINER_CACHEDIR=/mine submit envprop-run --all condor_submit job.sub
+    has "$out" 'other HTCondor'
+    lacks "$out" mine
+}
+
 check is_lost_without_envprop
 check delivers_whatever_the_file_says '- -'
 check delivers_whatever_the_file_says '- 1' 'getenv = false' 'environment = "MINE=1"'
@@ -181,4 +197,6 @@ check says_that_nothing_is_passed_on condor_submit -interactive -maxjobs 0 missi
 check says_that_nothing_is_passed_on condor_submit_dag -no_submit job.dag
 check with_nothing_to_carry_it_runs_as_typed
 check each_slot_gets_its_gpu_from_the_job_wrapper
+check a_credential_under_a_bland_name_is_not_in_the_ad
+check all_leaves_the_job_what_the_starter_has_made
 finish

@@ -147,6 +147,28 @@ bubblewrap_gets_what_its_root_allows() {
     carries_everything head bwrap --clearenv --dev-bind / / "$programs/show" "${show_everything[@]:1}"
 }
 
+podman_stores_no_secret() {
+    make_image
+    prints hush envprop-run --all podman run --name kept --user 1000 --pull=never box show MY_TOKEN
+    run podman inspect kept # what a commit would copy
+    has "$out" FOO=plain
+    lacks "$(decoded <<<"$out")" hush
+    prints hush envprop-run -x MY_TOKEN "${enter[@]}" show MY_TOKEN
+    prints hush podman start --attach kept
+    is "$(find ~/.envprop -name '*.private' | wc -l)" 1
+    podman rm kept >/dev/null
+    prints hush envprop-run -x MY_TOKEN "${enter[@]}" show MY_TOKEN
+    is "$(find ~/.envprop -name '*.private')" ''
+}
+
+podman_may_be_called_docker() {
+    make_image
+    script docker 'exec podman "$@"'
+    prints plain envprop-run -x FOO ./docker "${enter[@]:1}" show FOO
+    ln -sf "$(command -v podman)" docker
+    prints plain envprop-run -x FOO ./docker "${enter[@]:1}" show FOO
+}
+
 engine_settings=(ENROOT_DATA_PATH=. ENROOT_RUNTIME_PATH=/tmp/enroot ENROOT_CACHE_PATH=/tmp/enroot-cache)
 check it_carries_everything
 check it_is_a_ranks_first_program
@@ -163,5 +185,9 @@ if [[ $engine == charliecloud ]]; then
 else
     check "${engine}s_image_keeps_its_own"
     check a_running_container_gets_plain_variables
+fi
+if [[ $engine == podman ]]; then
+    check podman_stores_no_secret
+    check podman_may_be_called_docker
 fi
 finish

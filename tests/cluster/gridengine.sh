@@ -119,6 +119,22 @@ help_draws_no_line() {
     is "$err" ''
 }
 
+no_credential_is_published() {
+    script job "qstat -j \$JOB_ID >record; env -0 >got"
+    run python3 -B "$tests_folder/credentials/search.py" 1-3 bash -c "$(declare -f decoded)
+        JWT=\$SETTING_0 envprop-run -x JWT -x 'SETTING_*' qsub -sync y -cwd job && decoded <record"
+    has "$(<record)" ENVPROP_PRIVATE
+}
+
+a_submission_that_waits_leaves_no_private_file() {
+    rm -rf ~/.envprop
+    script job 'echo $MY_TOKEN >got; exit $1'
+    for wanted in 0 3; do
+        try envprop-run --all qsub -sync y -cwd job $wanted
+        is "$status $(<got) $(find ~/.envprop -type f)" "$wanted hush "
+    done
+}
+
 check a_value_is_not_taken_for_a_list
 check the_commands_own_words_make_no_task
 check a_static_job_draws_a_line
@@ -136,4 +152,6 @@ check the_jobs_own_preload_stays
 check a_large_value_and_a_large_plan_are_exact
 check all_arrives_and_the_job_stays_its_own
 check a_later_submission_removes_the_files_of_ended_jobs
+check no_credential_is_published
+check a_submission_that_waits_leaves_no_private_file
 finish

@@ -110,6 +110,17 @@ hydra_starts_its_ranks() {
     prints "$(hex "$FOO")" envprop-run -x FOO mpiexec.hydra -genvnone -hosts n1 -n 1 show %FOO
 }
 
+the_shell_itself_gets_its_hosts_rules() {
+    prints 'n1 1|n1 0/x 99' envprop-run -x 'H=%{host}' --on n1 -x ON=1 --prepend 'L=%{env.L:-0}/x' --limit nofile=99 \
+        ssh n1 'echo $H $ON; show H L @files'
+}
+
+a_host_without_the_library_fails_the_check() {
+    try envprop-run --check -x FOO sh -c 'ssh n2 true; env PMI_RANK=0 true'
+    is "$status" 1
+    has "$(grep Failed <<<"$err")" 'on n2: /srv/envprop/lib'
+}
+
 check delivers_any_bytes
 check delivers_a_large_value
 check delivers_names_that_shells_own
@@ -128,4 +139,6 @@ if [[ $shell != fish ]]; then # where Open MPI fails by itself
     check open_mpi_beats_the_profile
 fi
 check hydra_starts_its_ranks
+check the_shell_itself_gets_its_hosts_rules
+check a_host_without_the_library_fails_the_check
 finish

@@ -111,7 +111,7 @@ warnings_come_once() {
     use_mpi "$1"
     place n1,n2 2
     script pre.sh true
-    run envprop-run --ranks 4-7 -x A=1 --local-ranks 1 --wrap env "${launch[@]}" ./pre.sh
+    run envprop-run --ranks 4-7 -x A=1 --local-ranks 1 --wrap 'flock -s .' "${launch[@]}" ./pre.sh
     is "$(grep -c 'holds none of the 4 ranks' <<<"$err") $(grep -c 'is a shell script' <<<"$err")" '1 1'
 }
 

@@ -106,6 +106,31 @@ for form in '' --export={ALL,NONE,NIL,OTHER,ALL\,OTHER=new} --export-file=variab
     '--export-file=3 3<variables' '--export-file variables --export='{NONE,NIL,NEW=1}; do
     check delivers_and_changes_nothing_else "sbatch $form job"
 done
+srun_itself_gets_a_value_for_its_host() {
+    script job "srun -n 1 $show SRUN_CPUS_PER_TASK SLURM_CPUS_PER_TASK"
+    submit envprop-run -x 'SRUN_CPUS_PER_TASK=%{env.SLURM_CPUS_PER_TASK:-1}' sbatch -c 2 job
+    is "$out" '2 2'
+    prints 'mine-n1 -|mine-n2 -' env L=mine envprop-run -x 'L=%{env.L}-%{host}' --on head -x HERE=1 srun -N 2 "$show" L HERE
+    run envprop-run -x 'SLURM_LABELIO=%{env.NONE:-1}' srun -n 1 echo labelled
+    is "$out" '0: labelled'
+}
+
+a_tcsh_job_beats_cshrc() {
+    needs tcsh
+    echo 'setenv OTHER rc' >~/.cshrc
+    trap 'rm ~/.cshrc' EXIT
+    printf '%s\n' '#!/bin/tcsh' 'echo $OTHER' "srun $show OTHER" >job
+    submit sbatch job
+    is "$out" $'rc\nrc'
+    submit envprop-run --all sbatch job
+    is "$out" $'other\nother'
+}
+
+an_old_plan_in_an_export_list_is_dropped() {
+    run envprop-run -x A=old "$show" ENVPROP_PLAN
+    prints '- 0' envprop-run -x 'R=%{rank}' srun -n 1 "--export=ALL,ENVPROP_PLAN=$out" "$show" A R
+}
+
 check delivers_and_changes_nothing_else 'SBATCH_EXPORT=NONE sbatch job' '#SBATCH --export=ALL'
 check delivers_and_changes_nothing_else 'sbatch job' '#SBATCH -N 1 --export "OTHER" # --export=ALL'
 check delivers_and_changes_nothing_else 'cat job | sbatch' '#SBATCH --export=NONE'
@@ -129,4 +154,7 @@ mpis=(ompi5 mpich5 impi)
 [[ $1 == 22.05 ]] && mpis+=(ompi4 mpich4)
 for name in "${mpis[@]}"; do check mpi_ranks_are_not_slurms_tasks "$name"; done
 check a_queued_job_outlives_its_configuration
+check srun_itself_gets_a_value_for_its_host
+if [[ $1 == 22.05 ]]; then check a_tcsh_job_beats_cshrc; fi
+check an_old_plan_in_an_export_list_is_dropped
 finish

@@ -145,6 +145,38 @@ runs_an_unknown_call_unchanged() {
     has "$err" "nothing was passed on"
 }
 
+a_proxy_that_connects_straight_is_no_jump() {
+    printf '%s\n' '#!/bin/bash' 'exec 3<>"/dev/tcp/$3/$2"; cat <&3 & exec cat >&3' >sss_ssh_knownhostsproxy
+    chmod +x sss_ssh_knownhostsproxy
+    prints 1 envprop-run -x FOO env ssh -oProxyCommand="$PWD/sss_ssh_knownhostsproxy -p %p %h" n1 show FOO
+}
+
+only_a_daemon_that_starts_makes_it_a_launchers_call() {
+    script orted 'show FOO'
+    local command
+    for command in 'echo orted' 'echo "; orted"' 'pgrep -x orted' 'ls /usr/bin/hydra_pmi_proxy'; do
+        run envprop-run --all env ssh -J n2 n1 "$command >/dev/null; show FOO"
+        is "$out" -
+    done
+    prints 1 envprop-run --all env ssh -J n2 n1 "cd /; A=1 exec env B=2 '$PWD/orted'"
+}
+
+the_commands_own_text_gets_this_hosts_values() {
+    prints 'n1: /tmp/n1/*|n2: /tmp/n2/*' envprop-run -x 'C=/tmp/%{host}' pdsh -R ssh -w n1,n2 'echo "$C/*"'
+    prints 'n1: 1/*|n2: /*' envprop-run --on n1 -x C=1 pdsh -R ssh -w n1,n2 'echo "$C/*"'
+}
+
+the_true_cause_is_not_hidden() {
+    try envprop-run -x FOO ssh n1 'echo ('
+    has "$err" 'syntax error'
+    lacks "$err" 'envprop: '
+    echo 'kill -9 $PPID' >~/.bashrc
+    trap 'rm ~/.bashrc' EXIT
+    try envprop-run -x FOO ssh n1 true
+    is "$status" 255
+    lacks "$err" 'envprop: '
+}
+
 check takes_options_on_both_sides_of_the_host
 check leaves_input_alone_with -n
 check leaves_input_alone_with -xn
@@ -168,4 +200,8 @@ check the_jobs_hosts_may_be_listed SLURM_JOB_NODELIST=n1 SLURM_JOB_NODELIST_HET_
 check a_script_under_a_launchers_name_is_judged_like_a_rank
 check with_nothing_to_carry_it_runs_as_typed
 check runs_an_unknown_call_unchanged
+check a_proxy_that_connects_straight_is_no_jump
+check only_a_daemon_that_starts_makes_it_a_launchers_call
+check the_commands_own_text_gets_this_hosts_values
+check the_true_cause_is_not_hidden
 finish

@@ -171,6 +171,20 @@ a_configuration_may_match_the_command() {
     prints hush-hush "${ep[@]}" ssh -F config n1 show HF_TOKEN
 }
 
+a_slow_login_without_input_runs_once() {
+    in_bashrc "echo run >>$PWD/runs" 'sleep 5'
+    prints hush-hush "${ep[@]}" ssh -n n1 show HF_TOKEN
+    is "$(<runs)" run
+}
+
+a_forced_command_that_refuses_the_prefix_is_told_of() {
+    force 'test \"$SSH_ORIGINAL_COMMAND\" = hostname && hostname'
+    try "${ep[@]}" "${ssh[@]}" n1 hostname
+    is "$status" 1
+    has "$err" 'the shell code that envprop puts before the command did not run'
+    prints n1 "${ep[@]}" env ENVPROP_DISABLE=1 "${ssh[@]}" n1 hostname
+}
+
 check a_forced_command_gets_only_the_callers_input
 check a_forced_command_takes_a_large_upload
 check a_forced_command_may_talk_first
@@ -196,4 +210,6 @@ if [[ $1 == 10.0 ]]; then
 else
     for option in -T -tt; do check sshpass_answers_once $option; done
 fi
+check a_slow_login_without_input_runs_once
+check a_forced_command_that_refuses_the_prefix_is_told_of
 finish

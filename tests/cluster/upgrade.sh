@@ -2,7 +2,7 @@
 # What each earlier release has queued and traced goes on with this one, installed in its place.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-releases=(79936f5)
+releases=(79936f5 073d099)
 if [[ ! ${ON_CLUSTER:-} ]]; then
     mkdir "$scratch/releases"
     for release in "${releases[@]}"; do
@@ -13,8 +13,11 @@ fi
 
 install_release() {
     [[ -d /srv/with/releases/$1 ]] || skip "this checkout lacks the commit $1"
-    patience=600 run meson setup --prefix "$PWD/installed" build "/srv/with/releases/$1"
-    patience=600 run meson install -C build
+    if [[ ! -d $scratch/$1 ]]; then
+        patience=600 run meson setup --prefix "$scratch/$1" build "/srv/with/releases/$1"
+        patience=600 run meson install -C build
+    fi
+    cp -r "$scratch/$1" installed
     PATH=$PWD/installed/bin:$PATH
 }
 
@@ -69,6 +72,14 @@ a_running_job_outlasts_a_switched_link() {
     done
 }
 
+a_saved_launch_outlasts() {
+    install_release "$1"
+    ODD=$nasty run envprop-run -x ODD -x MY_KEY=hush -x 'R=%{rank}' --save saved "$programs/show" %ODD MY_KEY R
+    upgrade
+    prints "$(hex "$nasty") hush 0|$(hex "$nasty") hush 1" mpirun.openmpi -H n1,n2 "$PWD/saved"
+}
+
 check a_running_job_outlasts_a_switched_link "${releases[-1]}"
 for release in "${releases[@]}"; do check a_queued_job_and_its_trace_outlast "$release"; done
+check a_saved_launch_outlasts "${releases[-1]}"
 finish

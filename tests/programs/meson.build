@@ -8,5 +8,6 @@ test_programs = [
   executable('via', 'via.c', dependencies: [dl, dependency('threads')], link_args: '-Wl,-z,now',
     override_options: plain),
   executable('stress', 'stress.c', dependencies: dependency('threads'), override_options: plain),
+  executable('threads', 'threads.c', dependencies: dependency('threads'), override_options: plain),
   shared_library('mark', 'mark.c', dependencies: dl, override_options: plain),
 ]

@@ -1,7 +1,7 @@
 /*
  * show WORD...: prints one line with a field for each WORD.
  *   NAME   that variable's value, or "-"     %NAME  the same in hexadecimal
- *   @host @pid @name @argv0                  @mark  "marked" if libmark.so is loaded, else "-"
+ *   @host @pid @name @argv0 @files           @mark  "marked" if libmark.so is loaded, else "-"
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +18,8 @@ static const char *field(const char *word, const char *argv0)
         gethostname(text, sizeof text);
     else if (!strcmp(word, "@pid"))
         snprintf(text, sizeof text, "%d", getpid());
+    else if (!strcmp(word, "@files"))
+        snprintf(text, sizeof text, "%ld", sysconf(_SC_OPEN_MAX));
     else if (!strcmp(word, "@name"))
         prctl(PR_GET_NAME, text);
     else if (!strcmp(word, "@argv0"))

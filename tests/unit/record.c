@@ -6,7 +6,7 @@
 
 static char *line_for(const char *name, const char *entry)
 {
-    struct view view = view_of("T/folder K0123456789abcdef k@A k@MY_KEY k@B*", "");
+    struct view view = view_of("T/folder K0123456789abcdef UA k@A k@MY_KEY k@B*", "");
     struct words env = {0};
     words_add(&env, entry);
     struct arena *arena = shared_arena();

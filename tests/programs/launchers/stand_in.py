@@ -46,7 +46,7 @@ def qsub(words):
     env = {name: value if sign else os.environ[name] for name, sign, value in items}
     if re.search("['\"]", "".join(env.values())):
         sys.exit("qsub: cannot send environment with the job")
-    start([os.path.abspath(script)], {**env, **BARE})
+    start([os.path.abspath(script)], {**env, **BARE, "OMP_NUM_THREADS": "1"})
 
 
 def qstat(_):
