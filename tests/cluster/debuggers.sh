@@ -23,8 +23,8 @@ use_tool() {
     case $1 in
     gdb) tool=(gdb -q -batch -x commands -ex run --args) ;;
     gdbserver)
-        script remote 'exec gdb -q -batch -ex "set sysroot /" -ex "target remote | gdbserver --once stdio $*" \' \
-            '-x commands -ex continue "$1" 2>&1'
+        script remote 'target="target remote | gdbserver --once stdio $*"' \
+            'exec gdb -q -batch -ex "set sysroot /" -ex "$target" -x commands -ex continue "$1" 2>&1'
         tool=(./remote)
         ;;
     lldb)
