@@ -31,7 +31,7 @@ SlurmdParameters=config_overrides
 LaunchParameters=use_interactive_step
 ReturnToService=2
 MpiDefault=none
-NodeName=n[1-$nodes] CPUs=8 State=UNKNOWN
+NodeName=n[1-$nodes] CPUs=8 RealMemory=1000 State=UNKNOWN
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
 # Slurm 22.05 has no way to say "none", but with these plugins it uses no cgroup.
