@@ -206,7 +206,7 @@ static const char *take_path(const char *at, const char *end)
         random += is_odd && (is_long || word.text.size <= MAX_TEMPORARY_SIZE) ? word.text.size : 0;
         if ((word.text.at[word.text.size] == '=' && name_tells_of_secret(word.text)) ||
             (is_odd && (at == start + 1 || at[-1] == '+' || is_long)) ||
-            random > 2 * MAX_TEMPORARY_SIZE)
+            random > 2UL * MAX_TEMPORARY_SIZE)
             return NULL;
         at += word.text.size ? word.text.size : 1;
     }

@@ -26,7 +26,7 @@ static size_t read_bsub_options(const struct words *words, size_t next, const ch
 {
     for (; next < words->count && *words->at[next] == '-'; next++) {
         const char *option = words->at[next],
-                   *value = words->at[next + 1] ? words->at[next + 1] : "";
+                   *value = next + 1 < words->count ? words->at[next + 1] : "";
         if (text_equal(option, "-L"))
             *limit = "without -L";
         if (text_equal(option, "-env") &&
