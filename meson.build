@@ -34,16 +34,18 @@ endif
 static_link_args = get_option('b_sanitize') == 'none' ? cc.first_supported_link_argument('-static-pie', '-static') : []
 
 # The products are built here, side by side, so that they run from the build folder.
-library = shared_library('envprop', shared_sources, preload_sources,
-  include_directories: includes,
-  c_args: preload_c_args,
-  link_args: preload_link_args,
-  link_depends: preload_exports,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'b_lundef=false',
-    'optimization=2'],
-  install: true,
-)
+preload_settings = {
+  'include_directories': includes,
+  'c_args': preload_c_args,
+  'link_args': preload_link_args,
+  'link_depends': preload_exports,
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'b_lundef=false', 'optimization=2'],
+  'install': true,
+}
+library = shared_library('envprop', shared_sources, preload_sources, kwargs: preload_settings)
+diagnosing_library = shared_library('envprop-diagnose', diagnose_sources,
+  objects: library.extract_all_objects(recursive: false), kwargs: preload_settings)
 helper = executable('envprop-hop', helper_main,
   include_directories: includes,
   link_with: helper_parts,

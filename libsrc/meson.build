@@ -7,6 +7,7 @@ shared_sources = files(
   'base/list.c',
   'base/longlist.c',
   'base/names.c',
+  'base/near.c',
   'base/proc.c',
   'base/search.c',
   'base/siphash.c',
@@ -53,6 +54,7 @@ preload_sources = files(
   'preload/symbols.c',
   'preload/records.c',
 )
+diagnose_sources = files('diagnose/evidence.c', 'diagnose/exits.c', 'diagnose/libraries.c', 'diagnose/reads.c')
 preload_exports = files('preload/exports.map')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.

@@ -4,7 +4,7 @@ subdir('unit')
 
 # meson would have malloc fill each block, and so all 64 MiB of the arena at every start of a tool.
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root(), 'MALLOC_PERTURB_=0']
-needed = [library, helper, runner, tracer, test_programs]
+needed = [library, diagnosing_library, helper, runner, tracer, test_programs]
 
 foreach name : ['all', 'arrival', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',

@@ -9,7 +9,10 @@
 #include "base/syscall.h"
 
 enum {
-    MAX_NOTES = 16
+    MAX_NOTES = 16,
+    GO_BUILD_ID = 4,
+    BUILD_ID_BYTES = 8, /* enough to tell two builds apart */
+    MAX_SEGMENTS = 16,
 };
 
 static bool read_at(long fd, void *to, size_t size, uint64_t offset)
@@ -36,22 +39,25 @@ static struct interpreter interpreter_in(const char *line)
     return (struct interpreter){span_of(""), false};
 }
 
-static bool has_go_note(long fd, const Elf64_Phdr *segment)
+/* Where the first note of that owner and type has its text, or 0. Its size is then in *size. */
+static uint64_t find_note(long fd, const Elf64_Phdr *segment, const char *owner, uint32_t type,
+                          size_t *size)
 {
     struct {
         Elf64_Nhdr head;
-        char name[4];
+        char name[5];
     } note = {{0}, ""};
-    uint64_t at = 0;
-    for (unsigned i = 0; i < MAX_NOTES && at < segment->p_filesz; i++) {
-        if (!read_at(fd, &note, sizeof note, segment->p_offset + at))
-            break;
-        if (note.name[0] == 'G' && note.name[1] == 'o' && !note.name[2])
-            return true;
-        at += sizeof note.head + (note.head.n_namesz + 3ULL) / 4 * 4 +
-              (note.head.n_descsz + 3ULL) / 4 * 4;
+    uint64_t at = 0, alignment = segment->p_align == 8 ? 8 : 4;
+    for (unsigned i = 0; segment->p_type == PT_NOTE && i < MAX_NOTES && at < segment->p_filesz &&
+                         read_at(fd, &note, sizeof note.head + 4, segment->p_offset + at);
+         i++) {
+        at = (at + sizeof note.head + note.head.n_namesz + alignment - 1) / alignment * alignment;
+        *size = note.head.n_descsz;
+        if (note.head.n_type == type && text_equal(note.name, owner))
+            return segment->p_offset + at;
+        at = (at + *size + alignment - 1) / alignment * alignment;
     }
-    return false;
+    return 0;
 }
 
 static enum binary inspect_elf(long fd, const char *path, char loader[LOADER_PATH_SIZE])
@@ -70,7 +76,7 @@ static enum binary inspect_elf(long fd, const char *path, char loader[LOADER_PAT
                      header.e_phoff + (uint64_t)i * header.e_phentsize))
             return BINARY_UNKNOWN;
         is_dynamic |= segment.p_type == PT_INTERP;
-        is_go |= segment.p_type == PT_NOTE && has_go_note(fd, &segment);
+        is_go |= find_note(fd, &segment, "Go", GO_BUILD_ID, &(size_t){0}) != 0;
         if (segment.p_type == PT_INTERP && segment.p_filesz < LOADER_PATH_SIZE &&
             read_at(fd, loader, segment.p_filesz, segment.p_offset))
             loader[segment.p_filesz] = '\0';
@@ -121,4 +127,24 @@ enum binary inspect_binary(const char *path)
         binary = inspect_elf(fd, path, start);
     SYSTEM_CALL(SYS_close, fd);
     return binary;
+}
+
+void put_build_id(struct arena *arena, const char *path)
+{
+    struct {
+        Elf64_Ehdr header;
+        Elf64_Phdr segments[MAX_SEGMENTS];
+    } start = {0};
+    unsigned char id[BUILD_ID_BYTES] = {0};
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (read_at(fd, &start, sizeof start, 0) && start.header.e_phoff != sizeof start.header)
+        read_at(fd, start.segments, sizeof start.segments, start.header.e_phoff);
+    uint64_t place = 0;
+    size_t size = 0;
+    for (size_t i = 0; !place && i < start.header.e_phnum && i < MAX_SEGMENTS; i++)
+        place = find_note(fd, &start.segments[i], "GNU", NT_GNU_BUILD_ID, &size);
+    if (place && read_at(fd, id, sizeof id, place))
+        for (size_t i = 0; i < size && i < sizeof id; i++)
+            arena_put_hex(arena, id[i], 2);
+    SYSTEM_CALL(SYS_close, fd);
 }

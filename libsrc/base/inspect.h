@@ -2,7 +2,7 @@
 #ifndef ENVPROP_INSPECT_H
 #define ENVPROP_INSPECT_H
 
-#include "base/text.h"
+#include "base/arena.h"
 
 enum binary {
     BINARY_UNKNOWN,
@@ -34,5 +34,8 @@ struct interpreter {
 };
 
 struct interpreter inspect_interpreter(const char *path, char line[SCRIPT_LINE_SIZE]);
+
+/* The first digits of a program's or a library's, if it has one. */
+void put_build_id(struct arena *arena, const char *path);
 
 #endif

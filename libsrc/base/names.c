@@ -41,3 +41,16 @@ bool is_shell(struct span program_name)
 {
     return IS_ANY(program_name, "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish");
 }
+
+bool is_own_library(struct span path)
+{
+    return span_is(span_base_name(path), LIBRARY_FILE) ||
+           span_is(span_base_name(path), DIAGNOSING_FILE);
+}
+
+struct span library_stem(const char *path)
+{
+    const char *name = text_base_name(path), *version = text_find(name, ".so.");
+    return version ? (struct span){name, (size_t)(version - name) + sizeof ".so" - 1}
+                   : span_of(name);
+}

@@ -34,7 +34,10 @@
 
 /* Follows the path of the user's home. */
 #define OWN_FOLDER "/.envprop"
-#define LIBRARY_FILE "libenvprop.so"
+#define LIBRARY_STEM "libenvprop"
+#define LIBRARY_FILE LIBRARY_STEM ".so"
+/* The same with hooks that gather evidence; see libsrc/diagnose. */
+#define DIAGNOSING_FILE LIBRARY_STEM "-diagnose.so"
 #define HELPER_FILE "envprop-hop"
 #define CONTAINER_SCRIPT "99-zz-envprop.sh"
 
@@ -85,6 +88,11 @@ bool name_is_reserved(struct span name);
 bool name_is_of_chain(struct span name);
 bool is_identifier(struct span name);
 bool is_shell(struct span program_name);
+/* Either of the two. */
+bool is_own_library(struct span path);
+/* Its file's name without a version, as in libm.so. */
+struct span library_stem(const char *path);
+
 /* A sanitizer's runtime, which must be the first entry of LD_PRELOAD. */
 bool library_goes_first(const char *path);
 

@@ -78,3 +78,83 @@ bool is_debugged(int32_t pid)
     return tracer &&
            process_is_named(tracer, SET("*gdb*", "lldb*", "tvdsvr*", "totalview*", "dlv"));
 }
+
+uint32_t cpu_count_of(int32_t pid)
+{
+    unsigned char mask[512] = {0};
+    uint32_t count = 0;
+    for (long i = SYSTEM_CALL(SYS_sched_getaffinity, pid, sizeof mask, (long)mask); i-- > 0;)
+        for (; mask[i]; mask[i] &= (unsigned char)(mask[i] - 1))
+            count++;
+    return count;
+}
+
+void read_lines(const char *path, char buffer[LINE_BUFFER_SIZE],
+                void (*take)(const char *line, void *context), void *context)
+{
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+         size;
+    bool is_cut = false;
+    for (size_t held = 0; (size = SYSTEM_CALL(SYS_read, fd, (long)(buffer + held),
+                                              (long)(LINE_BUFFER_SIZE - held))) > 0;) {
+        size_t start = 0, end = held + (size_t)size;
+        for (size_t i = held; i < end; i++) {
+            if (buffer[i] != '\n')
+                continue;
+            buffer[i] = '\0';
+            if (!is_cut)
+                take(buffer + start, context);
+            start = i + 1, is_cut = false;
+        }
+        is_cut |= end - start == LINE_BUFFER_SIZE;
+        for (held = 0; !is_cut && start < end;)
+            buffer[held++] = buffer[start++];
+    }
+    SYSTEM_CALL(SYS_close, fd);
+}
+
+struct gathering {
+    void (*take)(struct mapping mapping, void *context);
+    void *context;
+    struct arena path;
+    struct mapping mapping;
+    bool has_code;
+};
+
+static uintptr_t take_address(const char **rest)
+{
+    uintptr_t address = 0;
+    for (uint64_t digit; text_take_hex(rest, 1, &digit);)
+        address = address << 4 | digit;
+    *rest += **rest != '\0';
+    return address;
+}
+
+/* One file's parts follow each other. */
+static void gather_part(const char *line, void *context)
+{
+    struct gathering *it = context;
+    uintptr_t start = take_address(&line), end = take_address(&line);
+    const char *path = text_find(line, " /");
+    if (!path && *line)
+        return;
+    if (!path || !text_equal(path + 1, it->mapping.path)) {
+        if (it->has_code)
+            it->take(it->mapping, it->context);
+        it->path.used = 0;
+        it->mapping =
+            (struct mapping){start, end, arena_copy(&it->path, span_of(path ? path + 1 : ""))};
+        it->has_code = false;
+    }
+    it->mapping.end = end;
+    it->has_code |= path && (text_after(line, "r-x") || text_after(line, "--x"));
+}
+
+void read_mappings(const char *maps, char buffer[2 * LINE_BUFFER_SIZE],
+                   void (*take)(struct mapping mapping, void *context), void *context)
+{
+    struct gathering gathering = {
+        take, context, {buffer + LINE_BUFFER_SIZE, .size = LINE_BUFFER_SIZE}, .mapping.path = ""};
+    read_lines(maps, buffer, gather_part, &gathering);
+    gather_part("", &gathering);
+}

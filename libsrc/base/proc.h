@@ -22,4 +22,25 @@ bool process_is_named(int32_t pid, glob_set names);
  * such as strace, follow any number. */
 bool is_debugged(int32_t pid);
 
+/* How many it may run on; 0 if that cannot be told. */
+uint32_t cpu_count_of(int32_t pid);
+
+enum {
+    LINE_BUFFER_SIZE = 8192
+};
+
+/* Calls take with each line of a file, or with none. It skips a line that buffer cannot hold. */
+void read_lines(const char *path, char buffer[LINE_BUFFER_SIZE],
+                void (*take)(const char *line, void *context), void *context);
+
+/* A program or a library in a process's memory. */
+struct mapping {
+    uintptr_t start, end;
+    const char *path; /* only for the time of the call */
+};
+
+/* This takes none of the loader's locks. maps is the path of that file in /proc. */
+void read_mappings(const char *maps, char buffer[2 * LINE_BUFFER_SIZE],
+                   void (*take)(struct mapping mapping, void *context), void *context);
+
 #endif

@@ -268,6 +268,8 @@ const struct launcher named_launcher = {PROGRAM_LAUNCHER, .named_child = CHILD_T
                                         .other_families = ANY_MPI | FAMILY_BIT(FAMILY_CUSTOM),
                                         .limiting_options = hydra_limits};
 
+const char *const mpi_contact_names[] = {"PMIX_NAMESPACE", "PMI_FD", "PMI_PORT", NULL};
+
 const char *const container_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
                                        "PS1",  "PROMPT_COMMAND",  NULL};
 

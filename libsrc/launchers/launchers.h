@@ -173,6 +173,9 @@ bool name_is_local(struct span name);
 /* Some launcher or engine sets it by itself. */
 bool name_is_a_launchers(struct span name);
 
+/* By one of these, an MPI library learns how to reach its launcher. */
+extern const char *const mpi_contact_names[];
+
 /* An image's own, which --all leaves alone. */
 extern const char *const container_names[];
 

@@ -303,7 +303,7 @@ const char *preload_without_library(struct arena *arena, const char *preload)
     struct span entry;
     arena_put_text(arena, PRELOAD_VARIABLE);
     while (text_next_word(&rest, ": ", &entry)) {
-        if (span_is(span_base_name(entry), LIBRARY_FILE))
+        if (is_own_library(entry))
             continue;
         arena_put_byte(arena, count++ ? ':' : '=');
         arena_put(arena, entry);

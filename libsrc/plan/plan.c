@@ -196,3 +196,8 @@ bool plan_lists(const struct plan *plan, char kind, struct span name)
             return true;
     return false;
 }
+
+bool plan_diagnoses(const struct plan *plan)
+{
+    return text_equal(text_base_name(plan->library), DIAGNOSING_FILE);
+}

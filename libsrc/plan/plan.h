@@ -118,6 +118,9 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
 /* Whether any glob of that kind (ITEM_LAUNCHER, ITEM_HOSTS) matches name. */
 bool plan_lists(const struct plan *plan, char kind, struct span name);
 
+/* Its library gathers evidence for a report. */
+bool plan_diagnoses(const struct plan *plan);
+
 bool kind_is_rule(char kind);
 bool kind_is_selector(char kind);
 /* It selects a program wherever that starts. */

@@ -261,7 +261,8 @@ static bool is_resuming_shell(int argc, char **argv)
                       span_of(argv[argc - 1]));
 }
 
-__attribute__((constructor)) static void arrive(int argc, char **argv, char **envp)
+__attribute__((constructor(ARRIVAL_PRIORITY))) static void arrive(int argc, char **argv,
+                                                                  char **envp)
 {
     find_next_functions();
     if (!runs_on_glibc())

@@ -129,6 +129,7 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     const char *path = find_program(arena, departure);
     if (path && !end && !decision->launcher->bridge)
         end = end_in_file(path);
+    departure->traced.path = path;
     departure->traced.may_start_unseen =
         path && !decision->launcher->bridge &&
         may_start_unseen(arena, path, call->asked.argv, call->asked.envp);

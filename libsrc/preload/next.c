@@ -94,6 +94,11 @@ any_function *next_function(enum next which)
     return __extension__(any_function *) found[which];
 }
 
+any_function *function_after_us(const char *name)
+{
+    return __extension__(any_function *) find(&(struct function){.name = name});
+}
+
 void find_next_functions(void)
 {
     const char *newer[MAX_REVEALED + 1] = {0};

@@ -43,6 +43,10 @@ void find_next_functions(void);
 any_function *next_function(enum next which);
 #define NEXT(which, like) ((__typeof__(like) *)next_function(which))
 
+/* Only for a function that the process has, and where dlsym is safe to call. */
+any_function *function_after_us(const char *name);
+#define AFTER_US(name) ((__typeof__(name) *)function_after_us(#name))
+
 /* A container may have another C library, which passes constructors no arguments. */
 bool runs_on_glibc(void);
 /* The program itself; NULL where the C library does not tell. */

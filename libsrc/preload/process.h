@@ -20,4 +20,7 @@ struct process {
 
 extern struct process process;
 
+/* Of the constructor that fills it in. */
+#define ARRIVAL_PRIORITY 200
+
 #endif

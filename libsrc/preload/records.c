@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <link.h>
 #include <linux/limits.h>
-#include <signal.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/names.h"
+#include "base/proc.h"
 #include "base/search.h"
 #include "base/syscall.h"
 #include "preload/elsewhere.h"
@@ -15,63 +14,6 @@
 #include "preload/next.h"
 #include "preload/scratch.h"
 #include "record/record.h"
-
-/* The program and the libraries that this process has loaded, for a trace. */
-
-enum {
-    BUILD_ID_BYTES = 8, /* enough to tell two builds apart */
-    SMALLEST_PAGE = 4096,
-};
-
-/* The kernel reads a mask for this call, and tells if it cannot. valgrind minds an invalid one. */
-static bool is_readable(uintptr_t address)
-{
-    uint64_t before;
-    if (!address ||
-        SYSTEM_CALL(SYS_rt_sigprocmask, SIG_BLOCK, (long)address, (long)&before, sizeof before))
-        return false;
-    SYSTEM_CALL(SYS_rt_sigprocmask, SIG_SETMASK, (long)&before, 0, sizeof before);
-    return true;
-}
-
-static void put_build_id(struct arena *arena, uintptr_t notes, size_t size, size_t alignment)
-{
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
-        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-        size_t start = (at + sizeof *note + note->n_namesz + alignment - 1) / alignment * alignment;
-        at = (start + note->n_descsz + alignment - 1) / alignment * alignment;
-        if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof "GNU" || at > size)
-            continue;
-        for (size_t i = 0; i < note->n_descsz && i < BUILD_ID_BYTES; i++)
-            arena_put_hex(arena, ((const unsigned char *)notes)[start + i], 2);
-    }
-}
-
-static void put_object(struct record *record, const char *path, uintptr_t base,
-                       const ElfW(Phdr) * segments, size_t count)
-{
-    record_put_more(record, span_of(path));
-    arena_put_byte(record->arena, '=');
-    for (const ElfW(Phdr) *it = segments; it && it < segments + count; it++) {
-        uintptr_t notes = base + it->p_vaddr;
-        if (it->p_type == PT_NOTE && it->p_memsz <= SMALLEST_PAGE && is_readable(notes) &&
-            is_readable(notes + it->p_memsz - 1))
-            put_build_id(record->arena, notes, it->p_memsz, it->p_align == 8 ? 8 : 4);
-    }
-    arena_put_byte(record->arena, ':');
-}
-
-/* dl_iterate_phdr would do, but sanitizers intercept it and are not ready yet. */
-static void put_library(struct record *record, const struct link_map *object)
-{
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)object->l_addr;
-    bool has_header = is_readable(object->l_addr) && text_after((const char *)header, ELFMAG) &&
-                      header->e_phoff < SMALLEST_PAGE &&
-                      header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= SMALLEST_PAGE;
-    put_object(record, object->l_name, object->l_addr,
-               has_header ? (const ElfW(Phdr) *)(object->l_addr + header->e_phoff) : NULL,
-               has_header ? header->e_phnum : 0);
-}
 
 /* Call at the start, while no other thread can load or unload one. */
 static void put_objects(struct record *record, bool with_libraries)
@@ -81,24 +23,17 @@ static void put_objects(struct record *record, bool with_libraries)
     SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)path, sizeof path - 1);
     record_put_own_entries(record, path);
     record_put(record, TAG_OBJECTS, span_of(""));
-    put_object(record, path, object ? object->l_addr : 0,
-               object ? (const ElfW(Phdr) *)getauxval(AT_PHDR) : NULL, getauxval(AT_PHNUM));
+    record_put_object(record, path);
     for (; with_libraries && object; object = object->l_next)
-        if (text_has(object->l_name, '/') &&
-            !text_equal(text_base_name(object->l_name), LIBRARY_FILE))
-            put_library(record, object);
+        if (text_has(object->l_name, '/') && !is_own_library(span_of(object->l_name)))
+            record_put_object(record, object->l_name);
 }
 
 enum {
     BARE_RECORD_SIZE = 1024
 };
 
-/* Written by the constructor, and in a child of fork, which has its own copy. */
-static struct {
-    uint64_t node, first_node, copies;
-    const char *name;
-    struct snapshot environment;
-} own;
+struct traced_self self;
 
 struct report {
     const struct decision *decision;
@@ -114,18 +49,18 @@ bool may_trace(void)
 uint64_t own_node(void)
 {
     bool is_own;
-    return own.node ? own.node : parent_node(&process.view.plan, "", process.first_envp, &is_own);
+    return self.node ? self.node : parent_node(&process.view.plan, "", process.first_envp, &is_own);
 }
 
 bool trace_has_call(const char *name, char *const envp[])
 {
     bool is_own;
-    return parent_node(&process.view.plan, name, envp, &is_own) != own.first_node && is_own;
+    return parent_node(&process.view.plan, name, envp, &is_own) != self.first_node && is_own;
 }
 
 void trace_name_parent(struct traced_call *traced, struct edit *edit)
 {
-    traced->parent = parent_entry_make(&process.view.plan, own.node, own.copies, "", NULL);
+    traced->parent = parent_entry_make(&process.view.plan, self.node, self.copies, "", NULL);
     edit->entries[VARIABLE_PARENT] = traced->parent.text;
 }
 
@@ -134,27 +69,29 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
 {
 
     const struct plan *plan = &process.view.plan;
-    if (!own.environment.slots)
+    if (!self.environment.slots)
         return;
-    traced->head = trace_head(plan, RECORD_CALL, 0, own.node, decision->name);
+    traced->head = trace_head(plan, RECORD_CALL, 0, self.node, decision->name);
     if (traced->makes_process)
         traced->head.pid = 0;
 
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
-    record.copies = own.copies;
-    const struct snapshot secrets[] = {own.environment, given};
+    record.copies = self.copies;
+    const struct snapshot secrets[] = {self.environment, given};
     for (size_t i = 0; i < COUNT_OF(secrets); i++)
-        record.copies |= copies_find(plan, secrets[i], passed, own.environment) |
+        record.copies |= copies_find(plan, secrets[i], passed, self.environment) |
                          copies_in_words(plan, secrets[i], asked->argv);
     traced->parent =
         parent_entry_make(plan, traced->head.node, record.copies, decision->name, envp);
     record_put_decision(&record, decision, asked->argv);
     if (end)
         record_put(&record, TAG_END, span_of(end_text(end)));
+    if (traced->path)
+        record_put(&record, TAG_FILE, span_of(traced->path));
     if (traced->may_start_unseen)
         record_put(&record, TAG_UNSEEN, span_of(""));
-    record_put_changes(&record, own.environment, given, false);
+    record_put_changes(&record, self.environment, given, false);
     record_put_changes(&record, given, passed, true);
     traced->record = record_end(&record);
 }
@@ -215,7 +152,7 @@ static void put_unloaded(struct record *record, char *const envp[])
 static void become_parent(const struct report *arrival)
 {
     struct parent_entry parent =
-        parent_entry_make(&process.view.plan, own.node, own.copies, own.name, arrival->envp);
+        parent_entry_make(&process.view.plan, self.node, self.copies, self.name, arrival->envp);
     char *value = (char *)envp_value(arrival->envp, PARENT_VARIABLE);
     struct span wanted = span_of(entry_value(parent.text));
     if (value && span_of(value).size == wanted.size)
@@ -239,16 +176,19 @@ static bool report_arrival(struct arena *arena, void *context)
     put_unloaded(&record, arrival->envp);
     record_put_limits(&record, TAG_LIMITS);
     record_put_folder(&record, TAG_FOLDER);
-    put_objects(&record, arrival->decision->next.role != ROLE_LAUNCHER);
+    record_put_number(&record, TAG_CPUS, cpu_count_of(0));
+    put_objects(&record, arrival->decision->next.role != ROLE_LAUNCHER ||
+                             plan_diagnoses(&process.view.plan));
     struct span line = record_end(&record);
     if (arena->full)
         return false;
 
     trace_write(&process.view.plan, line);
-    own.node = own.first_node = head.node;
-    own.copies = record.copies;
-    own.name = name;
-    own.environment = environment;
+    self.node = self.first_node = head.node;
+    self.copies = record.copies;
+    self.pid = (int32_t)head.pid;
+    self.name = name;
+    self.environment = environment;
     if (head.kind == RECORD_NEW)
         become_parent(arrival);
     return true;
@@ -263,10 +203,11 @@ void trace_arrival(const struct decision *decision, char *const envp[])
 HOOK pid_t fork(void)
 {
     pid_t child = fork_with_whole_environ();
-    if (child == 0 && own.node) {
+    if (child == 0 && self.node) {
         struct record_head head =
-            trace_head(&process.view.plan, RECORD_FORK, 0, own.node, own.name);
-        own.node = head.node;
+            trace_head(&process.view.plan, RECORD_FORK, 0, self.node, self.name);
+        self.node = head.node;
+        self.pid = (int32_t)head.pid;
         write_bare_record(&head);
     }
     return child;

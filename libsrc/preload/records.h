@@ -10,9 +10,19 @@ struct traced_call {
     struct record_head head;
     struct parent_entry parent;
     struct span record;
+    const char *path; /* NULL if it is not known */
     bool makes_process;
     bool may_start_unseen;
 };
+
+/* Written by the constructor, and in a child of fork, which has its own copy. All zero unless
+ * tracing. */
+extern struct traced_self {
+    uint64_t node, first_node, copies;
+    int32_t pid;
+    const char *name;
+    struct snapshot environment;
+} self;
 
 /* False also in another root, where the trace's folder must not be made. */
 bool may_trace(void);

@@ -3,6 +3,7 @@
 #include <linux/limits.h>
 
 #include "base/glob.h"
+#include "base/inspect.h"
 #include "base/names.h"
 #include "base/siphash.h"
 #include "base/syscall.h"
@@ -217,4 +218,17 @@ void record_put_folder(struct record *record, char tag)
     char path[PATH_MAX] = "";
     if (SYSTEM_CALL(SYS_getcwd, (long)path, sizeof path) > 0)
         record_put(record, tag, span_of(path));
+}
+
+void record_put_number(struct record *record, char tag, uint32_t number)
+{
+    put_numbers(record, tag, &number, 1);
+}
+
+void record_put_object(struct record *record, const char *path)
+{
+    record_put_more(record, span_of(path));
+    arena_put_byte(record->arena, '=');
+    put_build_id(record->arena, path);
+    arena_put_byte(record->arena, ':');
 }

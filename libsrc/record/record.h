@@ -8,6 +8,8 @@
 
 #define RECORD_VERSION "1"
 #define TRACE_SUFFIX ".trace"
+/* In a run's folder: a line for each name that the job has had somewhere. */
+#define NAMES_FILE "names"
 
 /* A node is one program in one process. */
 enum record_kind {
@@ -17,8 +19,10 @@ enum record_kind {
     RECORD_STARTED = 's', /* the library has been loaded into it */
     RECORD_LOGIN = 'l',   /* it is a shell, and has read its login files */
     RECORD_FORK = 'f',
-    RECORD_LOSS = 'm',   /* a line has told of something that was not done for it */
-    RECORD_FAILED = 'x', /* the call has not started it after all */
+    RECORD_LOSS = 'm',     /* a line has told of something that was not done for it */
+    RECORD_EVIDENCE = 'v', /* of what the node has done */
+    RECORD_EXIT = 'e',     /* the node, or its child with that process id, has ended */
+    RECORD_FAILED = 'x',   /* the call has not started it after all */
 };
 
 enum record_tag {
@@ -46,6 +50,14 @@ enum record_tag {
     TAG_AFTER_LOGIN = 'L', /* as TAG_SET, once a shell has read its login files */
     TAG_LOGIN_LIMITS = 'S',
     TAG_LOGIN_FOLDER = 'D',
+    TAG_FILE = 'F',   /* of a program, which may fail to load */
+    TAG_CPUS = 'C',   /* how many it may use */
+    TAG_READ = 'R',   /* NAME:LIBRARY that has asked for it; the latter is empty for the program */
+    TAG_LATER = 'y',  /* a hash of the libraries that dlopen has loaded; once in a run they follow,
+                         as in TAG_OBJECTS */
+    TAG_EXIT = 'x',   /* the status, as wait gives it */
+    TAG_LAUNCH = 'j', /* of a running job's rank: a text that its launch's others have too */
+    TAG_CPU_LIST = 'A',
     TAG_UNMET = 'm', /* what a rule calls for and did not get */
 };
 
@@ -100,5 +112,8 @@ enum {
  */
 void record_put_limits(struct record *record, char tag);
 void record_put_folder(struct record *record, char tag);
+void record_put_number(struct record *record, char tag, uint32_t number);
+/* Goes on with a field of objects. */
+void record_put_object(struct record *record, const char *path);
 
 #endif

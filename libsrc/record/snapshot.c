@@ -20,7 +20,8 @@ static const char *without_own_mounts(struct arena *arena, const char *entry)
     for (struct span mount; text_next_word(&rest, ",", &mount);) {
         if (span_is(span_base_name(mount), HELPER_FILE))
             first = mount.at;
-        if (first && IS_ANY(span_base_name(mount), HELPER_FILE, LIBRARY_FILE, CONTAINER_SCRIPT))
+        if (first &&
+            (is_own_library(mount) || IS_ANY(span_base_name(mount), HELPER_FILE, CONTAINER_SCRIPT)))
             end = mount.at + mount.size;
     }
     if (!first || !end)

@@ -80,10 +80,9 @@ struct record_head trace_head_on_arrival(const struct plan *plan, char kind, con
                   : trace_head(plan, RECORD_NEW, 0, node, name);
 }
 
-static long open_file(char *path)
+static long open_file(char *path, long flags)
 {
-    const long flags =
-        O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    flags |= O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
     long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, flags, 0600);
     if (fd != -ENOENT)
         return fd;
@@ -111,18 +110,17 @@ static size_t size_that_fits(long fd, size_t size)
     return used >= most ? 0 : size / 2;
 }
 
-int trace_write(const struct plan *plan, struct span record)
+static int append(const struct plan *plan, const char *name, const char *suffix, int flags,
+                  struct span record)
 {
-    char path[MAX_TRACE_FOLDER_SIZE + HOST_NAME_SIZE + sizeof "/" TRACE_SUFFIX],
-        host[HOST_NAME_SIZE];
+    char path[MAX_TRACE_FOLDER_SIZE + HOST_NAME_SIZE + sizeof "/" TRACE_SUFFIX];
     struct arena arena = {.base = path, .size = sizeof path};
-    short_host_name(host);
     arena_put_text(&arena, plan->trace_folder);
     arena_put_byte(&arena, '/');
-    arena_put_text(&arena, host);
-    arena_put_text(&arena, TRACE_SUFFIX);
+    arena_put_text(&arena, name);
+    arena_put_text(&arena, suffix);
     arena_end_text(&arena, 0);
-    long fd = arena.full ? -ENAMETOOLONG : open_file(path);
+    long fd = arena.full ? -ENAMETOOLONG : open_file(path, flags);
     if (fd < 0)
         return (int)-fd;
 
@@ -133,6 +131,13 @@ int trace_write(const struct plan *plan, struct span record)
     if (written < 0)
         return (int)-written;
     return size < record.size ? EFBIG : (size_t)written < size ? ENOSPC : 0;
+}
+
+int trace_write(const struct plan *plan, struct span record)
+{
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    return append(plan, host, TRACE_SUFFIX, 0, record);
 }
 
 /* A byte may take three in the record. */
@@ -163,4 +168,20 @@ void trace_loss(const struct plan *plan, uint64_t node, const char *const parts[
     char *bytes = __builtin_alloca(MAX_LOSS_RECORD_SIZE);
     struct arena arena = {.base = bytes, .size = MAX_LOSS_RECORD_SIZE};
     trace_write(plan, loss_record(&arena, plan, node, parts));
+}
+
+struct span exit_record(struct arena *arena, const struct plan *plan, uint64_t node, int32_t pid,
+                        int status)
+{
+    struct record_head head = trace_head(plan, RECORD_EXIT, node, 0, "");
+    head.node = node;
+    head.pid = (uint32_t)pid;
+    struct record record = record_begin(arena, NULL, &head);
+    record_put_number(&record, TAG_EXIT, (uint32_t)status);
+    return record_end(&record);
+}
+
+bool trace_write_file(const struct plan *plan, const char *name, int flags, struct span bytes)
+{
+    return !append(plan, name, "", flags, bytes);
 }

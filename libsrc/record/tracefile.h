@@ -35,6 +35,14 @@ struct record_head trace_head_on_arrival(const struct plan *plan, char kind, con
 /* Makes the folder if need be. Returns 0 or an error number; no error ever reaches the job. */
 int trace_write(const struct plan *plan, struct span record);
 
+/* Tells how the process pid has ended, which is that node or a child of it. A node of 0 is
+ * envprop-run. */
+struct span exit_record(struct arena *arena, const struct plan *plan, uint64_t node, int32_t pid,
+                        int status);
+
+/* Appends to another file of the run's folder, or with O_EXCL makes it. Returns whether it did. */
+bool trace_write_file(const struct plan *plan, const char *name, int flags, struct span bytes);
+
 /* The record by which --check knows of a line. node is 0 if it is unknown. */
 struct span loss_record(struct arena *arena, const struct plan *plan, uint64_t node,
                         const char *const parts[]);

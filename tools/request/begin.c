@@ -11,6 +11,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
+#include "common/replan.h"
 #include "plan/decision.h"
 #include "plan/view.h"
 #include "record/tracefile.h"
@@ -114,9 +115,37 @@ static const struct plan *load_outer(void)
     return &outer.plan;
 }
 
+/* A report that explains the job needs the second library, which lies beside the first. */
 static const char *library_of(const struct request *request)
 {
-    return request->outer ? request->outer->library : installation()->library;
+    const char *library = request->outer ? request->outer->library : installation()->library,
+               *second = format("%s/" DIAGNOSING_FILE, folder_of(library));
+    bool diagnoses = request->diffs || request->why.count;
+    return diagnoses && (!request->outer || !access(second, R_OK)) ? second : library;
+}
+
+static struct {
+    const char *old, *new;
+} swap;
+
+static const char *with_new_library(const struct rule *rule, char *kind, const char *text)
+{
+    if (rule && text_equal(entry_value(text), swap.old))
+        return format("%s=%s", name_of_entry(text), swap.new);
+    return *kind == ITEM_LIBRARY ? swap.new : text;
+}
+
+/* An enclosing chain goes on with this call's library, since two would hook everything twice. */
+static const char *outer_plan_for(const struct request *request)
+{
+    swap.new = library_of(request);
+    if (!request->outer || text_equal(swap.old = request->outer->library, swap.new))
+        return getenv(PLAN_VARIABLE);
+    struct words entries = words_split(getenv(PRELOAD_VARIABLE), ": ");
+    for (size_t i = 0; i < entries.count; i++)
+        entries.at[i] = text_equal(entries.at[i], swap.old) ? swap.new : entries.at[i];
+    setenv(PRELOAD_VARIABLE, words_join(&entries, ":"), 1);
+    return replan(request->outer, getenv(PLAN_VARIABLE), with_new_library);
 }
 
 static const char *helper_of(const struct request *request)
@@ -132,7 +161,7 @@ struct request request_begin(void)
     environ = (char **)words_vector(&env);
     struct request request = {.outer = load_outer()};
     if (!request.outer) {
-        request_add_own(&request, ITEM_LIBRARY, library_of(&request));
+
         request_add_own(&request, ITEM_HELPER, helper_of(&request));
         request_add_own(&request, ITEM_RUN_ID, unique_word());
         request_add(&request,
@@ -158,11 +187,13 @@ static void add_settings_for_rules(struct request *request)
 
 const char *request_complete(struct request *request)
 {
+    if (!request->outer)
+        request_add_own(request, ITEM_LIBRARY, library_of(request));
     tracing_complete(request);
     add_settings_for_rules(request);
     note_copied_secrets(request);
     add_own_library(request, library_of(request));
-    return compile_plan(request, getenv(PLAN_VARIABLE));
+    return compile_plan(request, outer_plan_for(request));
 }
 
 static void require(const char *path, int access_mode)
@@ -181,14 +212,24 @@ void request_check_start(const struct request *request, char *const command[])
     require(helper_of(request), X_OK);
 }
 
+static void tracing_begin(const struct request *request, const struct plan *plan)
+{
+    for (size_t i = 0; i < losses.count; i++)
+        trace_loss(plan, 0, SET(losses.at[i]));
+    struct words names = words_from(words_vector(&request->watched_names));
+    for (char **entry = environ; *entry; entry++)
+        words_add(&names, name_of_entry(*entry));
+    if (request->run_folder && plan_diagnoses(plan))
+        trace_write_file(plan, NAMES_FILE, 0, span_of(format("%s\n", words_join(&names, "\n"))));
+}
+
 void request_start(const struct request *request, const char *plan, char *const command[])
 {
     if (request->run_folder)
         tracing_leave_outer(request, &outer);
     struct plan whole;
-    if (losses.count && plan_decode(shared_arena(), plan, &whole) == DECODED_WHOLE)
-        for (size_t i = 0; i < losses.count; i++)
-            trace_loss(&whole, 0, SET(losses.at[i]));
+    if (plan_decode(shared_arena(), plan, &whole) == DECODED_WHOLE && whole.trace_folder)
+        tracing_begin(request, &whole);
     setenv(PLAN_VARIABLE, plan, 1);
     struct words argv = {0};
     WORDS_ADD(&argv, helper_of(request), HELPER_COMMAND);

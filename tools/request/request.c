@@ -125,7 +125,7 @@ void add_inherited_preloads(struct request *request)
     struct words entries = words_split(getenv(PRELOAD_VARIABLE), ": ");
     for (size_t i = 0; i < entries.count; i++) {
         entries.at[i] = preload_made_absolute(&given.origin, entries.at[i]);
-        if (!text_equal(text_base_name(entries.at[i]), LIBRARY_FILE) &&
+        if (!is_own_library(span_of(entries.at[i])) &&
             !outer_plan_has(request->outer, format(PRELOAD_VARIABLE "=%s", entries.at[i])))
             add_preload_entry(request, given, entries.at[i]);
     }

@@ -143,7 +143,7 @@ static struct words values_for_this_host(struct crossing *crossing, const struct
 static const char *only_what_loads_helper(const struct rule *rule, char *kind, const char *text)
 {
     if (rule)
-        return text_equal(text_base_name(text), LIBRARY_FILE) ? text : NULL;
+        return is_own_library(span_of(text)) ? text : NULL;
     return *kind == ITEM_LIBRARY || *kind == ITEM_HELPER || *kind == ITEM_RUN_ID ? text : NULL;
 }
 

@@ -216,7 +216,7 @@ static bool takes_effect(const struct hop *hop, const struct words *argv)
 {
     const char *result = verified_list(hop, argv, &hop->env);
     const char *preload = result ? value_in(result, PRELOAD_VARIABLE) : NULL;
-    return preload && strstr(first_item(preload), LIBRARY_FILE);
+    return preload && strstr(first_item(preload), LIBRARY_STEM);
 }
 
 /* At the first place where it takes effect, which is then none of the job's own arguments. */

@@ -198,6 +198,7 @@ void trace_finish(struct hop *hop)
     FOR_EACH_RULE(rule, plan)
         if (rule->applied && rule->scope != SCOPE_JOB)
             trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
+    trace_note(TAG_FILE, hop->path);
     enum chain_end end = end_in_file(hop->path);
     if (end && !hop->decision.launcher->bridge)
         trace_end(end);

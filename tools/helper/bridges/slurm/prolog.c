@@ -85,7 +85,7 @@ void prolog_run(struct hop *hop, const char *name, const char *path, char *const
     given = hop->env;
     follow_lines(output);
     const char *preload = env_get(&given, PRELOAD_VARIABLE);
-    if (!preload || !strstr(preload, LIBRARY_FILE)) {
+    if (!preload || !strstr(preload, LIBRARY_STEM)) {
         notice("the task prolog filters " PRELOAD_VARIABLE
                ", and envprop leaves it so; only plain variables arrived");
         exit(0);

@@ -1,0 +1,110 @@
+/* How a process and its children end. A handler for crashes would change the job, so only a
+ * parent tells of those. */
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/syscall.h"
+#include "diagnose/evidence.h"
+#include "diagnose/libraries.h"
+
+static struct {
+    __typeof__(wait) *wait;
+    __typeof__(waitpid) *waitpid;
+    __typeof__(wait3) *wait3;
+    __typeof__(wait4) *wait4;
+    __typeof__(waitid) *waitid;
+    void (*exit)(int status);
+} next;
+
+#define FIND(name) (next.name = AFTER_US(name))
+/* Another library's constructor may come first. */
+#define REAL(name) (next.name ? next.name : AFTER_US(name))
+
+static void record_exit(int32_t pid, int status)
+{
+    char bytes[128];
+    struct arena arena = {.base = bytes, .size = sizeof bytes};
+    evidence_write(exit_record(&arena, &process.view.plan, self.node, pid, status));
+}
+
+/* A rank that has no such record has not ended by itself. A child of vfork is left to its parent.
+ */
+static void note_own_exit(int code, void *unused)
+{
+    (void)unused;
+    if (!self.node || self.pid != SYSTEM_CALL(SYS_getpid, 0))
+        return;
+    bool is_program = self.node == self.first_node;
+    if (is_program && process.view.state.role != ROLE_LAUNCHER)
+        record_later_libraries();
+    if (code & 0xff || (is_program && process.view.state.role == ROLE_RANK))
+        record_exit(self.pid, W_EXITCODE(code & 0xff, 0));
+}
+
+AFTER_ARRIVAL static void await_exit(void)
+{
+    FIND(wait), FIND(waitpid), FIND(wait3), FIND(wait4), FIND(waitid);
+    next.exit = (void (*)(int))function_after_us("_exit");
+    if (self.node && runs_on_glibc())
+        AFTER_US(on_exit)(note_own_exit, NULL);
+}
+
+HOOK void _exit(int status)
+{
+    note_own_exit(status, NULL);
+    if (next.exit)
+        next.exit(status);
+    for (;;)
+        SYSTEM_CALL(SYS_exit_group, status);
+}
+
+HOOK void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* The caller may not want the status. */
+#define PLACE(status) ((status) = (status) ? (status) : __builtin_alloca(sizeof *(status)))
+
+static pid_t note_child(pid_t child, const int *status)
+{
+    if (child > 0 && self.node && *status && (WIFEXITED(*status) || WIFSIGNALED(*status)))
+        record_exit(child, *status);
+    return child;
+}
+
+HOOK pid_t wait(int *stat_loc)
+{
+    PLACE(stat_loc);
+    return note_child(REAL(wait)(stat_loc), stat_loc);
+}
+
+HOOK pid_t waitpid(pid_t pid, int *stat_loc, int options)
+{
+    PLACE(stat_loc);
+    return note_child(REAL(waitpid)(pid, stat_loc, options), stat_loc);
+}
+
+HOOK pid_t wait3(int *stat_loc, int options, struct rusage *usage)
+{
+    PLACE(stat_loc);
+    return note_child(REAL(wait3)(stat_loc, options, usage), stat_loc);
+}
+
+HOOK pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
+{
+    PLACE(stat_loc);
+    return note_child(REAL(wait4)(pid, stat_loc, options, usage), stat_loc);
+}
+
+HOOK int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options)
+{
+    int result = REAL(waitid)(idtype, id, infop, options);
+    if (!result && infop && infop->si_code == CLD_EXITED)
+        note_child(infop->si_pid, &(int){W_EXITCODE(infop->si_status, 0)});
+    else if (!result && infop && (infop->si_code == CLD_KILLED || infop->si_code == CLD_DUMPED))
+        note_child(infop->si_pid, &infop->si_status);
+    return result;
+}
