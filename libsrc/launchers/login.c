@@ -63,11 +63,10 @@ static bool is_first_bash_below_ssh(char *const envp[])
            text_to_index(envp_value(envp, "SHLVL")) < 1;
 }
 
-static bool has_zshenv(char *const envp[])
+static bool has_file(const char *folder, const char *name)
 {
-    const char *folder = envp_value(envp, envp_value(envp, "ZDOTDIR") ? "ZDOTDIR" : "HOME");
     long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)folder, O_PATH | O_CLOEXEC);
-    bool has = fd >= 0 && !SYSTEM_CALL(SYS_faccessat, fd, (long)".zshenv", F_OK);
+    bool has = fd >= 0 && !SYSTEM_CALL(SYS_faccessat, fd, (long)name, F_OK);
     SYSTEM_CALL(SYS_close, fd);
     return has;
 }
@@ -76,15 +75,20 @@ static bool has_zshenv(char *const envp[])
 static enum login_way way_past_own_file(const char *shell, struct options options,
                                         const char *operand, char *const envp[])
 {
+    const char *home = envp_value(envp, "HOME");
     if (options.is_fast || options.skips_rc || options.is_interactive)
         return LOGIN_NONE;
     if (text_equal(shell, "fish"))
         return LOGIN_BY_OPTION;
     if (text_equal(shell, "zsh"))
-        return !has_zshenv(envp)  ? LOGIN_NONE
+        return !has_file(envp_value(envp, "ZDOTDIR") ? envp_value(envp, "ZDOTDIR") : home,
+                         ".zshenv")
+                   ? LOGIN_NONE
                : options.has_text ? LOGIN_BY_PREFIX
                                   : LOGIN_OUT_OF_REACH;
-    if (options.has_odd_letter || (!options.has_text && (!operand || options.logs_in)) ||
+    if (options.has_odd_letter ||
+        (!options.has_text && (!operand || options.logs_in ||
+                               !(has_file(home, ".tcshrc") || has_file(home, ".cshrc")))) ||
         (text_equal(shell, "csh") && !is_same_file("/bin/csh", "/bin/tcsh")))
         return LOGIN_OUT_OF_REACH;
     return options.has_text ? LOGIN_BY_PREFIX : LOGIN_BY_SOURCE;

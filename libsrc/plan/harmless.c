@@ -67,6 +67,13 @@ bool name_tells_of_secret(struct span name)
     return false;
 }
 
+bool value_tells_of_secret(const char *value)
+{
+    while (*value && !word_at(value, SET("PRIVATE KEY", "PASSWORD=", ";PWD=")))
+        value++;
+    return *value;
+}
+
 /* A run of letters and digits. */
 struct word {
     struct span text;
@@ -166,19 +173,17 @@ static bool take_word(struct reading *it, struct word word, char joint)
     return is_plain;
 }
 
-/* As in token=, "password": and Bearer, but not in $MY_TOKEN. */
+/* As in token=, "password_1": and Bearer, but not in $MY_TOKEN. */
 static bool introduces_secret(struct span word, const char *start, const char *end)
 {
-    const char *first = word.at;
-    while (first > start && (kind_of(first[-1]) || first[-1] == '_'))
+    const char *first = word.at, *at = word.at + word.size;
+    while (first > start && (kind_of(first[-1]) || text_has("_-", first[-1])))
         first--;
-    if (first > start && first[-1] == '$')
-        return false;
-    const char *at = word.at + word.size;
+    struct span name = {first, (size_t)(at - first)};
     at += at < end && text_has("'\"", *at);
-    return at + 1 < end && text_has("=: ", *at) &&
-           (name_tells_of_secret(word) || IS_ANY(word, "Basic", "sig") ||
-            word_at(word.at, SET("PRIVATE KEY")));
+    if (at + 1 >= end || !text_has("=: ", *at) || (first > start && first[-1] == '$' && *at != '='))
+        return false;
+    return name_tells_of_secret(*at == ' ' ? word : name) || IS_ANY(word, "Basic", "sig");
 }
 
 /* As in /opt, ~/bin, ../lib and -I/opt, but not in a URL. */

@@ -10,5 +10,6 @@ bool looks_harmless(struct span text, bool is_command);
 
 /* It has a word such as TOKEN or PW. */
 bool name_tells_of_secret(struct span name);
+bool value_tells_of_secret(const char *value);
 
 #endif

@@ -5,12 +5,13 @@
 #include "base/search.h"
 #include "plan/harmless.h"
 
-/* As in postgres://user:password@host, or a proxy's user:password@host:port. */
+/* As in postgres://user:password@host or user:password@host, but not in 27000@a:27000@b. */
 static bool has_password_before_host(const char *value)
 {
     for (const char *start = value, *colon = NULL, *at = value; *at; at++) {
         if (*at == '@' && colon && at > colon + 1)
-            return start > value || glob_match(span_of("@*:[0-9]*"), span_of(at));
+            return start > value || glob_match(span_of("@*:[0-9]*"), span_of(at)) ||
+                   glob_match(span_of(":*[!0-9]*"), (struct span){colon, (size_t)(at - colon)});
         if (text_after(at, "://"))
             start = (at += 2) + 1, colon = NULL;
         else if (*at == ':' && !colon)
@@ -32,7 +33,7 @@ bool list_entry_is_shown(struct span entry)
 
 static enum secrecy secrecy_of_value(const char *value)
 {
-    if (has_password_before_host(value))
+    if (has_password_before_host(value) || value_tells_of_secret(value))
         return SECRET_WHOLLY;
     if (looks_harmless(span_of(value), false))
         return SECRET_NOT;
@@ -70,8 +71,10 @@ enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
         return SECRET_WHOLLY;
     if (!is_word || (has_value && is_identifier(name) && !text_has(text, ' ')))
         return secrecy_of_value(entry_value(text));
-    return looks_harmless(span_of(text), true) && !has_password_before_host(text) ? SECRET_NOT
-                                                                                  : SECRET_WHOLLY;
+    return looks_harmless(span_of(text), true) && !has_password_before_host(text) &&
+                   !value_tells_of_secret(text)
+               ? SECRET_NOT
+               : SECRET_WHOLLY;
 }
 
 bool is_secret(const struct plan *plan, const char *entry)

@@ -177,8 +177,10 @@ static void meet_login_files(struct arrival *arrival)
     if (!login.way || process.view.state.flags & STATE_LOGIN_IS_SETTLED ||
         !view_minds_logins(&process.view))
         return;
-    if (login.way != LOGIN_OUT_OF_REACH && !obstacle_to_restart(arrival) &&
-        helper_is_present(arrival->name))
+    const char *obstacle = login.way == LOGIN_OUT_OF_REACH ? NULL : obstacle_to_restart(arrival);
+    if (obstacle)
+        SAY("the start-up files may change any value in ", arrival->name, obstacle);
+    else if (login.way != LOGIN_OUT_OF_REACH && helper_is_present(arrival->name))
         with_scratch(restart_login_shell, arrival);
     login_watch(login.shell);
 }

@@ -126,9 +126,7 @@ const char *obstacle_in(struct arena *arena, const char *path, const struct deci
         return NULL;
     FOR_EACH_RULE(rule, &process.view.plan)
         if (rule->flags & RULE_PRELOAD && rule_verdict(&process.view.plan, rule, decision).holds)
-            return inspect_binary(path) == BINARY_STATIC &&
-                           !may_start_another(arena, decision->name, asked)
-                       ? " cannot load the --preload (static)"
-                       : NULL;
+            return inspect_binary(path) == BINARY_STATIC ? " cannot load the --preload (static)"
+                                                         : NULL;
     return NULL;
 }

@@ -91,13 +91,13 @@ static bool run_repaired(struct arena *arena, void *context)
 
     long size = (long)arena->used, fd = memory_descriptor();
     /* Another thread's child would inherit it too. */
-    char pid[16] = "";
-    bool is_inherited =
-        is_single_threaded() || SYSTEM_CALL(SYS_prctl, PR_GET_DUMPABLE) != 1 ||
-        SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)"/proc/self", (long)pid, sizeof pid - 1) < 0;
+    char thread[32] = "";
+    bool is_inherited = is_single_threaded() || SYSTEM_CALL(SYS_prctl, PR_GET_DUMPABLE) != 1 ||
+                        SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)"/proc/thread-self",
+                                    (long)thread, sizeof thread - 1) < 0;
     if (is_inherited)
         SYSTEM_CALL(SYS_fcntl, fd, F_SETFD, 0);
-    const char *command = resume_command(arena, fd, is_inherited ? "self" : pid);
+    const char *command = resume_command(arena, fd, is_inherited ? "self" : thread);
     if (!arena->full) {
         if (fd < 0 || (uint64_t)size > file_size_limit() ||
             SYSTEM_CALL(SYS_write, fd, (long)arena->base, size) != size) {

@@ -23,6 +23,11 @@ ENV
     for file in *.env; do prints "$wanted" envprop-run --env-file "$file" "${shown[@]}"; done
 }
 
+only_a_statement_shows_a_shells_file() {
+    printf '%s\n' 'A=1 # note; export later' 'M="first; export data' 'set -e' '"' 'B=x\y$$' >a.env
+    prints 'x\y$$' envprop-run --env-file a.env show B
+}
+
 a_line_is_refused_by_its_number() {
     printf '# first\n%s\n' "$1" >a.env
     refuses "a.env:2: " --env-file a.env
@@ -108,6 +113,9 @@ for line in 'mkdir -p $WORK' 'module load gcc' 'if [ $A = 1 ]; then' '. ./other'
 done
 # shellcheck disable=SC1003
 check a_line_is_refused_by_its_number 'V=1 \' 'runs on'
+check a_line_is_refused_by_its_number 'export WORK=$WORK/run' '$WORK, which is not set'
+check a_line_is_refused_by_its_number 'export WORK=/tmp/${WORK}' '$WORK, which is not set'
+check only_a_statement_shows_a_shells_file
 check dotenv_lines_stay_text
 check a_shells_file_gives_what_bash_gives ROOT=/data 'V=$ROOT/set1' 'export ROOT V'
 check a_shells_file_gives_what_bash_gives 'set -a' 'ROOT=~/data V="$ROOT/a b" # both' 'set +a'

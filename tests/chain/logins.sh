@@ -164,6 +164,28 @@ a_tcsh_script_sees_nothing_else_change() {
     is "$status $err" '7 '
 }
 
+the_repair_leaves_no_trace_in_tcsh() {
+    export HOME=$PWD
+    needs tcsh
+    printf '%s\n' 'setenv A rc' 'alias source echo' 'alias eval echo' >.cshrc
+    echo 'jobs; echo $A' >job
+    prints mine envprop-run -x A tcsh job
+    prints mine envprop-run -x A tcsh -c "$(<job)"
+    echo 'echo $?0' >asks
+    run envprop-run -x A tcsh asks
+    has "$out $err" '1 envprop: '
+    run envprop-run -x A bash -c 'tcsh <(echo echo hi)'
+    is "$out" hi
+}
+
+a_login_under_valgrind_draws_a_line() {
+    needs valgrind
+    log_in_here
+    try envprop-run --check -x A env PMI_RANK=0 valgrind -q --tool=none bash -lc 'echo $A'
+    has "$status $err" '1 envprop: '
+    has "$err" 'the start-up files may change any value in bash'
+}
+
 with_nothing_to_keep_it_runs_as_typed() {
     log_in_here
     prints 'bash -lc' envprop-run bash -lc 'xargs -0 </proc/$$/cmdline | cut -c 1-8'
@@ -205,6 +227,8 @@ for call in 'tcsh ./job' ./job 'tcsh -c' 'fish ./job' 'fish -l -c' 'zsh -c'; do
     check a_file_that_is_read_at_every_start_does_not_win "$call"
 done
 check a_tcsh_script_sees_nothing_else_change
+check the_repair_leaves_no_trace_in_tcsh
+check a_login_under_valgrind_draws_a_line
 check with_nothing_to_keep_it_runs_as_typed
 check a_rank_that_logs_in_passes_the_check
 finish

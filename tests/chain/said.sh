@@ -31,6 +31,7 @@ a_line_of_envprop_run_fails_it() {
 a_static_program_behind_a_script_lacks_the_preload() {
     use_mark
     fails_the_check 'static-show cannot load the --preload' --preload libmark.so "${as_rank[@]}" sh -c 'static-show; show'
+    fails_the_check 'static-show cannot load the --preload' --preload libmark.so "${as_rank[@]}" static-show test
 }
 
 a_setgid_program_ends_the_chain() {
@@ -46,7 +47,7 @@ a_wrapper_that_never_starts_its_program_fails_it() {
     for program in show ./app; do
         try envprop-run --check --wrap "$1" sh -c "${as_rank[*]} $program; true"
         is "$status" 1
-        has "$err" "never started"
+        has "$err" "nothing shows that the wrapper"
     done
 }
 
@@ -87,6 +88,7 @@ check a_static_program_behind_a_script_lacks_the_preload
 check a_setgid_program_ends_the_chain
 check a_wrapper_that_never_starts_its_program_fails_it 'env -C missing'
 check a_wrapper_that_never_starts_its_program_fails_it echo
+check a_wrapper_that_never_starts_its_program_fails_it 'sh -c :'
 check a_wrapper_may_read_a_script_itself
 check a_binding_tool_may_wrap_a_script
 check a_killed_report_takes_its_job_along_and_is_swept_up

@@ -133,6 +133,10 @@ for entry in SSH_AUTH_SOCK=/tmp/ssh-XXXXXXb1Kq9Z/agent.7 GIT_AUTHOR_NAME=plain '
     A=mask_cpu:0x0000000000000000FFFF0000 A=^openib A=StrictHostKeyChecking A=mlx5_0:1 A=18446744073709551615; do
     check is_public "$entry"
 done
+for value in client_secret_value=hush --secret-id=hush PASSWORD_1=hush '{"password_1":"hush"}' lab:hush@db/runs \
+    'x $DB_PASSWORD=hush' /mnt/x:user=a,password=ab:/hush '/hush/PRIVATE KEY'; do
+    check is_secret "A=$value"
+done
 check one_odd_entry_does_not_hide_a_list
 check a_functions_body_is_secret
 check a_value_on_the_command_line_is_gone_once_the_job_starts

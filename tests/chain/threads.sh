@@ -37,6 +37,7 @@ bash_passes_its_latest_value() {
 check an_idle_thread_changes_nothing
 check a_thread_may_set_variables_meanwhile
 check a_thread_may_set_variables_meanwhile --all
+check prints old envprop-run -x FOO threads outlive
 check another_threads_child_inherits_no_environment
 check bash_passes_its_latest_value -x FOO
 check bash_passes_its_latest_value --all

@@ -1,5 +1,5 @@
 /* threads MODE: starts shells while a second thread sets variables ("set") or starts programs
- * ("spawn"). */
+ * ("spawn"); or from a thread that outlives the first ("outlive"). */
 #include <pthread.h>
 #include <spawn.h>
 #include <stdatomic.h>
@@ -36,10 +36,20 @@ static void *list_descriptors(void *unused)
     return unused;
 }
 
+static void *outlive_main(void *unused)
+{
+    (void)unused;
+    usleep(100000);
+    exit(system("echo $FOO") != 0);
+}
+
 int main(int argc, char *argv[])
 {
     pthread_t other;
     unsetenv("FOO");
+    if (argc > 1 && !strcmp(argv[1], "outlive") &&
+        !pthread_create(&other, NULL, outlive_main, NULL))
+        pthread_exit(NULL);
     pthread_create(&other, NULL,
                    argc > 1 && !strcmp(argv[1], "set") ? set_variables : list_descriptors, NULL);
     int delivered = 0;

@@ -6,6 +6,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 
+#define NEWLINE "envprop_newline"
 #define FUNCTION_PREFIX "BASH_FUNC_"
 
 bool shells_take(struct span name)
@@ -107,7 +108,8 @@ static const struct dialect dialects[] = {
      .append =
          "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
      .if_readable = "if ( -r \2 ) then\n", .otherwise_run = "else\n/bin/sh -c \2\nendif\n",
-     .obey = "\2 \1 | source /dev/stdin", .pid = "$$",
+     /* A pipeline would stay in its table of jobs. The empty quotes keep an alias out. */
+     .obey = "set " NEWLINE "='\\\n'; \"\"eval \"`\2 \1`\"; unset " NEWLINE, .pid = "$$",
      .hush = "set " SAVED_FLAGS "=$?echo$?verbose; unset echo verbose\n",
      .unhush = "if ( $" SAVED_FLAGS " =~ ?1 ) set verbose\nif ( $" SAVED_FLAGS
                " =~ 1? ) set echo\nunset " SAVED_FLAGS "\n"},
@@ -147,5 +149,19 @@ const char *code_to_obey(const struct dialect *dialect, const char *program, con
 {
     struct writer writer;
     write_form(writer_open(&writer), dialect, dialect->obey, span_of(arguments), program);
+    return writer_close(&writer);
+}
+
+/* csh joins the lines of a command's output. */
+const char *code_to_be_obeyed(const struct dialect *dialect, const char *code)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (; *code; code++) {
+        if (dialect->letter == DIALECT_CSH && text_after(code, "\\\n"))
+            fputs("'$" NEWLINE ":q'", out), code++;
+        else
+            fputc(dialect->letter == DIALECT_CSH && *code == '\n' ? ';' : *code, out);
+    }
     return writer_close(&writer);
 }

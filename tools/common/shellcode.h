@@ -39,6 +39,9 @@ void write_each(FILE *out, const struct dialect *dialect, const char *form,
 /* One command that runs what program prints. arguments are code. */
 const char *code_to_obey(const struct dialect *dialect, const char *program, const char *arguments);
 
+/* What that program has to print for this code. */
+const char *code_to_be_obeyed(const struct dialect *dialect, const char *code);
+
 /* False where some shell refuses the name or acts on it. */
 bool shells_take(struct span name);
 

@@ -4,6 +4,7 @@
  * depends on no LD_LIBRARY_PATH and runs in any container.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +26,12 @@
 static void resume(struct hop *hop, char *const words[])
 {
     (void)hop;
-    struct span bytes = read_file(words[0], SIZE_MAX);
-    if (!bytes.size || bytes.at[bytes.size - 1] || bytes.at[0] != START_FILE ||
-        truncate(words[0], 0))
+    int fd = descriptor_named(words[0]); /* an inherited one needs no /proc */
+    fd = fd < 0 ? open(words[0], O_RDWR) : fd;
+    struct span bytes = lseek(fd, 0, SEEK_SET) ? (struct span){0} : read_all(fd, SIZE_MAX);
+    if (!bytes.size || bytes.at[bytes.size - 1] || bytes.at[0] != START_FILE || ftruncate(fd, 0))
         fail("%s holds no start to resume", words[0]);
-    close(descriptor_named(words[0]));
+    close(fd);
 
     const char *path = bytes.at + 1, *text;
     struct words argv = {0}, env = {0};

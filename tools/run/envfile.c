@@ -210,14 +210,27 @@ static bool was_printed_by_env(const char *text)
            !has_line(text, "export ");
 }
 
-static void read_lines(struct reading *reading, const struct text_file *file)
+/* Comments and quoted values show nothing. */
+static bool is_shells_file(const char *text)
+{
+    bool shows = false;
+    for (const char *at = text; *at && !shows; at += *at != '\0') {
+        char before = at == text ? '\n' : at[-1];
+        const char *rest = at;
+        shows = text_has(";\n", before) && line_shows_shell(at + strspn(at, BLANKS));
+        if (*at == '#' && text_has(BLANKS ";\n", before))
+            at += strcspn(at, "\n");
+        else if (text_has("'\"", *at) && text_has(BLANKS "=", before) && take_quoted(&rest))
+            at = rest - 1;
+    }
+    return shows;
+}
+
+static void read_text(struct reading *reading, const struct text_file *file)
 {
     reading->is_dump = was_printed_by_env(file->text);
     struct lines lines = {.file = file, .at = file->text};
-    bool is_shells = false;
-    for (const char *at = file->text; *at;
-         at += strcspn(at, at[strspn(at, BLANKS)] == '#' ? "\n" : ";\n") + 1)
-        is_shells |= line_shows_shell(at + strspn(at, BLANKS));
+    bool is_shells = !reading->is_dump && is_shells_file(file->text);
     for (const char *at = file->text; *at; at += strcspn(at, "\n"), at += *at != '\0') {
         at += strspn(at, " \t");
         if (*at == '\n' || *at == '#')
@@ -302,7 +315,7 @@ void add_env_text(struct request *request, const struct text_file *file)
     if (file->bytes.at)
         read_entries(&reading, file, file->bytes);
     else
-        read_lines(&reading, file);
+        read_text(&reading, file);
     if (reading.is_dump || holds_whole_environment(&reading))
         sift_dump(&reading, file->name);
     add_settings(request, reading.settings, reading.count);

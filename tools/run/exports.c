@@ -11,6 +11,7 @@
 #define BLANKS " \t"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
+#define NOT_SET "uses $%s, which is not set; ${%s-} allows that"
 /* Stands where a value has its own name, which is not set. */
 #define UNSET_SELF "\1unset\1"
 
@@ -47,7 +48,7 @@ static const char *required_value(const struct reader *reader, const char *name)
     if (!value_of(reader, name) && reader->name && text_equal(name, reader->name))
         return UNSET_SELF;
     if (!value_of(reader, name) && !reader->unused_depth)
-        refuse(reader, format("uses $%s, which is not set; ${%s-} allows that", name, name));
+        refuse(reader, format(NOT_SET, name, name));
     return value_of(reader, name) ? value_of(reader, name) : "";
 }
 
@@ -208,10 +209,14 @@ bool line_shows_shell(const char *line)
 }
 
 /* The colon beside it goes too, since an empty entry would mean the working directory. */
-static const char *without_unset_self(char *entry)
+static const char *without_unset_self(const struct reader *reader, char *entry)
 {
     for (char *at; (at = strstr(entry, UNSET_SELF));) {
         const char *rest = at + strlen(UNSET_SELF);
+        if (!text_has(": ", *rest) ? *rest || !text_has(": ", at[-1])
+                                   : at != entry_value(entry) && !text_has(": ", at[-1]))
+            refuse(reader,
+                   format(NOT_SET, reader->name, reader->name)); /* it is no entry of a list */
         bool follows_colon = at[-1] == ':' && (!*rest || *rest == ':');
         rest += at == entry_value(entry) && *rest == ':';
         memmove(at - follows_colon, rest, strlen(rest) + 1);
@@ -235,7 +240,7 @@ static const char *read_word(struct reader *reader)
     const char *old = appends ? value_of(reader, reader->name) : NULL;
     fprintf(out, "%s=%s", reader->name, old ? old : "");
     read_until(reader, out, ";\n" BLANKS, false);
-    return without_unset_self(writer_close(&writer));
+    return without_unset_self(reader, writer_close(&writer));
 }
 
 /* A shell expands all words of a command before it assigns any. */

@@ -286,8 +286,8 @@ static void check_wrapper(const struct visit *visit)
         program = program ? program : trace_text(visit->trace, it->subject);
     }
     if (program)
-        add_fault(visit, format("the wrapper %s never started %s", node_name(visit->trace, node),
-                                program));
+        add_fault(visit, format("nothing shows that the wrapper %s started %s",
+                                node_name(visit->trace, node), program));
 }
 
 static void check_node(const struct visit *visit, void *inherited)

@@ -128,12 +128,19 @@ static const struct dialect *dialect_of_shell(const char *shell)
                                                      : DIALECT_SH);
 }
 
+static bool may_be_sourced(const char *script)
+{
+    const char *text = descriptor_named(script) < 0 ? peek_file(script, SIZE_MAX).at : NULL;
+    return text &&
+           !IS_ANY(span_of(text), "*$[?]0*", "*${[?]0*", "*$[?]command*", "*$_[!A-Za-z0-9_]*");
+}
+
 /* After -c, $0 is argv[0]. -b ends tcsh's own options. */
 static void source_script(struct hop *hop, size_t place, const char *repair)
 {
     const char *script = hop->argv.at[place];
     struct writer writer;
-    write_form(writer_open(&writer), dialect_of(DIALECT_CSH), "\1; source \2", span_of(repair),
+    write_form(writer_open(&writer), dialect_of(DIALECT_CSH), "\1; \"\"source \2", span_of(repair),
                script);
     hop->argv.at[place] = "-b";
     words_insert(&hop->argv, place, writer_close(&writer));
@@ -149,9 +156,13 @@ void login_prepare(struct hop *hop)
                  carriers = pack_entries(SAVED_PREFIX, &saved, CARRIER_SIZE);
     take_packed(&hop->env, SAVED_PREFIX); /* of a login shell whose files have started this one */
     hop->decision.next.flags |= STATE_LOGIN_IS_SETTLED;
-    if (!fit_beside(&carriers, hop)) {
-        notice("the login files of %s may change any value: a copy is too large for the kernel",
-               hop->name);
+    const char *obstacle =
+        !fit_beside(&carriers, hop) ? "a copy is too large for the kernel"
+        : login.way == LOGIN_BY_SOURCE && !may_be_sourced(hop->argv.at[login.text_place])
+            ? "its script would notice the repair"
+            : NULL;
+    if (obstacle) {
+        notice("the login files of %s may change any value: %s", hop->name, obstacle);
         return;
     }
     words_add_all(&hop->env, words_vector(&carriers));
@@ -232,7 +243,9 @@ const char *login_repair(struct words *env, const char *shell)
         dialect.set = format("command %s", dialect.set);
         dialect.unset = format("command %s", dialect.unset);
     }
-    return format("%s%s%s", dialect.hush, code_for_changes(dialect, &before, env), dialect.unhush);
+    return code_to_be_obeyed(
+        &dialect,
+        format("%s%s%s", dialect.hush, code_for_changes(dialect, &before, env), dialect.unhush));
 }
 
 static bool has_answered;
@@ -268,6 +281,8 @@ const char *host_rules_code(struct hop *hop, char letter)
     trace_finish(hop);
     process_change(hop);
     has_answered = true;
-    return format("%sumask %03o\n", code_for_changes(*dialect_of(letter), &before, &hop->env),
-                  umask(0));
+    return code_to_be_obeyed(dialect_of(letter),
+                             format("%sumask %03o\n",
+                                    code_for_changes(*dialect_of(letter), &before, &hop->env),
+                                    umask(0)));
 }

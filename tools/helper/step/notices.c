@@ -145,9 +145,7 @@ void report_obstacle(const struct hop *hop)
     bool has_preload = false;
     FOR_EACH_RULE(rule, plan)
         has_preload |= rule->flags & RULE_PRELOAD && rule_verdict(plan, rule, &hop->decision).holds;
-    bool hands_on = may_start_unseen(shared_arena(), hop->path, words_vector(&hop->argv),
-                                     words_vector(&hop->env));
-    if (end && has_preload && !hands_on)
+    if (end && has_preload && !hop->is_wrapped)
         notice("%s cannot load the --preload (%s)", hop->name, end_text(end));
     else if (end && (end != END_STATIC || hop->decision.launcher->kind == PROGRAM_LAUNCHER))
         notice("%s cannot load envprop (%s), so nothing is restored below it; " SAVE_ADVICE,

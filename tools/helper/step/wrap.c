@@ -104,15 +104,19 @@ bool wrapper_loads_program(const struct rule *rule)
     return words.count && wrapper_second_stage(text_base_name(words.at[0]));
 }
 
-/* A wrapper may read a script itself, as "python -m cProfile" does. */
-static void note_wrapped(const struct hop *hop)
+/* An interpreter may read a script itself, as "python -m cProfile" does. Of a wrapper that is a
+ * script, or has -c, that is not known. */
+static void note_wrapped(const struct hop *hop, const struct words *wrapper)
 {
     char line[SCRIPT_LINE_SIZE];
-    const char *interpreter = copy_span(inspect_interpreter(hop->path, line).name);
+    const char *name = copy_span(inspect_interpreter(hop->path, line).name),
+               *stem = format("%.*s", (int)strcspn(name, "0123456789"), name),
+               *wrappers = copy_span(inspect_interpreter(find(hop, wrapper->at[0]), line).name);
+    bool is_alike =
+        text_after(wrappers, stem) || (is_shell(span_of(stem)) && is_shell(span_of(wrappers)));
     trace_note(TAG_WRAPPED, text_base_name(word_for_program(hop)));
-    if (*interpreter)
-        trace_note(TAG_WRAPPED,
-                   format("!%.*s", (int)strcspn(interpreter, "0123456789"), interpreter));
+    if (*stem && !is_alike && !words_have(wrapper, "-c"))
+        trace_note(TAG_WRAPPED, format("!%s", stem));
 }
 
 void wrap_program(struct hop *hop, const struct outcome *outcome)
@@ -131,7 +135,7 @@ void wrap_program(struct hop *hop, const struct outcome *outcome)
     }
     warn_of_shell(hop, outcome);
     if (!hop->is_wrapped)
-        note_wrapped(hop);
+        note_wrapped(hop, &outcome->wraps[outcome->wrap_count - 1].words);
     hop->is_wrapped = true;
     words_add(&argv, word_for_program(hop));
     words_add_all(&argv, words_vector(&hop->argv) + (hop->argv.count > 0));
