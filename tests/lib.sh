@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the shell tests share. A test is a function; `check` runs it in an empty folder and prints
-# one TAP line. ONLY=PATTERN in the environment runs just the tests whose titles match.
+# one TAP line. ONLY=PATTERN in the environment runs just the tests whose titles match, and SHOW=1 prints what
+# those that pass have printed.
 
 set -u
 tests_folder=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
@@ -65,7 +66,7 @@ check() {
     result=$?
     if [[ -e $retries ]]; then cut -c 1-200 "$retries" && rm "$retries"; fi
     case $result in
-    0) echo "ok $test_count - $title" ;;
+    0) echo "ok $test_count - $title" && if [[ ${SHOW:-} ]]; then sed 's/^/# /' "$log"; fi ;;
     77) echo "ok $test_count - $title # SKIP $(tail -n 1 "$log")" ;;
     *)
         failures=$((failures + 1))

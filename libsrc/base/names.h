@@ -52,6 +52,9 @@
 #define HELPER_AFTER_LOGIN "--after-login"
 #define HELPER_SAVED "--saved"
 #define HELPER_SHELL_CHANGES "--shell-changes"
+#define HELPER_SURVEY "--survey"
+/* The last line that it prints, before its host's name. */
+#define SURVEY_END "end of "
 #define HELPER_PING "--ping"
 #define HELPER_ANSWER "--answer"
 #define HELPER_FOR_SHELL "--for-shell"

@@ -196,21 +196,26 @@ struct span record_end(struct record *record)
     return (struct span){start, arena->full ? 0 : arena->used - record->start};
 }
 
-void record_put_limits(struct record *record, char tag)
+void record_put_limits_of(struct record *record, char tag, int32_t pid, uint32_t mask)
 {
     record_put(record, tag, span_of(""));
     for (long resource = 0; resource < RECORDED_LIMITS; resource++) {
         uint64_t both[2] = {0, 0};
-        SYSTEM_CALL(SYS_prlimit64, 0, resource, 0, (long)both);
+        SYSTEM_CALL(SYS_prlimit64, pid, resource, 0, (long)both);
         for (size_t i = 0; i < 2; i++) {
             if (both[i] != UINT64_MAX)
                 arena_put_number(record->arena, both[i]);
             arena_put_byte(record->arena, ',');
         }
     }
+    arena_put_number(record->arena, mask);
+}
+
+void record_put_limits(struct record *record, char tag)
+{
     long mask = SYSTEM_CALL(SYS_umask, 0);
     SYSTEM_CALL(SYS_umask, mask);
-    arena_put_number(record->arena, (uint64_t)mask);
+    record_put_limits_of(record, tag, 0, (uint32_t)mask);
 }
 
 void record_put_folder(struct record *record, char tag)

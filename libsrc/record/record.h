@@ -56,7 +56,7 @@ enum record_tag {
     TAG_LATER = 'y',  /* a hash of the libraries that dlopen has loaded; once in a run they follow,
                          as in TAG_OBJECTS */
     TAG_EXIT = 'x',   /* the status, as wait gives it */
-    TAG_LAUNCH = 'j', /* of a running job's rank: a text that its launch's others have too */
+    TAG_REMOTE = 'X', /* the program that ssh is to start */
     TAG_CPU_LIST = 'A',
     TAG_UNMET = 'm', /* what a rule calls for and did not get */
 };
@@ -111,6 +111,7 @@ enum {
 /* This process's limits and umask. No other thread may run, since the umask is read by setting it.
  */
 void record_put_limits(struct record *record, char tag);
+void record_put_limits_of(struct record *record, char tag, int32_t pid, uint32_t mask);
 void record_put_folder(struct record *record, char tag);
 void record_put_number(struct record *record, char tag, uint32_t number);
 /* Goes on with a field of objects. */

@@ -19,7 +19,7 @@ add_module() {
 # shared_library FILE SOURCE [OPTION]...
 shared_library() {
     mkdir -p "$(dirname "$1")"
-    cc -shared -fPIC -x c - -x none -o "$1" "${@:3}" <<<"$2"
+    env -u GCC_ROOT cc -shared -fPIC -x c - -x none -o "$1" "${@:3}" <<<"$2"
 }
 
 build_site() {
@@ -56,4 +56,18 @@ use_site() {
     export -f sq
     module -q load ucx hdf5 netcdf fftw cuda nccl cmake zlib solver/1.0
     set -eEu
+}
+
+# report_of [--against REFERENCE] [OPTION]... COMMAND...: runs it under --diff. Sets $report, which must fit a screen, $top
+# to its first five lines with single blanks, and $advice. The job's own errors come before the live report.
+report_of() {
+    local against=()
+    [[ $1 != --against ]] || against=("$1" "$2")
+    try envprop-run --diff --trace last "$@"
+    report=$(envprop-trace --diff "${against[@]}" last 2>/dev/null || true)
+    top=$(head -n 5 <<<"$report" | tr -s ' \n' '  ')
+    advice=$(sed -n 's/^To [a-z]* it:  //p' <<<"$err")
+    echo "$report"
+    has "$err" "${report%%$'\n'To *}"
+    (($(wc -l <<<"$report") <= 24 && $(wc -L <<<"$report") <= 100)) || fail 'it does not fit'
 }

@@ -10,10 +10,10 @@
 #include "plan/rankset.h"
 #include "record/copies.h"
 #include "run/config.h"
-#include "run/envfile.h"
 #include "run/mcafile.h"
 #include "run/processes.h"
 #include "run/retype.h"
+#include "run/settings.h"
 #include "run/variables.h"
 
 static const char *look_up(const char *name, void *context)

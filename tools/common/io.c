@@ -51,6 +51,15 @@ struct span read_file(const char *path, size_t limit)
     return bytes;
 }
 
+struct words vector_of_process(int32_t pid, const char *file)
+{
+    struct span bytes = read_file(format("/proc/%d/%s", pid, file), MAX_OUTPUT_SIZE);
+    struct words words = {0};
+    for (const char *at = bytes.at; at && at < bytes.at + bytes.size; at += strlen(at) + 1)
+        words_add(&words, at);
+    return words;
+}
+
 int descriptor_named(const char *path)
 {
     if (text_equal(path, "/dev/stdin"))
@@ -194,7 +203,7 @@ static int await_command(pid_t child, const sigset_t *signals)
     return status;
 }
 
-bool stay_as_parent(int *status)
+pid_t stay_as_parent(int *status)
 {
     static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
     sigset_t signals, before;
@@ -208,14 +217,14 @@ bool stay_as_parent(int *status)
         fail("cannot start a process: %s", strerror(errno));
     if (child) {
         *status = await_command(child, &signals);
-        return true;
+        return child;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
     if (getppid() != parent)
         raise(SIGKILL);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return false;
+    return 0;
 }
 
 void print_and_exit(const char *text)

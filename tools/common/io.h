@@ -13,6 +13,9 @@ struct span read_file(const char *path, size_t limit);
 /* Reads a file that another program will read next. If it is an inherited pipe or terminal, that
  * descriptor then holds a copy. */
 struct span peek_file(const char *path, size_t limit);
+/* Its "cmdline" or "environ"; empty if that cannot be read. */
+struct words vector_of_process(int32_t pid, const char *file);
+
 /* -1 unless path names one of this process's descriptors. */
 int descriptor_named(const char *path);
 bool write_all(int fd, struct span bytes);
@@ -49,9 +52,9 @@ const char *output_of(const char *program, const struct words *argv, const struc
 /* 16 random hexadecimal digits. */
 const char *unique_word(void);
 
-/* For a tool that has work left when its command ends. Returns false in a child, which is to become
- * the command. In this process it passes signals on, and returns true with the child's wait status.
- */
-bool stay_as_parent(int *status);
+/* For a tool that has work left when its command ends. Returns 0 in a child, which is to become
+ * the command. In this process it passes signals on, and returns the child's id with its wait
+ * status. */
+pid_t stay_as_parent(int *status);
 
 #endif

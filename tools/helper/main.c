@@ -20,6 +20,7 @@
 #include "helper/start.h"
 #include "helper/step/login_files.h"
 #include "helper/step/recording.h"
+#include "helper/survey.h"
 #include "request/saved.h"
 
 /* The start that the library's system() or popen() has left in a file. */
@@ -144,6 +145,13 @@ static void serve_shell(struct hop *hop, char *const words[])
     print_and_exit(host_rules_code(hop, *words[0]));
 }
 
+/* words are a key, and perhaps a job. */
+static void survey(struct hop *hop, char *const words[])
+{
+    (void)hop;
+    survey_print(words[0], words[1]);
+}
+
 static const struct mode {
     const char *option;
     int least_words;
@@ -161,6 +169,7 @@ static const struct mode {
     {HELPER_SHELL_CHANGES, 1, print_shell_changes},
     {HELPER_FOR_SHELL, 2, serve_shell},
     {HELPER_ANSWER, 2, answer},
+    {HELPER_SURVEY, 1, survey},
     {HELPER_PING, 0, NULL},
 };
 

@@ -8,12 +8,12 @@
 #include "base/names.h"
 #include "base/search.h"
 #include "common/io.h"
+#include "common/loader.h"
 #include "common/memory.h"
 #include "common/packed.h"
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/container.h"
 #include "helper/step/apply.h"
-#include "helper/step/linked.h"
 #include "helper/step/login_files.h"
 #include "helper/step/notices.h"
 #include "helper/step/recording.h"
@@ -102,6 +102,17 @@ static bool needs_linked_now(const struct hop *hop)
         is_only_chance |= !rule->applied && (wrapper_loads_program(rule) ||
                                              yields_to_later_rule(&hop->view.plan, rule));
     return is_only_chance && hop->view.plan.linked_count && !launcher_named(hop->name)->bridge;
+}
+
+/* Answers --linked before the program starts, where it cannot be executed a second time. */
+static void linked_find(struct hop *hop)
+{
+    const char *program = hop_program(hop);
+    struct words lines =
+        loader_list(program, program, env_get(&hop->env, "LD_LIBRARY_PATH"), NULL).lines;
+    for (size_t i = 0; i < lines.count; i++)
+        hop->view.state.linked |= selectors_of_library(
+            &hop->view.plan, copy_span((struct span){lines.at[i], strcspn(lines.at[i], " ")}));
 }
 
 static void prepare_with_wrappers(struct hop *hop)

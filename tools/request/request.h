@@ -38,9 +38,10 @@ struct request {
     const char *run_folder;   /* this run's own */
     struct words why;
     bool diffs, checks;
-    const char *reference;      /* of --against */
-    struct words watched_names; /* the reference's, which a program may ask for and lack */
-    struct words typed_options; /* less those that ask for a report */
+    const char *against;
+    struct reference *reference; /* what that holds */
+    struct words watched_names;  /* the reference's, which a program may ask for and lack */
+    struct words typed_options;  /* less those that ask for a report */
     const char *save_file;
 };
 

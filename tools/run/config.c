@@ -8,9 +8,9 @@
 #include "base/names.h"
 #include "common/memory.h"
 #include "request/installation.h"
+#include "request/textfile.h"
 #include "run/processes.h"
 #include "run/spelling.h"
-#include "run/textfile.h"
 
 const struct option_row *option_for_key(const struct request *request, const char *key)
 {

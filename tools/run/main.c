@@ -2,9 +2,11 @@
 #include "common/memory.h"
 #include "request/begin.h"
 #include "request/compile.h"
+#include "request/copied.h"
 #include "request/save.h"
 #include "run/options.h"
 #include "run/verdict.h"
+#include "trace/reference.h"
 
 int main(int argc, char *argv[])
 {
@@ -16,6 +18,11 @@ int main(int argc, char *argv[])
     int option_count = options_parse(&request, argc, copy);
     char **command = copy + option_count;
     const char *plan = request_complete(&request);
+    if (request.against) {
+        struct plan rules = request_as_plan(&request);
+        request.reference = reference_load(request.against, &rules);
+        request.watched_names = reference_names(request.reference);
+    }
     if (request.dry_run) {
         print_rules(&request, plan);
         int status = fflush(stdout) ? STATUS_FAILED : 0;

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_MCAFILE_H
 #define ENVPROP_MCAFILE_H
 
-#include "run/textfile.h"
+#include "request/textfile.h"
 
 option_handler add_mca_file;
 void add_mca_text(struct request *request, const struct text_file *file);

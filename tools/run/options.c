@@ -14,10 +14,10 @@
 #include "launchers/launchers.h"
 #include "request/save.h"
 #include "run/config.h"
-#include "run/envfile.h"
 #include "run/mcafile.h"
 #include "run/preloads.h"
 #include "run/processes.h"
+#include "run/settings.h"
 #include "run/spelling.h"
 #include "run/variables.h"
 
@@ -121,6 +121,12 @@ void note_diff(struct request *request, struct directive given)
     request->diffs = true;
 }
 
+static void note_against(struct request *request, struct directive given)
+{
+    request->against = path_from(&given.origin, given.text);
+    request->diffs = true;
+}
+
 void note_check(struct request *request, struct directive given)
 {
     (void)given;
@@ -183,6 +189,7 @@ static const struct option_row rows[] = {
     {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},
     {"why", 0, 0, note_why, "NAME|GLOB", "run, then tell where it was lost", true},
     {"diff", 0, 0, note_diff, NULL, "run, then tell how the ranks differ, and why", true},
+    {"against", 0, 0, note_against, "REFERENCE", "--diff against a trace or an env file", true},
     {"check", 0, 0, note_check, NULL, "run, then fail unless every rule was carried out", true},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
@@ -302,7 +309,8 @@ int options_parse(struct request *request, int argc, char *argv[])
     for (size_t i = 0; i < count; i++) {
         const struct option_row *row = given[i].row;
         option_apply(request, row, given[i].value, (struct origin){given[i].spelling, NULL});
-        if (!IS_ANY(span_of(row->name), "why", "diff", "check", "observe", "trace", "verbose"))
+        if (!IS_ANY(span_of(row->name), "why", "diff", "against", "check", "observe", "trace",
+                    "verbose"))
             WORDS_ADD(&request->typed_options, given[i].spelling,
                       row->value_name ? given[i].value : NULL);
     }

@@ -7,7 +7,11 @@
 #include "base/glob.h"
 #include "base/names.h"
 #include "common/memory.h"
+#include "common/shellcode.h"
+#include "common/template.h"
 #include "launchers/launchers.h"
+#include "plan/edit.h"
+#include "request/envfile.h"
 #include "run/variables.h"
 
 /* In bytes of the rules' texts. Past the first, the plan would hardly fit. */
@@ -112,7 +116,8 @@ static void make_room(struct request *request, struct directive settings[], size
     keep_all(request, &entries, settings->origin);
 }
 
-void add_settings(struct request *request, struct directive settings[], size_t count)
+/* Each is an ITEM_SET whose text is a template. */
+static void add_settings(struct request *request, struct directive settings[], size_t count)
 {
     size_t size = request->size;
     for (size_t i = 0; i < count; i++)
@@ -122,4 +127,51 @@ void add_settings(struct request *request, struct directive settings[], size_t c
     for (size_t i = 0; i < count; i++)
         if (settings[i].text)
             add_assignment(request, settings[i]);
+}
+
+static bool describes_its_origin(struct span name)
+{
+    for (const struct launcher *it = launchers; it->kind; it++)
+        if ((it->job_id && span_is(name, it->job_id)) ||
+            (it->host_list && glob_match(span_of(it->host_list), name)))
+            return true;
+    return name_is_local(name) || (!is_identifier(name) && !function_of(name));
+}
+
+static void sift_dump(struct env_file *reading, const char *file)
+{
+    struct words skipped = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < reading->count; i++) {
+        struct directive setting = reading->settings[i];
+        struct span name = entry_name(setting.text);
+        if (span_is(name, PRELOAD_VARIABLE))
+            setting.text = preload_without_library(shared_arena(), setting.text);
+        if (!setting.text || name_is_reserved(name))
+            continue;
+        setting.text = template_of_text(setting.text);
+        if (describes_its_origin(name))
+            words_add(&skipped, copy_span(name));
+        else
+            reading->settings[count++] = setting;
+    }
+    reading->count = count;
+    words_sort(&skipped);
+    if (skipped.count)
+        remark("%s holds a whole environment, so these names of a host or a launch are skipped: %s",
+               file, words_join(&skipped, " "));
+}
+
+void add_env_text(struct request *request, const struct text_file *file)
+{
+    struct env_file reading = env_file_read(file);
+    if (reading.is_dump)
+        sift_dump(&reading, file->name);
+    add_settings(request, reading.settings, reading.count);
+}
+
+void add_env_file(struct request *request, struct directive given)
+{
+    struct text_file file = any_file_read(&given.origin, given.text);
+    add_env_text(request, &file);
 }

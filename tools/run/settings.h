@@ -1,11 +1,13 @@
-/* A file may hold more than a plan can. Its largest values then go into the environment, and are
- * kept. */
+/*
+ * The rules that an env file makes. It may hold more than a plan can. Its largest values then go
+ * into the environment, and are kept.
+ */
 #ifndef ENVPROP_SETTINGS_H
 #define ENVPROP_SETTINGS_H
 
-#include "request/request.h"
+#include "request/textfile.h"
 
-/* Each is an ITEM_SET whose text is a template. */
-void add_settings(struct request *request, struct directive settings[], size_t count);
+option_handler add_env_file;
+void add_env_text(struct request *request, const struct text_file *file);
 
 #endif

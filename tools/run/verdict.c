@@ -12,8 +12,10 @@
 #include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "record/tracefile.h"
 #include "run/retype.h"
 #include "trace/load.h"
+#include "trace/reference.h"
 #include "trace/report.h"
 
 static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -65,9 +67,11 @@ void sweep_abandoned_runs(void)
     }
 }
 
-static const char *later_call(const struct questions *questions)
+static const char *later_call(const struct request *request, const struct questions *questions)
 {
     struct words words = {0};
+    if (request->reference)
+        WORDS_ADD(&words, "--against", typed_word(request->against));
     for (size_t i = 0; i < questions->why.count; i++)
         WORDS_ADD(&words, "--why", typed_word(questions->why.at[i]));
     WORDS_ADD(&words, questions->diffs ? "--diff" : NULL);
@@ -76,8 +80,7 @@ static const char *later_call(const struct questions *questions)
 }
 
 /* Returns false if the check has failed. */
-static bool tell(const struct request *request, char *const command[], bool has_failed,
-                 bool *is_kept)
+static bool tell(const struct request *request, char *const command[], bool *is_kept)
 {
     struct questions questions = {request->why, request->diffs, request->checks,
                                   .call = retype(request, command)};
@@ -87,19 +90,22 @@ static bool tell(const struct request *request, char *const command[], bool has_
     words_add(&folders, request->run_folder);
     struct trace trace;
     if (!trace_load(&trace, &folders)) {
-        remark("%s: nothing could be recorded in %s", later_call(&questions), request->run_folder);
+        remark("%s: nothing could be recorded in %s", later_call(request, &questions),
+               request->run_folder);
         return !request->checks;
     }
 
-    bool is_queued = trace_awaits_queued_job(&trace, has_failed);
+    bool is_queued = trace_awaits_queued_job(&trace);
+    if (request->reference)
+        reference_attach(request->reference, &trace);
     struct report report = {0};
     if (!is_queued || trace_has_ranks(&trace)) {
         report = report_make(&trace, questions);
         print_report(stderr, &trace, &report);
     }
     if (is_queued) {
-        remark("a job is queued. Once it has run:  envprop-trace %s %s", later_call(&questions),
-               typed_word(request->run_folder));
+        remark("a job is queued. Once it has run:  envprop-trace %s %s",
+               later_call(request, &questions), typed_word(request->run_folder));
     }
     *is_kept = is_queued;
     return !report.check.faults.count;
@@ -119,9 +125,12 @@ void stay_for_report(const struct request *request, char *const command[], char 
 {
     int status, lock = request->trace_folder ? -1 : own_run(request->run_folder);
     blank_values(typed, option_count);
-    if (!stay_as_parent(&status))
+    pid_t child = stay_as_parent(&status);
+    if (!child)
         return;
-    bool is_kept = false, has_passed = tell(request, command, status != 0, &is_kept);
+    struct plan plan = {.trace_folder = request->run_folder, .trace_key = unique_word()};
+    trace_write(&plan, exit_record(shared_arena(), &plan, 0, child, status));
+    bool is_kept = false, has_passed = tell(request, command, &is_kept);
     unlink(owner_file(request->run_folder));
     close(lock);
     if (!is_kept && !request->trace_folder)

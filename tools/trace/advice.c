@@ -152,7 +152,7 @@ static bool is_brought_by_all(const struct change *change)
 {
     enum hop_kind kind = hop_kind_of(change);
     struct span name = span_of(variable_text(change->visit->trace, change->variable));
-    if (name_is_local(name) || set_has(container_names, name))
+    if (name_is_local(name) || (kind == BY_CONTAINER && set_has(container_names, name)))
         return false;
     return kind == BY_SSH || kind == BY_LOGIN || kind == BY_SCHEDULER || kind == BY_CONTAINER ||
            change->visit->is_cleared;
@@ -198,6 +198,14 @@ static bool restore_entries(const struct patient *it, const struct change *chang
     return true;
 }
 
+/* Where a job is to get no variables, the scheduler gives it those of a fresh login. */
+static bool is_new_login(const struct change *change)
+{
+    return hop_kind_of(change) == BY_SCHEDULER &&
+           hop_nature(hop_of(change)->node->bridge) == HOP_QUEUE &&
+           !name_is_local(change->visit->trace->variables.keys[change->variable]);
+}
+
 static void mend_step(const struct patient *it, const struct change *change)
 {
     enum hop_kind kind = hop_kind_of(change);
@@ -208,7 +216,7 @@ static void mend_step(const struct patient *it, const struct change *change)
         wanted && change->before && (!hop_of(change)->node->end || hop_of(change)->node->bridge);
     if (kind == BY_RULE)
         return;
-    if (can_keep && (!change->after || kind == BY_LOGIN || kind == BY_SSH))
+    if (can_keep && (!change->after || kind == BY_LOGIN || kind == BY_SSH || is_new_login(change)))
         keep(it, change);
     else if (!restore_entries(it, change, wanted))
         set(it, is_inside);
@@ -272,10 +280,11 @@ void advise_exporting(struct advice *advice, const char *name)
 
 void advice_join(struct advice *advice, const struct advice *more)
 {
-    struct words *to[] = {&advice->by_all, &advice->job, &advice->ranks, &advice->programs,
-                          &advice->unmended};
-    const struct words *from[] = {&more->by_all, &more->job, &more->ranks, &more->programs,
-                                  &more->unmended};
+    struct words *to[] = {&advice->by_all,   &advice->job,      &advice->ranks,
+                          &advice->programs, &advice->unmended, &advice->beside_all};
+    const struct words *from[] = {&more->by_all,   &more->job,      &more->ranks,
+                                  &more->programs, &more->unmended, &more->beside_all};
+    advice->forbids_all |= more->forbids_all;
     for (size_t i = 0; i < COUNT_OF(to); i++)
         for (size_t j = 0; j < from[i]->count; j++)
             add_once(to[i], from[i]->at[j]);

@@ -23,7 +23,8 @@ bool is_utility(const char *name)
                   "expr", "file", "find", "getconf", "grep", "head", "hostname", "id", "ldconfig*",
                   "ldd", "ln", "locale", "ls", "lscpu", "mkdir", "mktemp", "mv", "nproc",
                   "readlink", "realpath", "rm", "sed", "seq", "sleep", "sort", "stat", "tail",
-                  "tee", "touch", "tr", "uname", "wc", "which", "whoami", HELPER_FILE);
+                  "tee", "touch", "tr", "uname", "wc", "which", "whoami", "stty", "tput", "tty",
+                  "test", "[[]", "lua*", "lmod", "tclsh*", "modulecmd*", HELPER_FILE);
 }
 
 bool is_side_program(const struct trace *trace, const struct node *node)
@@ -31,21 +32,18 @@ bool is_side_program(const struct trace *trace, const struct node *node)
     return !node->first_child && node->kind != RECORD_FORK && !is_utility(node_name(trace, node));
 }
 
-static bool loads_mpi(const struct trace *trace, const struct node *node)
+bool node_is_shell(const struct trace *trace, const struct node *node)
 {
-    const struct bundle *objects = node->objects ? &trace->bundles[node->objects - 1] : NULL;
-    for (size_t i = 0; objects && i < objects->count; i++)
-        if (text_after(subject_label(trace, objects->facts[i].subject), "libmpi"))
-            return true;
-    return false;
+    return is_shell(span_of(node_name(trace, node))) ||
+           (node->objects && is_shell(span_of(trace->bundles[node->objects - 1].program)));
 }
 
 /* It starts its program as a child, and waits. */
 static bool stays_above(const struct trace *trace, const struct node *node)
 {
     struct span name = span_of(node_name(trace, node));
-    return node->is_wrapper || node->end || node->program_kind != PROGRAM_OTHER || is_shell(name) ||
-           (node->objects && is_shell(span_of(trace->bundles[node->objects - 1].program))) ||
+    return node->is_wrapper || node->end || node->program_kind != PROGRAM_OTHER ||
+           node_is_shell(trace, node) ||
            IS_ANY(name, "time", "timeout", "[sl]trace", "perf", "gdb", "nsys", "ncu", "flock",
                   "xargs", "tini", "dumb-init");
 }
@@ -67,9 +65,9 @@ static void find_claims(const struct trace *trace, const struct node *caller,
             : is_utility(node_name(trace, child))
                 ? (is_successor || caller->program_kind == PROGRAM_TRANSPORT ? CLAIM_UTILITY
                                                                              : CLAIM_NONE)
-            : is_successor            ? CLAIM_SUCCESSOR
-            : loads_mpi(trace, child) ? CLAIM_MPI
-                                      : CLAIM_CHILD;
+            : is_successor                               ? CLAIM_SUCCESSOR
+            : node_library(trace, child, SET("libmpi*")) ? CLAIM_MPI
+                                                         : CLAIM_CHILD;
         if (claim && claim >= best->claim)
             *best = (struct candidate){child, claim};
     }

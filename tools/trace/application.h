@@ -6,6 +6,9 @@
 
 /* Scripts start such programs on the side. */
 bool is_utility(const char *name);
+/* It is one, or a script for one. */
+bool node_is_shell(const struct trace *trace, const struct node *node);
+
 /* It starts no other, and is no utility. So it may be what matters, even if it is not the
  * application. */
 bool is_side_program(const struct trace *trace, const struct node *node);

@@ -1,6 +1,8 @@
 #include "trace/compare.h"
 
 #include "common/memory.h"
+#include "trace/evidence.h"
+#include "trace/reference.h"
 #include "trace/tally.h"
 #include "trace/values.h"
 
@@ -15,33 +17,6 @@ struct comparing {
     struct numbers verdicts; /* by the stories' numbers - 1: a difference's place + 1, or 0 */
 };
 
-/* One subject in one receiver. */
-struct sight {
-    struct trace *trace;
-    const struct visit *visit;
-    const struct receiver *receiver;
-    const struct tally *tally;
-    uint32_t variable, value;
-};
-
-static bool is_same(const struct sight *it, uint32_t first, uint32_t second)
-{
-    return value_meaning(it->trace, it->variable, first) ==
-           value_meaning(it->trace, it->variable, second);
-}
-
-static struct words hops_of(const struct culprits *culprits)
-{
-    struct words hops = {0};
-    for (size_t i = 0; i < culprits->count; i++) {
-        const char *hop =
-            hop_kind_of(culprits->at[i]) == BY_LOGIN ? HOP_OF_LOGIN : hop_text(culprits->at[i]);
-        if (!words_have(&hops, hop))
-            words_add(&hops, hop);
-    }
-    return hops;
-}
-
 static bool shares_any(const struct words *first, const struct words *second)
 {
     for (size_t i = 0; i < first->count; i++)
@@ -52,9 +27,10 @@ static bool shares_any(const struct words *first, const struct words *second)
 
 /* The sound receivers may have had the same done to them, or it concerns other entries of a list.
  */
-static bool is_innocent(const struct sight *it, const struct change *change)
+static bool is_innocent(const struct sight *it, const struct tally *tally,
+                        const struct change *change)
 {
-    const struct share *sound = it->tally->sound;
+    const struct share *sound = tally->sound;
     bool starts_alike =
         is_same(it, value_at(it->visit, it->variable, it->receiver->start), sound->at_start);
     struct list_change whole = list_change_of(it->trace, it->variable, sound->value, it->value),
@@ -67,9 +43,9 @@ static bool is_innocent(const struct sight *it, const struct change *change)
     return !starts_alike && sound->is_made_inside && is_inside_rank(change);
 }
 
-static struct wish wish_of_odd(const struct sight *it, const struct culprits *culprits)
+static struct wish wish_of_odd(const struct sight *it, const struct tally *tally,
+                               const struct culprits *culprits)
 {
-    const struct tally *tally = it->tally;
     const struct share *sound = tally->sound;
     struct wish wish = {it->variable, sound->at_start,   sound->value, sound->at_start,
                         true,         tally->is_disputed};
@@ -91,193 +67,138 @@ static struct wish wish_of_odd(const struct sight *it, const struct culprits *cu
     return wish;
 }
 
-static struct difference judge_odd(struct comparing *comparing, const struct sight *it)
+static struct difference judge_odd(struct comparing *comparing, const struct sight *it,
+                                   const struct tally *tally)
 {
-    const struct share *sound = it->tally->sound;
+    const struct share *sound = tally->sound;
     struct culprits all =
                         culprits_of(it->visit, it->variable, sound->value, it->receiver->launcher),
                     guilty = {0};
     for (size_t i = 0; i < all.count; i++)
-        if (!is_innocent(it, all.at[i]))
+        if (!is_innocent(it, tally, all.at[i]))
             guilty.at[guilty.count++] = all.at[i];
     struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value,
-                                    .holders = sound->count, hops_of(&guilty)};
+                                    .holders = sound->count, .hops = hops_of(&guilty)};
+    struct modules modules = {0};
+    for (glob_set name = module_markers; *name; name++) {
+        uint32_t marker = variable_named(it->trace, *name);
+        for (const struct tally *each = tally->first_of_launch; each->subject; each++)
+            if (each->subject->variable == marker && each->sound)
+                modules_compare(&modules, it->trace, marker, it->visit->environment[marker],
+                                each->sound->value);
+    }
+    difference.module = module_behind(&modules, it->trace, it->variable, it->value, sound->value);
     if (!guilty.count && sound->hop) /* that has left this one out */
         words_add(&difference.hops,
                   sound->hop_kind == BY_LOGIN && is_beyond_login(it->visit)
                       ? HOP_OF_LOGIN
                       : format("%s, for the others",
                                sound->hop_kind == BY_LOGIN ? HOP_OF_LOGIN : sound->hop));
-    bool is_on_purpose = tally_is_on_purpose(it->trace, it->tally);
+    bool is_on_purpose = tally_is_on_purpose(it->trace, tally) ||
+                         set_has(module_markers, it->trace->variables.keys[it->variable]);
     for (size_t i = 0; i < guilty.count; i++) /* as in one part of an MPMD call */
         is_on_purpose |= guilty.at[i]->after && hop_kind_of(guilty.at[i]) == BY_LAUNCHER;
-    if (!it->tally->subject->is_noise && it->visit->is_rooted && !is_on_purpose)
-        advise(comparing->advice, it->visit, it->receiver, wish_of_odd(it, &guilty), &guilty);
+    if (!tally->subject->is_noise && it->visit->is_rooted && !is_on_purpose)
+        advise(comparing->advice, it->visit, it->receiver, wish_of_odd(it, tally, &guilty),
+               &guilty);
     return difference;
 }
 
-static struct difference judge_object(const struct sight *it)
+static struct difference judge_object(const struct sight *it, const struct tally *tally)
 {
-    const struct share *sound = it->tally->sound;
-    uint32_t search_path = it->tally->subject->search_path;
+    const struct share *sound = tally->sound;
+    uint32_t search_path = tally->subject->search_path;
     struct culprits culprits =
         culprits_of(it->visit, search_path, sound->search_path_value, it->receiver->launcher);
     struct difference difference = {DIFFERS_FROM_OTHERS, .wanted = sound->value,
                                     .holders = sound->count};
     const char *path = object_path(it->trace, it->variable, it->value),
                *sound_path = object_path(it->trace, it->variable, sound->value);
-    if (!text_equal(text_base_name(path), text_base_name(sound_path)) && it->visit->parent)
+    if (tally->subject->trait == TRAIT_CPUS)
+        words_add(&difference.hops, path_to(it->visit->parent ? it->visit->parent : it->visit));
+    else if (tally->subject->trait == TRAIT_PROGRAM &&
+             !text_equal(text_base_name(path), text_base_name(sound_path)) && it->visit->parent)
         words_add(&difference.hops, path_to(it->visit->parent));
     else if (text_equal(path, sound_path) || !(difference.hops = hops_of(&culprits)).count)
         words_add(&difference.hops, HOP_OF_FILES);
     return difference;
 }
 
-/* What launchers and images add, a higher limit, and where ssh begins. */
-static bool is_usual(const struct sight *it, uint32_t wanted, const struct culprits *culprits)
+static struct difference judge_among_ranks(struct comparing *comparing, const struct sight *it,
+                                           const struct tally *tally, bool is_spread)
 {
-    enum hop_kind kind = hop_kind_of(culprits->at[culprits->count - 1]);
-    struct span name = it->trace->variables.keys[it->variable];
-    bool is_added =
-        !wanted || list_is_extended(list_change_of(it->trace, it->variable, wanted, it->value));
-    if (it->tally->subject->trait == TRAIT_LIMIT)
-        return !is_lower_limit(it->trace, it->variable, it->value, wanted);
-    if (it->tally->subject->trait)
-        return kind == BY_CONTAINER || (kind == BY_LOGIN && it->receiver->kind != RECEIVER_RANK);
-    for (size_t i = 0; i < culprits->count; i++)
-        if (hop_kind_of(culprits->at[i]) == BY_CONTAINER && set_has(container_names, name))
-            return !wanted || !span_is(name, "LD_LIBRARY_PATH");
-    if (kind == BY_LAUNCHER && !wanted)
-        return true;
-    for (size_t i = 0; i < culprits->count; i++) {
-        kind = hop_kind_of(culprits->at[i]);
-        if (kind == BY_LOGIN ||
-            (kind == BY_SCRIPT && hop_of(culprits->at[i])->node->role != ROLE_LAUNCHER))
-            return false;
-    }
-    return is_added;
-}
-
-static bool is_loss(const struct sight *it, const struct change *change)
-{
-    return !change->after ||
-           list_change_of(it->trace, it->variable, change->before, change->after).lost.count;
-}
-
-/* What the job's own scripts set in all ranks is meant so, and so is what a login only adds. */
-static void advise_for_all(struct advice *advice, const struct sight *it, uint32_t wanted,
-                           const struct culprits *culprits)
-{
-    struct culprits harmful = {0};
-    struct wish wish = {it->variable, .at_start = wanted, wanted};
-    for (size_t i = 0; i < culprits->count && wanted; i++) {
-        const struct change *change = culprits->at[i];
-        enum hop_kind kind = hop_kind_of(change);
-        struct list_change step =
-            list_change_of(it->trace, it->variable, change->before, change->after);
-        if (kind == BY_CONTAINER &&
-            (change->after || set_has(container_names, it->trace->variables.keys[it->variable])))
-            return; /* the image needs its own */
-        if (kind == BY_LOGIN && list_is_extended(step))
-            advise_beside_all(advice, it->trace, it->variable, change->before, change->after);
-        else if (is_loss(it, change) ||
-                 (kind != BY_SCRIPT && kind != BY_LAUNCHER && !list_is_extended(step)))
-            harmful.at[harmful.count++] = change;
-        wish.others_start = kind == BY_LOGIN ? change->after : wish.others_start;
-    }
-    if (harmful.count)
-        advise(advice, it->visit, it->receiver, wish, &harmful);
-}
-
-static bool loses_above_launcher(const struct sight *it, const struct culprits *culprits)
-{
-    for (size_t i = 0; i < culprits->count; i++)
-        if (!change_is_below(it->visit, culprits->at[i], it->receiver->launcher) &&
-            is_loss(it, culprits->at[i]))
-            return true;
-    return false;
-}
-
-/* Its variable is 0 if there is none. What the job's script has made of it counts as the user's
- * wish. */
-static struct difference judge_against_shell(struct comparing *comparing, const struct sight *it)
-{
-    const struct tally *tally = it->tally;
-    struct culprits culprits =
-        culprits_of(it->visit, it->variable, tally->shell, it->receiver->root);
-    bool is_launchers = tally->base && !is_same(it, it->value, tally->base) &&
-                        !is_same(it, tally->base, tally->shell) &&
-                        !loses_above_launcher(it, &culprits);
-    uint32_t wanted = is_launchers ? tally->base : tally->shell;
-    if (is_launchers)
-        culprits = culprits_of(it->visit, it->variable, wanted, it->receiver->launcher);
-    if (!culprits.count || !it->visit->is_rooted)
-        return (struct difference){0};
-    bool is_noise = tally->subject->is_noise || (tally->subject->has_own_rule && !wanted) ||
-                    is_usual(it, wanted, &culprits);
-    if (!is_noise)
-        advise_for_all(comparing->advice, it, wanted, &culprits);
-    return (struct difference){is_launchers && !tally->shell ? DIFFERS_FROM_LAUNCHER
-                                                             : DIFFERS_FROM_SHELL,
-                               .variable = !is_noise || comparing->has_noise ? it->variable : 0,
-                               .wanted = wanted, .hops = hops_of(&culprits)};
-}
-
-static struct difference judge(struct comparing *comparing, const struct sight *it)
-{
-    const struct tally *tally = it->tally;
-    bool is_noise = tally->subject->is_noise || tally_is_explained(tally);
     struct difference difference = {DIFFERS_IN_EACH, .holders = tally->share_count};
-    if (is_noise && !comparing->has_noise)
-        return difference;
-    if (tally_is_explained(tally) || tally_is_scattered(it->trace, tally))
+    if (is_spread)
         WORDS_ADD(&difference.hops,
                   tally->sound->hop_kind == BY_LOGIN ? HOP_OF_LOGIN : tally->sound->hop);
-    else if (!is_same(it, it->value, tally->sound->value))
-        difference =
-            subject_is_object(tally->subject) ? judge_object(it) : judge_odd(comparing, it);
     else
-        return subject_is_object(tally->subject) ? difference : judge_against_shell(comparing, it);
+        difference = subject_is_object(tally->subject) ? judge_object(it, tally)
+                                                       : judge_odd(comparing, it, tally);
     difference.variable = it->variable;
+    difference.got = is_spread ? 0 : it->value;
     difference.launch = it->receiver->launch;
+    difference.is_noise = tally->subject->is_noise || tally_is_explained(tally);
     /* Hashes do not tell whether a script's values differ only in the rank or the host. */
-    bool may_be_explained = difference.kind == DIFFERS_IN_EACH &&
-                            !trace_value(it->trace, it->variable, it->value) &&
-                            !tally->has_outer_share;
-    difference.is_in_doubt = may_be_explained;
-    comparing->result.receivers_differ |= !is_noise && !may_be_explained;
+    difference.is_in_doubt =
+        is_spread && !trace_value(it->trace, it->variable, it->value) && !tally->has_outer_share;
+    comparing->result.receivers_differ |= !difference.is_noise && !difference.is_in_doubt;
     return difference;
 }
 
-static uint32_t verdict_on(struct comparing *comparing, const struct sight *it)
+/* Beside another run, only what is new counts, however the ranks differ from each other. */
+static struct difference judge(struct comparing *comparing, const struct sight *it,
+                               const struct tally *tally)
 {
-    struct difference difference = judge(comparing, it);
-    if (!difference.variable)
+    bool is_spread = tally_is_explained(tally) || tally_is_scattered(it->trace, tally);
+    struct expectation expected = reference_expects(it->visit, it->variable, it->value);
+    if (expected.outcome && !expected.is_of_shell)
+        return tally_is_explained(tally) && (expected.varies || expected.wanted)
+                   ? (struct difference){0}
+                   : judge_way(it, comparing->advice);
+    if (is_spread || !is_same(it, it->value, tally->sound->value))
+        return judge_among_ranks(comparing, it, tally, is_spread);
+    return judge_way(it, comparing->advice);
+}
+
+static uint32_t verdict_on(struct comparing *comparing, const struct sight *it,
+                           const struct tally *tally)
+{
+    struct difference difference = judge(comparing, it, tally);
+    if (!difference.variable || (difference.is_noise && !comparing->has_noise))
         return 0;
+    comparing->result.reference_differs |=
+        difference.kind == DIFFERS_FROM_REFERENCE && !difference.is_noise;
+    difference.reader = reader_of(it->trace, it->visit->node, it->variable);
     difference.first_member = (uint32_t)it->receiver->start->node->identity.rank;
     difference.is_inside = it->visit->node != it->receiver->application;
     difference.launch = difference.is_inside ? it->receiver->launch : difference.launch;
-    difference.got = difference.kind == DIFFERS_IN_EACH ? 0 : it->value;
-    const char *key = format("%d %u %u %u %u %s", difference.kind, difference.launch, it->variable,
-                             value_meaning(it->trace, it->variable, difference.got),
-                             difference.wanted, words_join(&difference.hops, "\n"));
+
+    /* A script may give each of its launches a value of its own. */
+    uint32_t meaning = value_meaning(it->trace, it->variable, difference.got);
+    bool may_vary = difference.kind == DIFFERS_FROM_SHELL && !difference.wanted &&
+                    !tally->subject->trait && it->value == it->base;
+    const char *key =
+        format("%d %u %u %u %u %s", difference.kind, difference.launch, it->variable,
+               may_vary ? 1 : meaning, difference.wanted, words_join(&difference.hops, "\n"));
     uint32_t number = table_add(&comparing->keys, span_of(key));
     if (number > comparing->result.count)
         APPEND(comparing->result.differences, comparing->result.count, difference);
+    struct difference *known = &comparing->result.differences[number - 1];
+    known->varies |= value_meaning(it->trace, it->variable, known->got) != meaning;
     return number;
 }
 
 /* Receivers with one story get one verdict. */
-static uint64_t story_of(const struct sight *it)
+static uint64_t story_of(const struct sight *it, const struct tally *tally)
 {
-    const struct subject *subject = it->tally->subject;
+    const struct subject *subject = tally->subject;
     const struct change *last = latest_change(it->visit, subject_is_object(subject)
                                                              ? subject->search_path
                                                              : it->variable),
                         *hard = subject->hard_limit ? latest_change(it->visit, subject->hard_limit)
                                                     : NULL;
-    if (it->tally->share_count > 1 &&
-        (tally_is_explained(it->tally) || tally_is_scattered(it->trace, it->tally)))
+    if (tally->share_count > 1 &&
+        (tally_is_explained(tally) || tally_is_scattered(it->trace, tally)))
         return 1;
     return ((last ? last->story : 0) + (hard ? hard->story : 0) * 3 + it->visit->path * 5 +
             it->value) |
@@ -295,16 +216,17 @@ static void judge_receiver(const struct visit *visit, const struct receiver *rec
     comparing->result.has_shell |= visit->is_rooted;
     for (struct tally *tally = comparing->tallies.of_launch[receiver->launch]; tally->subject;
          tally++) {
-        struct sight sight = {visit->trace, visit, receiver, tally,
-                              .variable = tally->subject->variable};
+        struct sight sight = {
+            visit->trace, visit,      receiver, tally->subject, tally->subject->variable, 0,
+            tally->shell, tally->base};
         if (!subject_read(&comparing->tallies.subjects, tally->subject, visit, receiver,
                           &sight.value))
             continue;
-        const uint64_t key[] = {(uintptr_t)tally, story_of(&sight)};
+        const uint64_t key[] = {(uintptr_t)tally, story_of(&sight, tally)};
         if (key[1] != tally->last_story) {
             uint32_t number = table_add(&comparing->stories, KEY_OF(key));
             if (number > comparing->verdicts.count) {
-                uint32_t verdict = verdict_on(comparing, &sight);
+                uint32_t verdict = verdict_on(comparing, &sight, tally);
                 APPEND(comparing->verdicts.at, comparing->verdicts.count, verdict);
             }
             tally->last_story = key[1];

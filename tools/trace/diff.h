@@ -1,16 +1,17 @@
-/* --diff: a comparison, for people. */
+/* --diff: a comparison, or a failure's suspects, for people. */
 #ifndef ENVPROP_DIFF_H
 #define ENVPROP_DIFF_H
 
 #include <stdio.h>
 
-#include "trace/compare.h"
+#include "trace/suspects.h"
 
-/* The odd receivers come first. Unless is_whole, what does not fit a screen is only counted. */
+/* What does not fit into room lines is only counted. With SIZE_MAX, nothing is folded either. */
 void print_differences(FILE *out, struct trace *trace, const struct comparison *comparison,
-                       bool is_whole);
+                       size_t room);
+void print_suspects(FILE *out, struct trace *trace, const struct comparison *comparison,
+                    const struct suspects *suspects, size_t room);
 /* The line for a comparison that has found none. */
-void print_likeness(FILE *out, const struct comparison *comparison);
-const char *hops_text(const struct trace *trace, struct difference *difference);
+void print_likeness(FILE *out, const struct trace *trace, const struct comparison *comparison);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "trace/values.h"
 
+#include <stdlib.h>
+
 /* What one history of the variable comes to. */
 struct account {
     uint32_t findings[MAX_CULPRITS];
@@ -16,6 +18,7 @@ struct search {
     struct advice *advice;
     struct table keys;    /* of the findings, by their places + 1 */
     struct table stories; /* the same for the accounts */
+    struct table values;  /* the same for the holdings */
     struct account *accounts;
     size_t account_count;
 };
@@ -104,6 +107,17 @@ static const struct account *account_for(struct search *search, const struct vis
     return account;
 }
 
+static void note_value(struct search *search, const struct visit *visit,
+                       const struct receiver *receiver)
+{
+    struct inquiry *inquiry = &search->inquiry;
+    struct holding holding = {.value = visit->environment[inquiry->variable]};
+    uint32_t number = table_add(&search->values, KEY_OF(holding.value));
+    if (number > inquiry->holding_count)
+        APPEND(inquiry->holdings, inquiry->holding_count, holding);
+    members_add_receiver(&inquiry->holdings[number - 1].members, receiver);
+}
+
 static void follow(const struct visit *visit, const struct receiver *receiver, void *context)
 {
     struct search *search = context;
@@ -120,11 +134,17 @@ static void follow(const struct visit *visit, const struct receiver *receiver, v
     }
     if (!counts)
         return;
+    if (!receiver->is_unknown && visit->environment[inquiry->variable])
+        note_value(search, visit, receiver);
     inquiry->comes_from_above |=
         wanted && (wanted->by_envprop || !change_is_below(visit, wanted, receiver->launcher));
     if (account && !account->has_arrived)
         return;
-    if (receiver->is_unknown || !visit->is_rooted)
+    if (visit->trace->is_snapshot)
+        members_add_receiver(visit->environment[inquiry->variable] ? &inquiry->reached
+                                                                   : &inquiry->never_set,
+                             receiver);
+    else if (receiver->is_unknown || !visit->is_rooted)
         unknowns_add(&inquiry->unknowns, visit, receiver);
     else
         members_add_receiver(account ? &inquiry->reached : &inquiry->never_set, receiver);
@@ -143,11 +163,22 @@ static void note_start_and_ssh(const struct visit *visit, void *inherited)
         numbers_add(&inquiry->bare_targets, node->target);
 }
 
+static int lower_rank_first(const void *left, const void *right)
+{
+    const struct numbers *first = &((const struct holding *)left)->members.ranks,
+                         *second = &((const struct holding *)right)->members.ranks;
+    return first->count && second->count ? (*first->at > *second->at) - (*first->at < *second->at)
+                                         : 0;
+}
+
 struct inquiry inquire(struct trace *trace, uint32_t variable, struct advice *advice)
 {
     struct search search = {.inquiry.variable = variable, .advice = advice};
     trace_walk(trace, note_start_and_ssh, &search.inquiry, "", 0);
     walk_receivers(trace, follow, &search);
+    if (search.inquiry.holding_count)
+        qsort(search.inquiry.holdings, search.inquiry.holding_count, sizeof(struct holding),
+              lower_rank_first);
     if (search.inquiry.bare_targets.count)
         advise_keeping(advice, variable_text(trace, variable));
     return search.inquiry;

@@ -21,6 +21,12 @@ struct finding {
     struct members inside;  /* and those where it concerns another program */
 };
 
+/* The receivers that have one value. */
+struct holding {
+    uint32_t value;
+    struct members members;
+};
+
 struct inquiry {
     uint32_t variable;
     size_t receiver_count;
@@ -28,6 +34,8 @@ struct inquiry {
     bool comes_from_above; /* some receiver's launcher had it, or a rule has set it */
     struct members reached, never_set;
     struct unknowns unknowns;
+    struct holding *holdings;
+    size_t holding_count;
     struct finding *findings;
     size_t finding_count;
     struct numbers bare_targets; /* of an ssh that left no record and did not carry it */

@@ -1,8 +1,10 @@
 #include "trace/json.h"
 
 #include "common/unicode.h"
-#include "trace/diff.h"
+#include "trace/application.h"
 #include "trace/fold.h"
+#include "trace/rows.h"
+#include "trace/running.h"
 
 static void print_string(FILE *out, const char *text)
 {
@@ -94,23 +96,75 @@ static void print_unknowns(FILE *out, const struct trace *trace, const struct un
     fputc(']', out);
 }
 
+/* It leaves the object open. */
+static void print_difference(FILE *out, const struct trace *trace, const char *before,
+                             struct difference *it, const char *program)
+{
+    static const char *const kinds[] = {"others", "each other", "reference", "job",
+                                        "shell",  "passed",     "outer",     NULL};
+    print_members(out, trace, before, &it->members);
+    print_member(out, "from", kinds[it->kind]);
+    print_member(out, "program", program);
+    print_member(out, "name", it->label ? it->label : json_name(trace, it->variable));
+    fprintf(out, ",\"is_set\":%s", it->got || it->kind == DIFFERS_IN_EACH ? "true" : "false");
+    print_member(out, "value",
+                 it->text     ? it->text
+                 : it->varies ? NULL
+                              : trace_value(trace, it->variable, it->got));
+    print_member(out, "instead_of", it->text ? NULL : trace_value(trace, it->variable, it->wanted));
+    print_member(out, "hop", hops_text(trace, it));
+    print_member(out, "reader", it->reader);
+    print_member(out, "module", it->module);
+}
+
 static void print_comparison(FILE *out, const struct trace *trace,
                              const struct comparison *comparison)
 {
-    static const char *const kinds[] = {"others", "each other", "job", "shell"};
     fprintf(out, ",\"ranks_differ\":%s,\"differences\":[",
             comparison->receivers_differ ? "true" : "false");
     for (size_t i = 0; i < comparison->count; i++) {
         struct difference *it = &comparison->differences[i];
-        print_members(out, trace, i ? ",\n" : "\n", &it->members);
-        print_member(out, "from", kinds[it->kind]);
-        print_member(out, "program",
-                     it->is_inside ? comparison->subjects.launches[it->launch].name : NULL);
-        print_member(out, "name", json_name(trace, it->variable));
-        fprintf(out, ",\"is_set\":%s", it->got || it->kind == DIFFERS_IN_EACH ? "true" : "false");
-        print_member(out, "value", trace_value(trace, it->variable, it->got));
-        print_member(out, "instead_of", trace_value(trace, it->variable, it->wanted));
-        print_member(out, "hop", hops_text(trace, it));
+        print_difference(out, trace, i ? ",\n" : "\n", it,
+                         it->is_inside ? comparison->subjects.launches[it->launch].name : NULL);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void print_failure(FILE *out, const struct trace *trace, struct report *report)
+{
+    struct failure *failure = &report->failure;
+    if (!failure->origin) {
+        print_member(out, "failure", NULL);
+        return;
+    }
+    print_members(out, trace, ",\"failure\":", &failure->members);
+    fprintf(out, ",\"launch\":%u,\"status\":%d,\"ranks_started\":%zu",
+            failure->origin->launch_number, node_exit_code(failure->origin),
+            failure->ranks_started);
+    print_member(out, "launcher", node_name(trace, failure->origin));
+    print_member(out, "program",
+                 failure->program && failure->is_proven ? node_name(trace, failure->program)
+                                                        : NULL);
+    print_member(out, "text", failure_text(trace, failure));
+    fputs(",\"suspects\":[", out);
+    for (size_t i = 0; i < report->suspects.count; i++) {
+        struct suspect *it = &report->suspects.at[i];
+        print_difference(out, trace, i ? ",\n" : "\n", &it->difference,
+                         node_name(trace, it->program));
+        fputc('}', out);
+    }
+    fputs("]}", out);
+}
+
+static void print_hints(FILE *out, const struct hints *hints)
+{
+    fputs(",\"hints\":[", out);
+    for (size_t i = 0; i < hints->count; i++) {
+        fprintf(out, "%s{\"what\":\"%s\"", i ? "," : "", hints->at[i].typed ? "spelling" : "mpi");
+        print_member(out, "name", hints->at[i].typed);
+        print_member(out, "meant", hints->at[i].meant);
+        print_member(out, "text", hints->at[i].text);
         fputc('}', out);
     }
     fputc(']', out);
@@ -142,6 +196,14 @@ static void print_why(FILE *out, const struct trace *trace, struct answer *answe
         fputc('}', out);
     }
     fputc(']', out);
+    fputs(",\"values\":[", out);
+    for (size_t i = 0; i < inquiry->holding_count; i++) {
+        print_members(out, trace, i ? "," : "", &inquiry->holdings[i].members);
+        print_member(out, "value",
+                     trace_value(trace, inquiry->variable, inquiry->holdings[i].value));
+        fputc('}', out);
+    }
+    fputc(']', out);
     print_unknowns(out, trace, &inquiry->unknowns);
     print_comparison(out, trace, &answer->comparison);
     fputc('}', out);
@@ -158,6 +220,9 @@ static void print_answers(FILE *out, const struct trace *trace, struct report *r
         fprintf(out, ",\"diff\":{\"count\":%zu", report->comparison.receiver_count);
         print_comparison(out, trace, &report->comparison);
         print_unknowns(out, trace, &report->comparison.subjects.unknowns);
+        fprintf(out, ",\"reference_differs\":%s",
+                report->comparison.reference_differs ? "true" : "false");
+        print_failure(out, trace, report);
         fputc('}', out);
     }
     if (report->questions.checks) {
@@ -166,9 +231,26 @@ static void print_answers(FILE *out, const struct trace *trace, struct report *r
         print_strings(out, "remarks", report->check.remarks);
         fputc('}', out);
     }
+    print_hints(out, &report->hints);
     print_strings(out, "notes", report->notes);
     print_strings(out, "unmended", report->advice.unmended);
     print_member(out, "advice", advice_command(&report->advice, report->questions.call));
+}
+
+static void print_running(FILE *out, const struct trace *trace)
+{
+    struct numbers ranks = running_ranks(trace);
+    fputs(",\"running\":[", out);
+    for (size_t i = 0; i < ranks.count; i++) {
+        const struct node *rank = &trace->nodes[ranks.at[i]], *it = node_application(trace, rank);
+        fprintf(out, "%s\n{\"launch\":%u,\"rank\":%d,\"pid\":%u", i ? "," : "",
+                trace->nodes[rank->launcher].launch_number, rank->identity.rank, it->pid);
+        print_member(out, "host", trace_text(trace, it->host));
+        print_member(out, "cpus", trace_text(trace, it->cpu_list));
+        print_member(out, "program", node_name(trace, it));
+        fputc('}', out);
+    }
+    fputc(']', out);
 }
 
 void print_json(FILE *out, struct trace *trace, struct report *report)
@@ -179,6 +261,8 @@ void print_json(FILE *out, struct trace *trace, struct report *report)
     print_strings(out, "gaps", trace->gaps);
     if (has_questions(&report->questions))
         print_answers(out, trace, report);
+    if (trace->is_snapshot)
+        print_running(out, trace);
     print_children(out, trace, top);
     fputs("}\n", out);
 }

@@ -8,6 +8,7 @@
 
 #include "base/glob.h"
 #include "common/memory.h"
+#include "trace/evidence.h"
 #include "trace/parse.h"
 #include "trace/style.h"
 
@@ -93,6 +94,7 @@ void trace_connect(struct trace *trace)
         missing += !node->kind;
     }
     free(order);
+    trace_join_evidence(trace);
     if (missing)
         words_add(&trace->gaps, format("no record tells how %s started",
                                        counted(missing, "process was", "processes were")));

@@ -47,7 +47,7 @@ static void note_silence(const struct visit *visit, const struct node *applicati
     struct counting *counting = visit->context;
     const struct node *node = visit->node;
     enum chain_end end = node_end(node);
-    if (node->first_child || !end || end == END_LEFT_ALONE || end == END_STOPPED)
+    if (node->first_child || !end || node->status || end == END_LEFT_ALONE || end == END_STOPPED)
         return;
     if (node->target) {
         numbers_add(node->end ? &counting->not_followed : &counting->unreached, node->target);
@@ -74,7 +74,8 @@ static void count_node(const struct visit *visit, void *inherited)
     if (node->program_kind == PROGRAM_LAUNCHER && !*launcher)
         *launcher = node;
     /* A launcher that has got this far was asked for ranks, and not for its version. */
-    if (*launcher && is_daemon(trace_text(visit->trace, node->name)))
+    if (*launcher && !is_daemon(node_name(visit->trace, *launcher)) &&
+        is_daemon(node_name(visit->trace, node)))
         numbers_add(&counting->busy_launchers, (uint32_t)(*launcher - visit->trace->nodes));
     if (node_starts_rank(node)) {
         lineage->application = node_application(visit->trace, node);

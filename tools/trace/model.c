@@ -58,6 +58,17 @@ bool node_starts_rank(const struct node *node)
     return node->identity.family >= 0;
 }
 
+bool node_never_loaded(const struct node *node)
+{
+    return node->kind != RECORD_FORK && !node->objects && !node->end && !node->bridge &&
+           !node->first_child;
+}
+
+uint32_t variable_named(const struct trace *trace, const char *name)
+{
+    return table_find(&trace->variables, span_of(name));
+}
+
 bool node_has_fact(const struct node *node, char tag, uint32_t subject)
 {
     for (uint32_t i = 0; i < node->fact_count; i++)
@@ -73,7 +84,8 @@ static bool node_is_batch(const struct node *node)
 
 enum chain_end node_end(const struct node *node)
 {
-    if (node->end || node->first_child || node->kind == RECORD_FORK)
+    if (node->end || node->first_child || node->kind == RECORD_FORK ||
+        (node->bridge && node->status))
         return node->end_kind;
     if (node_is_batch(node))
         return END_QUEUED;
@@ -110,10 +122,10 @@ bool trace_has_ranks(const struct trace *trace)
     return false;
 }
 
-bool trace_awaits_queued_job(const struct trace *trace, bool has_failed)
+bool trace_awaits_queued_job(const struct trace *trace)
 {
     for (const struct node *it = trace->nodes + 1; it < trace->nodes + trace->node_count; it++)
-        if (node_is_batch(it) && !it->first_child && !it->end && (it->parent || !has_failed))
+        if (node_is_batch(it) && !it->first_child && !it->end && !it->status)
             return true;
     return false;
 }

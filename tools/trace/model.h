@@ -12,7 +12,7 @@
 struct fact {
     uint32_t subject : 24; /* a variable, a text, a bundle, or a rule's index */
     uint32_t tag : 8;
-    uint32_t hash; /* of the variable's value */
+    uint32_t hash; /* of the variable's value; for a read, the reader's text */
 };
 
 struct node {
@@ -20,7 +20,13 @@ struct node {
     uint32_t parent, first_child, next_sibling;     /* 0 for none; node 0 is above all roots */
     uint32_t pid;                                   /* 0 if a spawned program has left no record */
     uint32_t name, host, option, end, target, plan; /* texts */
+    uint32_t file, remote, cpu_list;                /* texts */
     uint32_t objects;                               /* a bundle */
+    uint32_t later, cpus;                           /* as recorded; the bundle then has them too */
+    uint32_t launcher;      /* the node that began the innermost launch that it is part of, or 0 */
+    uint32_t launch_number; /* in such a node, from 1 on; 0 if it neither had ranks nor failed */
+    uint64_t end_time;      /* 0 unless its status is known */
+    int status;             /* of its process, as wait gives it */
     uint32_t fact_count;
     struct fact *facts;
     struct identity identity; /* where a rank starts; else its family is -1 */
@@ -49,6 +55,13 @@ struct loss {
     uint32_t host, text;
 };
 
+/* How a process has ended, as it or its parent has told. */
+struct exit {
+    uint32_t teller, host, pid; /* a node, which is 0 for envprop-run; a text */
+    int status;
+    uint64_t time;
+};
+
 struct trace {
     struct node *nodes;
     size_t node_count;
@@ -61,8 +74,15 @@ struct trace {
     size_t bundle_count;
     struct loss *losses;
     size_t loss_count;
-    struct table own_entries; /* see TAG_OWN_ENTRY */
-    struct words gaps;        /* what could not be read */
+    struct exit *exits;
+    size_t exit_count;
+    struct table later_keys;  /* the hashes of lists of later libraries */
+    const char **later_lists; /* by their numbers - 1; NULL where the list is missing */
+    uint32_t launch_count;
+    bool is_snapshot;            /* of a running job, so it has no shell and no hops */
+    struct reference *reference; /* of --against, or NULL */
+    struct table own_entries;    /* see TAG_OWN_ENTRY */
+    struct words gaps;           /* what could not be read */
     size_t other_runs;
     const char *run;
 };
@@ -80,6 +100,10 @@ struct fact fact_about(struct table *table, struct span subject, char tag);
 const char *variable_text(const struct trace *trace, uint32_t variable);
 const char *node_name(const struct trace *trace, const struct node *node);
 bool node_starts_rank(const struct node *node);
+/* Its program was executed, but never got as far as the library. */
+bool node_never_loaded(const struct node *node);
+/* The variable of that name; 0 if the trace has none. */
+uint32_t variable_named(const struct trace *trace, const char *name);
 bool node_has_fact(const struct node *node, char tag, uint32_t subject);
 
 /* Why nothing is known of what lies below it. */
@@ -91,7 +115,6 @@ const char *node_end_text(const struct trace *trace, const struct node *node);
 /* Each is told once. */
 void add_gap(struct trace *trace, const char *gap);
 bool trace_has_ranks(const struct trace *trace);
-/* has_failed tells of COMMAND, which may be the very call that submits. */
-bool trace_awaits_queued_job(const struct trace *trace, bool has_failed);
+bool trace_awaits_queued_job(const struct trace *trace);
 
 #endif

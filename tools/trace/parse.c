@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "trace/traits.h"
 
+#define HASH_SIZE 8
 #define CHECKSUM_SIZE (sizeof " #01234567" - 1)
 
 static uint32_t node_for(struct trace *trace, uint64_t id)
@@ -63,14 +64,39 @@ static int32_t next_index(const char **rest)
     return number > INT32_MAX ? -1 : (int32_t)number - 1;
 }
 
+static uint32_t read_later_list(struct trace *trace, const char *text, size_t size)
+{
+    size_t count = trace->later_keys.count - (trace->later_keys.count > 0);
+    uint32_t number = table_add(&trace->later_keys, (struct span){text, HASH_SIZE});
+    if (number > count)
+        APPEND(trace->later_lists, count, NULL);
+    if (size > HASH_SIZE)
+        trace->later_lists[number - 1] =
+            copy_span((struct span){text + HASH_SIZE, size - HASH_SIZE});
+    return number;
+}
+
+static struct fact read_fact(struct trace *trace, char *text, size_t size)
+{
+    const char *colon = memchr(text, ':', size);
+    size_t start = colon ? (size_t)(colon + 1 - text) : size;
+    uint32_t reader = table_add(&trace->texts, unescaped(text + start, size - start));
+    struct fact fact = variable_fact(trace, TAG_READ, text, start - (colon != NULL));
+    fact.hash = reader;
+    return fact;
+}
+
 static void read_property(struct trace *trace, struct node *node, char tag, char *text, size_t size)
 {
     const char *rest = text;
-    uint32_t *property = tag == TAG_OPTION ? &node->option
-                         : tag == TAG_END  ? &node->end
-                         : tag == TAG_HOST ? &node->target
-                         : tag == TAG_PLAN ? &node->plan
-                                           : NULL;
+    uint32_t *property = tag == TAG_OPTION     ? &node->option
+                         : tag == TAG_END      ? &node->end
+                         : tag == TAG_HOST     ? &node->target
+                         : tag == TAG_PLAN     ? &node->plan
+                         : tag == TAG_FILE     ? &node->file
+                         : tag == TAG_REMOTE   ? &node->remote
+                         : tag == TAG_CPU_LIST ? &node->cpu_list
+                                               : NULL;
     if (property) {
         *property = table_add(&trace->texts, unescaped(text, size));
         if (tag == TAG_END)
@@ -81,6 +107,10 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         node->bridge = (uint8_t)next_number(&rest);
     } else if (tag == TAG_OBJECTS) {
         node->objects = traits_read(trace, tag, (struct span){text, size});
+    } else if (tag == TAG_CPUS) {
+        node->cpus = next_number(&rest);
+    } else if (tag == TAG_LATER && size >= HASH_SIZE) {
+        node->later = read_later_list(trace, text, size);
     } else if (tag == TAG_OWN_ENTRY) {
         table_add(&trace->own_entries, unescaped(text, size));
     } else if (tag == TAG_WRAPPER) {
@@ -123,6 +153,8 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
                  tag == TAG_LOGIN_FOLDER)
             facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
+        else if (tag == TAG_READ)
+            facts[node->fact_count++] = read_fact(trace, text, size);
         else if (tag == TAG_APPLIED)
             facts[node->fact_count++] =
                 (struct fact){next_number(&number) & MAX_SUBJECT, TAG_APPLIED, 0};
@@ -157,7 +189,7 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
     uint64_t id, parent_id, time, pid;
     if (!kind || *rest++ != ' ' || !take_field(&rest, 16, &id) ||
         !take_field(&rest, 16, &parent_id) || !take_field(&rest, 16, &time) ||
-        !take_field(&rest, 8, &pid) || !id)
+        !take_field(&rest, 8, &pid) || (!id && kind != RECORD_EXIT))
         return DECODED_DAMAGED;
 
     if (kind == RECORD_LOSS) {
@@ -168,6 +200,12 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
         return DECODED_WHOLE;
     }
     uint32_t parent = node_for(trace, parent_id), index = node_for(trace, id);
+    if (kind == RECORD_EXIT) {
+        int status = text_to_index(text_after(strrchr(line, ' ') + 1, (char[]){TAG_EXIT, 0}));
+        struct exit exit = {index, host, (uint32_t)pid, status & UINT16_MAX, time};
+        APPEND(trace->exits, trace->exit_count, exit);
+        return DECODED_WHOLE;
+    }
     struct node *node = &trace->nodes[index];
     if (kind == RECORD_CALL || kind == RECORD_NEW || kind == RECORD_FORK) {
         node->kind = kind;
@@ -177,13 +215,14 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
     node->has_started |= kind == RECORD_STARTED || kind == RECORD_NEW;
     node->has_failed |= kind == RECORD_FAILED;
     node->login_time = kind == RECORD_LOGIN ? time : node->login_time;
-    node->pid = pid && kind != RECORD_LOGIN ? (uint32_t)pid : node->pid;
     node->host = host;
 
     char *name = line + (rest - line), *after_name = memchr(name, ' ', (size_t)(end - name));
     after_name = after_name ? after_name : end;
-    if (kind != RECORD_LOGIN) /* the helper writes that, as a child */
+    if (kind != RECORD_LOGIN && kind != RECORD_EVIDENCE) { /* a child may write those */
+        node->pid = pid ? (uint32_t)pid : node->pid;
         node->name = table_add(&trace->texts, unescaped(name, (size_t)(after_name - name)));
+    }
     read_fields(trace, node, after_name, end);
     return DECODED_WHOLE;
 }

@@ -40,7 +40,7 @@ static void begin_receiver(struct tour *tour, struct way *way, const struct visi
     struct receiver *receiver = &way->receiver;
     const struct node *node = visit->node, *application = node_application(visit->trace, node);
     /* torchrun is started once on each host, for one world. */
-    bool has_launcher = way->outermost && visit->is_rooted &&
+    bool has_launcher = way->outermost && (visit->is_rooted || visit->trace->is_snapshot) &&
                         (node->identity.family != FAMILY_TORCH || way->outermost != way->innermost);
     receiver->start = application ? visit : NULL;
     receiver->launcher = has_launcher ? way->outermost : receiver->root;

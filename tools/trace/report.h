@@ -3,6 +3,8 @@
 #define ENVPROP_REPORT_H
 
 #include "trace/check.h"
+#include "trace/hints.h"
+#include "trace/suspects.h"
 #include "trace/why.h"
 
 struct questions {
@@ -18,6 +20,9 @@ struct report {
     struct answer *answers;
     size_t answer_count;
     struct comparison comparison;
+    struct failure failure;
+    struct suspects suspects;
+    struct hints hints;
     struct audit_result check;
     struct words notes; /* sentences on what is not known */
     struct advice advice;

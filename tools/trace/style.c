@@ -2,13 +2,14 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 
 enum {
 
-    MOST_GAPS = 10,
+    MOST_GAPS = 3,
 };
 
 const char *styled(FILE *out, const char *style, const char *text)
@@ -43,8 +44,48 @@ const char *capitalized(const char *text)
 void print_gaps(FILE *out, const struct trace *trace)
 {
     for (size_t i = 0; i < trace->gaps.count && i < MOST_GAPS; i++)
-        fprintf(out, "%s %s\n", styled(out, STYLE_YELLOW, "Gap in the trace:"),
-                printable(trace->gaps.at[i]));
+        fputs(wrapped(format("%s %s", styled(out, STYLE_YELLOW, "Gap in the trace:"),
+                             printable(trace->gaps.at[i])),
+                      4),
+              out);
     if (trace->gaps.count > MOST_GAPS)
         fprintf(out, "... and %zu more gaps\n", trace->gaps.count - MOST_GAPS);
+}
+
+size_t width_of(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++) {
+        if (*text == '\033' && strchr(text, 'm'))
+            text = strchr(text, 'm');
+        else
+            width += (*text & 0xc0) != 0x80;
+    }
+    return width;
+}
+
+const char *wrapped(const char *text, int indent)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (size_t column = 0, blanks, size; *text; text += blanks + size) {
+        blanks = strspn(text, " "), size = strcspn(text + blanks, " ");
+        const char *word = copy_span((struct span){text + blanks, size});
+        bool breaks = column && column + blanks + width_of(word) > PAGE_WIDTH;
+        size_t lead = !breaks                                        ? blanks
+                      : (size_t)indent + width_of(word) > PAGE_WIDTH ? 4
+                                                                     : (size_t)indent;
+        fprintf(out, "%s%*s%s", breaks ? "\n" : "", (int)lead, "", word);
+        column = (breaks ? 0 : column) + lead + width_of(word);
+    }
+    fputc('\n', out);
+    return writer_close(&writer);
+}
+
+size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
 }

@@ -22,6 +22,18 @@ const char *some_of(struct words *words, size_t most);
 /* "rank 3 lacks" for a sentence's start. */
 const char *capitalized(const char *text);
 
+enum {
+    PAGE_WIDTH = 100,
+    PAGE_ROWS = 24
+};
+
+/* The columns that it takes. */
+size_t width_of(const char *text);
+/* Breaks it at blanks so that it fits a page, and indents the later lines. Each line ends in "\n".
+ */
+const char *wrapped(const char *text, int indent);
+size_t count_lines(const char *text);
+
 /* Says what could not be read. */
 void print_gaps(FILE *out, const struct trace *trace);
 

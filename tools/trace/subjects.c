@@ -1,7 +1,10 @@
 #include "trace/subjects.h"
 
 #include "common/memory.h"
+#include "trace/application.h"
+#include "trace/evidence.h"
 #include "trace/noise.h"
+#include "trace/reference.h"
 
 struct choosing {
     struct subjects subjects;
@@ -49,7 +52,19 @@ static bool *variables_with_own_rules(const struct trace *trace)
 
 bool subject_is_object(const struct subject *subject)
 {
-    return subject->trait == TRAIT_PROGRAM || subject->trait == TRAIT_LIBRARY;
+    return subject->trait == TRAIT_PROGRAM || subject->trait == TRAIT_LIBRARY ||
+           subject->trait == TRAIT_CPUS;
+}
+
+struct subject subject_for(const struct trace *trace, uint32_t variable, bool is_noise)
+{
+    struct subject subject = {variable, trait_of(trace, variable), .is_noise = is_noise};
+    if (subject.trait == TRAIT_PROGRAM || subject.trait == TRAIT_LIBRARY)
+        subject.search_path =
+            variable_named(trace, subject.trait == TRAIT_PROGRAM ? "PATH" : "LD_LIBRARY_PATH");
+    if (subject.trait == TRAIT_LIMIT)
+        subject.hard_limit = trait_hard_limit(trace, variable);
+    return subject;
 }
 
 static void add_subject(struct choosing *choosing, struct trace *trace, uint32_t launch_number,
@@ -67,13 +82,7 @@ static void add_subject(struct choosing *choosing, struct trace *trace, uint32_t
         add_gap(trace, "only the first 2000 names that change in a launch are compared");
         return;
     }
-    struct subject subject = {variable, trait_of(trace, variable), .is_noise = is_noise};
-    if (subject_is_object(&subject))
-        subject.search_path =
-            table_find(&trace->variables,
-                       span_of(subject.trait == TRAIT_PROGRAM ? "PATH" : "LD_LIBRARY_PATH"));
-    if (subject.trait == TRAIT_LIMIT)
-        subject.hard_limit = trait_hard_limit(trace, variable);
+    struct subject subject = subject_for(trace, variable, is_noise);
     subject.has_own_rule =
         choosing->has_own_rule[subject_is_object(&subject) ? subject.search_path : variable];
     table_add(&choosing->keys, KEY_OF(key));
@@ -108,6 +117,36 @@ static size_t own_changes_begin(const struct visit *visit, const struct receiver
     return visit->end;
 }
 
+bool variable_matters(const struct visit *visit, const struct receiver *receiver, uint32_t variable,
+                      enum relevance relevance)
+{
+    const struct change *last = latest_change(visit, variable);
+    if (text_after(variable_text(visit->trace, variable), "BASH_FUNC_") &&
+        !node_is_shell(visit->trace, visit->node))
+        return false;
+    uint32_t value = visit->environment[variable];
+    if (!change_is_below(visit, last, receiver->root) ||
+        (visit->trace->reference && value && value == value_at(visit, variable, receiver->root)))
+        return relevance != RELEVANT_NEVER && relevance != RELEVANT_IF_LOGINS;
+    bool was_mine = !last->after && value_at(visit, variable, receiver->root);
+    return change_is_relevant(last, relevance, was_mine) ||
+           (was_mine && relevance != RELEVANT_NEVER &&
+            reader_of(visit->trace, visit->node, variable));
+}
+
+/* What no hop has changed may still differ from the reference. */
+static void add_unexpected(struct choosing *choosing, const struct visit *visit,
+                           const struct receiver *receiver)
+{
+    for (uint32_t i = 1; i < visit->trace->variables.count; i++)
+        if (choosing->settled[i] != receiver->launch + 1 &&
+            variable_matters(visit, receiver, i, choosing->relevance[i]) &&
+            reference_expects(visit, i, visit->environment[i]).outcome == UNEXPECTED)
+            add_subject(choosing, visit->trace, receiver->launch, i, false);
+    if (visit->node->objects)
+        add_objects(choosing, visit->trace, receiver->launch, visit->node->objects);
+}
+
 static void add_changed(struct choosing *choosing, const struct visit *visit,
                         const struct receiver *receiver)
 {
@@ -119,8 +158,8 @@ static void add_changed(struct choosing *choosing, const struct visit *visit,
             latest_change(visit, variable) != &changes[i] ||
             (choosing->focus.variable && variable != choosing->focus.variable))
             continue;
-        bool was_mine = !changes[i].after && value_at(visit, variable, receiver->root);
-        bool is_relevant = change_is_relevant(&changes[i], choosing->relevance[variable], was_mine);
+        bool is_relevant =
+            variable_matters(visit, receiver, variable, choosing->relevance[variable]);
         if (is_relevant ||
             (choosing->focus.has_noise && trait_of(visit->trace, variable) != TRAIT_HARD))
             add_subject(choosing, visit->trace, receiver->launch, variable, !is_relevant);
@@ -146,9 +185,9 @@ static void choose(const struct visit *visit, const struct receiver *receiver, v
     struct launch_subjects *launch = &subjects->launches[receiver->launch];
     bool is_inside = node != receiver->application;
     launch->name = node_name(visit->trace, is_inside ? node : receiver->launcher->node);
-    if (!is_inside && !launch->number)
-        launch->number = ++subjects->real_launches;
-    launch->receiver_count++;
+    launch->number = is_inside ? 0 : receiver->launcher->node->launch_number;
+    if (!launch->receiver_count++ && visit->trace->reference && !choosing->focus.variable)
+        add_unexpected(choosing, visit, receiver);
     add_changed(choosing, visit, receiver);
     if (!is_inside && !node->objects &&
         !words_have(&subjects->static_programs, node_name(visit->trace, node)))
@@ -203,6 +242,10 @@ bool subject_read(struct subjects *subjects, const struct subject *subject,
     if (!subject_is_object(subject))
         return (!subject->trait || node->has_limits) &&
                !is_made_by_rule(visit, receiver, subject->variable, subject->has_own_rule);
+    for (const struct visit *it = visit;
+         subject->trait == TRAIT_CPUS && it != receiver->start->parent; it = it->parent)
+        if (it->node->is_wrapper)
+            return false;
     if (!node->objects ||
         is_made_by_rule(visit, receiver, subject->search_path, subject->has_own_rule))
         return false;

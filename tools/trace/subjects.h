@@ -2,6 +2,7 @@
 #ifndef ENVPROP_SUBJECTS_H
 #define ENVPROP_SUBJECTS_H
 
+#include "trace/noise.h"
 #include "trace/receivers.h"
 #include "trace/traits.h"
 
@@ -31,7 +32,7 @@ struct launch_subjects {
 struct subjects {
     struct launch_subjects *launches;
     size_t launch_count;
-    uint32_t real_launches;
+
     struct unknowns unknowns;
     struct words static_programs;
     uint32_t *loaded, loaded_objects; /* by variable, the traits of that bundle */
@@ -48,6 +49,11 @@ bool is_compared(const struct receiver *receiver);
 /* Returns false if that is not known, or a rule has made it differ. */
 bool subject_read(struct subjects *subjects, const struct subject *subject,
                   const struct visit *visit, const struct receiver *receiver, uint32_t *value);
+struct subject subject_for(const struct trace *trace, uint32_t variable, bool is_noise);
+/* Whether the way by which this program came by its value, or lost it, is worth a word. */
+bool variable_matters(const struct visit *visit, const struct receiver *receiver, uint32_t variable,
+                      enum relevance relevance);
+/* Only the program's own record tells of it. */
 bool subject_is_object(const struct subject *subject);
 
 #endif

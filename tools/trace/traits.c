@@ -45,13 +45,16 @@ static const char *path_of(const char *object)
     return sign ? copy_span((struct span){object, (size_t)(sign - object)}) : object;
 }
 
-static void read_objects(struct trace *trace, struct bundle *bundle, char *text)
+static void read_objects(struct trace *trace, struct bundle *bundle, char *text, bool is_later)
 {
     for (char *object; (object = strsep(&text, ":")) && *object;) {
         object = copy_span(unescaped(object, strlen(object)));
         const char *name = text_base_name(path_of(object));
         if (bundle->count)
-            add_trait(trace, bundle, TRAIT_LIBRARY, format("%s/%s", bundle->program, name), object);
+            add_trait(
+                trace, bundle, TRAIT_LIBRARY,
+                format("%s/%s", bundle->program, is_later ? copy_span(library_stem(name)) : name),
+                object);
         else
             add_trait(trace, bundle, TRAIT_PROGRAM, "", object), bundle->program = name;
     }
@@ -67,11 +70,41 @@ uint32_t traits_read(struct trace *trace, char tag, struct span text)
     if (tag == TAG_LIMITS)
         read_limits(trace, &bundle, copy);
     else if (tag == TAG_OBJECTS)
-        read_objects(trace, &bundle, copy);
+        read_objects(trace, &bundle, copy, false);
     else
         add_trait(trace, &bundle, TRAIT_FOLDER, "", copy_span(unescaped(copy, text.size)));
     APPEND(trace->bundles, trace->bundle_count, bundle);
     return number;
+}
+
+uint32_t traits_add(struct trace *trace, uint32_t objects, const char *later, uint32_t cpus)
+{
+    const uintptr_t key[] = {0, objects, (uintptr_t)later, cpus};
+    uint32_t number = fact_about(&trace->bundle_keys, KEY_OF(key), 0).subject;
+    if (number <= trace->bundle_count)
+        return number;
+    const struct bundle *first = &trace->bundles[objects - 1];
+    struct bundle bundle = {.program = first->program};
+    for (size_t i = 0; i < first->count; i++)
+        APPEND(bundle.facts, bundle.count, first->facts[i]);
+    if (later && bundle.count)
+        read_objects(trace, &bundle, format("%s", later), true);
+    if (cpus)
+        add_trait(trace, &bundle, TRAIT_CPUS, "", format("%u", cpus));
+    APPEND(trace->bundles, trace->bundle_count, bundle);
+    return number;
+}
+
+const char *node_library(const struct trace *trace, const struct node *node, glob_set names)
+{
+    const struct bundle *objects = node->objects ? &trace->bundles[node->objects - 1] : NULL;
+    for (size_t i = 0; objects && i < objects->count; i++) {
+        struct fact fact = objects->facts[i];
+        if (trait_of(trace, fact.subject) == TRAIT_LIBRARY &&
+            set_has(names, span_base_name(trace->variables.keys[fact.subject])))
+            return object_path(trace, fact.subject, fact.hash);
+    }
+    return NULL;
 }
 
 enum trait trait_of(const struct trace *trace, uint32_t variable)
@@ -122,6 +155,8 @@ const char *subject_label(const struct trace *trace, uint32_t variable)
         return "working directory";
     case TRAIT_PROGRAM:
         return "program";
+    case TRAIT_CPUS:
+        return "CPUs";
     case TRAIT_LIBRARY:
         return text_base_name(name);
     default:
@@ -153,5 +188,8 @@ const char *trait_text(const struct trace *trace, uint32_t variable, uint32_t ha
     const char *path = path_of(text), *build = strrchr(text, '=');
     if (others && text_equal(path, path_of(others)))
         return build && build[1] ? format("build %.8s", build + 1) : "a build without an id";
-    return trait == TRAIT_LIBRARY ? folder_of(path) : path;
+    return trait == TRAIT_LIBRARY &&
+                   !(others && text_equal(folder_of(path), folder_of(path_of(others))))
+               ? folder_of(path)
+               : path;
 }

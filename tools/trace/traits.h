@@ -6,6 +6,7 @@
 #ifndef ENVPROP_TRAITS_H
 #define ENVPROP_TRAITS_H
 
+#include "base/glob.h"
 #include "common/limits.h"
 #include "trace/model.h"
 
@@ -16,10 +17,16 @@ enum trait {
     TRAIT_FOLDER = 'd',
     TRAIT_PROGRAM = 'p', /* these two have the value PATH=BUILD_ID */
     TRAIT_LIBRARY = 'l', /* named PROGRAM/LIBRARY */
+    TRAIT_CPUS = 'c',
 };
 
 /* The number of the bundle for a field with TAG_LIMITS, TAG_FOLDER or TAG_OBJECTS. */
 uint32_t traits_read(struct trace *trace, char tag, struct span text);
+
+/* That bundle, with a list of later libraries, which may be NULL, and a count of CPUs or 0. */
+uint32_t traits_add(struct trace *trace, uint32_t objects, const char *later, uint32_t cpus);
+/* The file of one of its libraries that matches, or NULL. */
+const char *node_library(const struct trace *trace, const struct node *node, glob_set names);
 
 enum trait trait_of(const struct trace *trace, uint32_t variable);
 /* The name of its variable. */

@@ -8,7 +8,7 @@
 
 enum {
     MOST_VALUE_BYTES = 60,
-    MOST_ENTRY_BYTES = 200,
+    MOST_ENTRY_BYTES = 90,
     MOST_ENTRIES = 12,
     AMPLE_PROCESSES = 16384,
 };
@@ -114,9 +114,10 @@ const char *value_text(const struct trace *trace, uint32_t variable, uint32_t ha
     return text ? shortened(text, MOST_VALUE_BYTES) : NULL;
 }
 
-static void add_entries(struct words *parts, char sign, const struct words *entries, bool has_texts)
+static void add_entries(struct words *parts, char sign, const struct words *entries, bool has_texts,
+                        size_t most)
 {
-    size_t shown = !has_texts ? 0 : entries->count < MOST_ENTRIES ? entries->count : MOST_ENTRIES;
+    size_t shown = !has_texts ? 0 : entries->count < most ? entries->count : most;
     for (size_t i = 0; i < shown; i++)
         words_add(parts, format("%c%s", sign, shortened(entries->at[i], MOST_ENTRY_BYTES)));
     if (entries->count > shown)
@@ -126,15 +127,15 @@ static void add_entries(struct words *parts, char sign, const struct words *entr
 }
 
 const char *list_change_text(const struct trace *trace, uint32_t variable, uint32_t before,
-                             uint32_t after)
+                             uint32_t after, size_t most)
 {
     struct list_change change = list_change_of(trace, variable, before, after);
     if (!change.is_known)
         return NULL;
     struct words parts = {0}, old = list_change_of(trace, variable, 0, before).added,
                  new = list_change_of(trace, variable, 0, after).added;
-    add_entries(&parts, '+', &change.added, change.has_texts);
-    add_entries(&parts, '-', &change.lost, change.has_texts);
+    add_entries(&parts, '+', &change.added, change.has_texts, most);
+    add_entries(&parts, '-', &change.lost, change.has_texts, most);
     for (size_t i = 0; !parts.count && change.has_texts && i < old.count && i < new.count; i++)
         if (!text_equal(old.at[i], new.at[i]))
             return format("%s moves before %s", shortened(new.at[i], MOST_ENTRY_BYTES),
@@ -145,7 +146,7 @@ const char *list_change_text(const struct trace *trace, uint32_t variable, uint3
 const char *change_text(const struct trace *trace, uint32_t variable, uint32_t before,
                         uint32_t after)
 {
-    const char *list = list_change_text(trace, variable, before, after),
+    const char *list = list_change_text(trace, variable, before, after, MOST_ENTRIES),
                *old = value_text(trace, variable, before),
                *new = value_text(trace, variable, after);
     return list ? list : old && new ? format("%s -> %s", old, new) : NULL;

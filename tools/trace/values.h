@@ -27,9 +27,9 @@ uint32_t value_meaning(struct trace *trace, uint32_t variable, uint32_t hash);
 
 /* Cut to a readable size, and safe for a terminal. NULL if it was not recorded. */
 const char *value_text(const struct trace *trace, uint32_t variable, uint32_t hash);
-/* "+came -went" for a list, else NULL. */
+/* "+came -went" for a list, with at most that many of each; else NULL. */
 const char *list_change_text(const struct trace *trace, uint32_t variable, uint32_t before,
-                             uint32_t after);
+                             uint32_t after, size_t most);
 /* That, or "old -> new"; NULL if neither is known. */
 const char *change_text(const struct trace *trace, uint32_t variable, uint32_t before,
                         uint32_t after);

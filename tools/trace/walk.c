@@ -155,7 +155,8 @@ static void arrive(struct walk *walk, struct visit *visit)
     const struct node *node = visit->node;
     bool is_first = node == &walk->trace->nodes[walk->trace->nodes[0].first_child];
     visit->is_known = node->kind == RECORD_NEW || (node->kind && parent && parent->is_known);
-    visit->is_rooted = visit->is_known && (parent ? parent->is_rooted : node->plan || is_first);
+    visit->is_rooted = visit->is_known && !walk->trace->is_snapshot &&
+                       (parent ? parent->is_rooted : node->plan || is_first);
     visit->path =
         mixed(mixed(parent ? parent->path : 0, (uint64_t)node->name << 32 | node->option),
               (uint64_t)node->end << 32 | (uint64_t)(uint8_t)node->kind << 8 | node->role);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/shellcode.h"
+#include "plan/secrets.h"
 #include "trace/application.h"
 #include "trace/diff.h"
 #include "trace/style.h"
@@ -27,17 +28,18 @@ struct numbers why_variables(const struct trace *trace, const char *asked)
 }
 
 struct answer why_answer(struct trace *trace, const char *asked, uint32_t variable,
-                         struct advice *advice)
+                         bool is_misspelt, struct advice *advice)
 {
     struct advice own = {0};
     const char *name = variable ? variable_text(trace, variable) : asked,
                *function = function_of(span_of(name));
-    struct answer answer = {function ? function : name, .inquiry = inquire(trace, variable, &own)};
-    if (variable && !answer.inquiry.comes_from_above)
+    struct answer answer = {function ? function : name, is_misspelt,
+                            .inquiry = inquire(trace, variable, &own)};
+    if (variable && !answer.inquiry.comes_from_above && !trace->is_snapshot)
         answer.comparison = compare(trace, (struct focus){variable, false}, advice);
     if (!answer.comparison.receivers_differ)
         advice_join(advice, &own);
-    if (!variable && answer.inquiry.never_set.count)
+    if (!variable && answer.inquiry.never_set.count && !trace->is_snapshot && !is_misspelt)
         advise_exporting(advice, answer.name);
     return answer;
 }
@@ -109,6 +111,22 @@ static void print_summary(FILE *out, const struct trace *trace, const char *name
             unknown ? format("; for %zu it is not known", unknown) : "");
 }
 
+static void print_values(FILE *out, const struct trace *trace, struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->holding_count && i < MOST_RANGES; i++) {
+        struct holding *it = &inquiry->holdings[i];
+        struct value value = trace_whole_value(trace, inquiry->variable, it->value);
+        if (value.text || value.is_delicate)
+            fprintf(out, "    %s: %s\n", members_text(trace, &it->members),
+                    !value.text   ? HIDDEN ")"
+                    : *value.text ? printable(value.text)
+                                  : "''");
+    }
+    if (inquiry->holding_count > MOST_RANGES)
+        fprintf(out, "    ... and %zu more values; --json lists them\n",
+                inquiry->holding_count - MOST_RANGES);
+}
+
 void print_answer(FILE *out, struct trace *trace, struct answer *answer,
                   const struct missing *missing)
 {
@@ -119,15 +137,20 @@ void print_answer(FILE *out, struct trace *trace, struct answer *answer,
         fprintf(out, "%s does not come from your shell, and the ranks differ in it.\n", name);
     else
         print_summary(out, trace, name, inquiry, missing);
-    if (inquiry->never_set.count && !answer->comparison.receivers_differ)
+    if (!answer->comparison.receivers_differ)
+        print_values(out, trace, inquiry);
+    if (inquiry->never_set.count && trace->is_snapshot)
+        fprintf(out, "%s in %s.\n", styled(out, STYLE_RED, "Not set"),
+                members_text(trace, &inquiry->never_set));
+    else if (inquiry->never_set.count && !answer->comparison.receivers_differ)
         fprintf(out, "%s on the way to %s.%s\n", styled(out, STYLE_RED, "Never set"),
                 members_text(trace, &inquiry->never_set),
-                inquiry->variable
+                inquiry->variable || answer->is_misspelt
                     ? ""
                     : " If your shell has such a variable or function, it is not exported.");
     if (!inquiry->comes_from_above &&
         (answer->comparison.receivers_differ || inquiry->reached.count))
-        print_differences(out, trace, &answer->comparison, true);
+        print_differences(out, trace, &answer->comparison, SIZE_MAX);
     for (size_t i = 0; i < inquiry->finding_count && !answer->comparison.receivers_differ; i++)
         if (finding_applies(&inquiry->findings[i]))
             print_finding(out, trace, printable(answer->name), &inquiry->findings[i]);

@@ -10,6 +10,7 @@
 
 struct answer {
     const char *name;
+    bool is_misspelt; /* a hint tells so */
     struct inquiry inquiry;
     /* For a variable that the launcher did not have. Where the ranks differ, this is the answer. */
     struct comparison comparison;
@@ -19,7 +20,7 @@ struct answer {
  * lacks. */
 struct numbers why_variables(const struct trace *trace, const char *asked);
 struct answer why_answer(struct trace *trace, const char *asked, uint32_t variable,
-                         struct advice *advice);
+                         bool is_misspelt, struct advice *advice);
 void print_answer(FILE *out, struct trace *trace, struct answer *answer,
                   const struct missing *missing);
 bool finding_applies(const struct finding *finding);

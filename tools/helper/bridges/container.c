@@ -5,9 +5,9 @@
 
 #include "base/inspect.h"
 #include "common/io.h"
+#include "common/loader.h"
 #include "common/memory.h"
 #include "common/replan.h"
-#include "helper/step/linked.h"
 #include "helper/step/recording.h"
 #include "record/tracefile.h"
 
@@ -57,9 +57,11 @@ void tell_of_no_mounts(const struct crossing *crossing, const char *cause)
 static struct words refused; /* as LD_PRELOAD=PATH */
 
 /* NULL if the loader has none. */
-static const char *complaint_of(struct listing listing)
+static const char *complaint_of(const struct hop *hop, const char *program, const char *preload)
 {
-    struct words lines = words_split(listing.text, "\t\n");
+    struct listing listing =
+        loader_list(program, program, env_get(&hop->env, "LD_LIBRARY_PATH"), preload);
+    struct words lines = listing.lines;
     for (size_t i = 0; i < lines.count; i++)
         if (strcasestr(lines.at[i], "error ") || strstr(lines.at[i], "ERROR:") ||
             strstr(lines.at[i], "not found"))
@@ -91,8 +93,8 @@ void drop_unloadable_preloads(struct hop *hop)
         if (!rule_adds_to_list(rule) || !text_after(entry, PRELOAD_VARIABLE "=") ||
             (!rule->applied && rule->flags & RULE_TEMPLATE) || words_have(&refused, entry))
             continue;
-        const char *complaint = complaint_of(loader_list(hop, program, entry_value(entry)));
-        if (!complaint || complaint_of(loader_list(hop, program, NULL)))
+        const char *complaint = complaint_of(hop, program, entry_value(entry));
+        if (!complaint || complaint_of(hop, program, NULL))
             continue;
         notice("the preload %s is left out, since this image cannot load it: %s",
                text_base_name(entry), complaint);

@@ -27,14 +27,11 @@ enum {
     START_FIELD = 20, /* in /proc/PID/stat, from the end of the name on */
 };
 
-static struct words command_of_daemon(const struct hop *hop)
+static struct words command_of_daemon(int32_t rank_pid)
 {
-    int32_t pid = parent_of(hop->pid);
+    int32_t pid = parent_of(rank_pid);
     for (int level = 0; pid > 1 && level < MAX_ANCESTORS; level++, pid = parent_of(pid)) {
-        struct span bytes = read_file(format("/proc/%d/cmdline", pid), MAX_PROC_SIZE);
-        struct words words = {0};
-        for (const char *at = bytes.at; at && at < bytes.at + bytes.size; at += strlen(at) + 1)
-            words_add(&words, at);
+        struct words words = vector_of_process(pid, "cmdline");
         if (words.count && is_daemon(text_base_name(words.at[0])))
             return words;
     }
@@ -49,20 +46,26 @@ static const struct launcher *launcher_of_family(int32_t family)
     return it;
 }
 
+struct words ids_of_launch(int32_t family, const struct words *env, int32_t pid)
+{
+    const struct rank_variables *ranks = &launcher_of_family(family)->ranks;
+    struct words ids = {0}, daemon = ranks->daemon_options ? command_of_daemon(pid) : ids;
+    WORDS_ADD(&ids, env_get(env, ranks->launch_id));
+    for (const char *const *it = ranks->launch_parts; it && *it; it++)
+        WORDS_ADD(&ids, env_get(env, *it));
+    for (size_t i = 1; i < daemon.count; i++)
+        if (set_has(ranks->daemon_options, span_of(daemon.at[i - 1])))
+            words_add(&ids, daemon.at[i]);
+    return ids;
+}
+
 /* These tell apart what one launcher starts in turn, as for MPI_Comm_spawn. */
 static struct words ids_from_launcher(const struct hop *hop)
 {
     struct identity identity = hop->decision.next.identity;
     const struct launcher *launcher = launcher_of_family(identity.family);
-    const struct rank_variables *ranks = &launcher->ranks;
-    struct words ids = {0}, daemon = ranks->daemon_options ? command_of_daemon(hop) : ids;
-    WORDS_ADD(&ids, env_get(&hop->env, ranks->launch_id));
+    struct words ids = ids_of_launch(identity.family, &hop->env, hop->pid);
     WORDS_ADD(&ids, launcher->job_ad ? log_fact(&hop->log, LOG_JOB) : NULL);
-    for (const char *const *it = ranks->launch_parts; it && *it; it++)
-        WORDS_ADD(&ids, env_get(&hop->env, *it));
-    for (size_t i = 1; i < daemon.count; i++)
-        if (set_has(ranks->daemon_options, span_of(daemon.at[i - 1])))
-            words_add(&ids, daemon.at[i]);
     if (launcher->is_on_each_host && identity.size == identity.local_size && !hop->begins_chain)
         words_add(&ids, format("%s %d", hop->view.plan.run_id, parent_of(hop->pid)));
     return ids;

@@ -17,4 +17,8 @@ struct root {
 void root_note_rank(struct hop *hop);
 struct root root_find(struct hop *hop);
 
+/* What the launcher gives to all ranks of one launch alike, as the rank with that process id has
+ * it. */
+struct words ids_of_launch(int32_t family, const struct words *env, int32_t pid);
+
 #endif

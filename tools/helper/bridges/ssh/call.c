@@ -78,21 +78,35 @@ static struct span first_command(const char *text)
     return (struct span){text, (size_t)(at - text)};
 }
 
-bool ssh_call_starts_daemon(const struct ssh_call *call)
+/* The words of a launcher's daemon, or else of the last command. */
+static char *const *main_command(const struct ssh_call *call, bool *is_of_daemon)
 {
-    for (const char *rest = call->command; *rest; rest += *rest != '\0') {
+    char *const *word = words_vector(&(struct words){0});
+    for (const char *rest = call->command; *rest && !*is_of_daemon; rest += *rest != '\0') {
         struct words words = {0};
         wrapper_split(copy_span(first_command(rest)), &words);
         rest += first_command(rest).size;
-        char *const *word = words_vector(&words);
+        word = words.count ? words_vector(&words) : word;
         while (*word && (text_has(*word, '=') ||
                          IS_ANY(span_of(text_base_name(*word)), "env", "exec", "nohup")))
             word++;
-        if (*word &&
-            is_daemon(command_in_interpreter(command_of(text_base_name(*word), word)).name))
-            return true;
+        *is_of_daemon =
+            *word &&
+            is_daemon(command_in_interpreter(command_of(text_base_name(*word), word)).name);
     }
-    return false;
+    return word;
+}
+
+bool ssh_call_starts_daemon(const struct ssh_call *call)
+{
+    bool is_of_daemon = false;
+    main_command(call, &is_of_daemon);
+    return is_of_daemon;
+}
+
+const char *ssh_call_program(const struct ssh_call *call)
+{
+    return *main_command(call, &(bool){false});
 }
 
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)

@@ -20,6 +20,8 @@ bool ssh_call_has(const struct ssh_call *call, const char *letters);
 bool ssh_call_opens_shell(const struct ssh_call *call);
 /* Whether one of the commands in its text is a launcher's daemon. */
 bool ssh_call_starts_daemon(const struct ssh_call *call);
+/* That daemon, or else the last command's first word; NULL if there is none. */
+const char *ssh_call_program(const struct ssh_call *call);
 
 /* Adds its options, except those letters, and its destination. */
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv);

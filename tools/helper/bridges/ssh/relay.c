@@ -285,8 +285,9 @@ static bool has_own_cause(const struct attempt *it)
 {
     if (process_was_signalled() || !WIFEXITED(it->status) || WEXITSTATUS(it->status) == 255)
         return true;
-    return it->status &&
-           !ASK_OTHER(it->relay->crossing.hop, SHIM_SHELL, "-nc", "--", it->relay->command);
+    const struct hop *hop = it->relay->crossing.hop;
+    return it->status && (!ASK_OTHER(hop, SHIM_SHELL, "-nc", "--", it->relay->command) ||
+                          (!it->logged_in && !ASK_OTHER(hop, hop->path, "-V")));
 }
 
 void relay_run(const struct relay *relay)

@@ -9,6 +9,7 @@
 #include "helper/bridges/ssh/relay.h"
 #include "helper/bridges/ssh/script.h"
 #include "helper/step/recording.h"
+#include "plan/secrets.h"
 
 /* A daemon's input is not waited for, and nobody can type a password for a second call. */
 enum {
@@ -117,6 +118,9 @@ static bool read_settings(const struct hop *hop)
     if (*type && !text_equal(type, "default"))
         return false;
     trace_note(TAG_HOST, relay.host);
+    const char *program = hop->view.plan.trace_folder ? ssh_call_program(&call) : NULL;
+    if (program && !is_secret_word(&hop->view.plan, program))
+        trace_note(TAG_REMOTE, program);
     if (!is_followed(hop)) {
         trace_end(END_FOREIGN_HOST);
         return refuse(format(

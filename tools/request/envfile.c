@@ -1,4 +1,4 @@
-#include "run/envfile.h"
+#include "request/envfile.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -8,12 +8,9 @@
 #include "common/memory.h"
 #include "common/shellcode.h"
 #include "common/template.h"
-#include "plan/edit.h"
 #include "plan/ranks.h"
+#include "request/exports.h"
 #include "request/request.h"
-#include "run/exports.h"
-#include "run/settings.h"
-#include "run/variables.h"
 
 /* The NAME=VALUE lines of an env file, in which nothing is expanded. */
 
@@ -275,54 +272,15 @@ static bool holds_whole_environment(const struct reading *reading)
     return false;
 }
 
-static bool describes_its_origin(struct span name)
-{
-    for (const struct launcher *it = launchers; it->kind; it++)
-        if ((it->job_id && span_is(name, it->job_id)) ||
-            (it->host_list && glob_match(span_of(it->host_list), name)))
-            return true;
-    return name_is_local(name) || (!is_identifier(name) && !function_of(name));
-}
-
-static void sift_dump(struct reading *reading, const char *file)
-{
-    struct words skipped = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < reading->count; i++) {
-        struct directive setting = reading->settings[i];
-        struct span name = entry_name(setting.text);
-        if (span_is(name, PRELOAD_VARIABLE))
-            setting.text = preload_without_library(shared_arena(), setting.text);
-        if (!setting.text || name_is_reserved(name))
-            continue;
-        setting.text = template_of_text(setting.text);
-        remember(setting.text);
-        if (describes_its_origin(name))
-            words_add(&skipped, copy_span(name));
-        else
-            reading->settings[count++] = setting;
-    }
-    reading->count = count;
-    words_sort(&skipped);
-    if (skipped.count)
-        remark("%s holds a whole environment, so these names of a host or a launch are skipped: %s",
-               file, words_join(&skipped, " "));
-}
-
-void add_env_text(struct request *request, const struct text_file *file)
+struct env_file env_file_read(const struct text_file *file)
 {
     struct reading reading = {0};
     if (file->bytes.at)
         read_entries(&reading, file, file->bytes);
     else
         read_text(&reading, file);
-    if (reading.is_dump || holds_whole_environment(&reading))
-        sift_dump(&reading, file->name);
-    add_settings(request, reading.settings, reading.count);
-}
-
-void add_env_file(struct request *request, struct directive given)
-{
-    struct text_file file = any_file_read(&given.origin, given.text);
-    add_env_text(request, &file);
+    bool is_dump = reading.is_dump || holds_whole_environment(&reading);
+    for (size_t i = 0; is_dump && i < reading.count; i++)
+        remember(template_of_text(reading.settings[i].text));
+    return (struct env_file){reading.settings, reading.count, is_dump};
 }

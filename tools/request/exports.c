@@ -1,4 +1,4 @@
-#include "run/exports.h"
+#include "request/exports.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "run/textfile.h"
+#include "request/textfile.h"
 
 #include <errno.h>
 

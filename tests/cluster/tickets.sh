@@ -1,0 +1,155 @@
+#!/bin/bash
+# The report of --diff on a help desk's tickets, in an environment as large as real ones.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/cluster/site.sh
+source "$tests_folder/cluster/site.sh"
+# shellcheck source=tests/cluster/tickets.bash
+source "$tests_folder/cluster/tickets.bash"
+on_cluster --nodes 2 --slurm
+
+# reports SCENE 'ARGUMENT' TEXT...: the report's first five lines have each TEXT.
+reports() {
+    use_site
+    "$1" "$2"
+    report_of "${job[@]}"
+    for text in "${@:3}"; do has "$top" "$text"; done
+}
+
+gives_advice_that_works() {
+    reports "${@:2}"
+    has "$advice" "envprop-run $1 ${job[0]}"
+    run bash -c "$advice"
+}
+
+a_healthy_job_is_one_line() {
+    use_site
+    build_serial
+    batch_script job.sh '#SBATCH -N 2' 'srun ./serial' 'mpirun --bind-to none ./app'
+    report_of "$@"
+    [[ $report == 'The '[24]' ranks do not differ from each other or from your shell.' ]] || fail "$report"
+}
+
+a_healthy_job_gets_no_hint() {
+    use_site
+    export OMP_NUM_THREADS=1 OMP_PLACES=cores PYTHONPATH=/x https_proxy=http://proxy:80 OMPI_MCA_mtl_base_verbose=0 UCC_TLS=ucp
+    report_of --all mpirun -H n1,n2 sh -c './app && python3 -c "import ssl, json"'
+    lacks "$report" 'is set, but'
+    lacks "$report" uses
+}
+
+# fails_before_a_rank TEXT COMMAND...
+fails_before_a_rank() {
+    use_site
+    batch_script job.sh 'set -e' 'stty -a 2>/dev/null || true' 'module load nosuch' 'srun true'
+    report_of "${@:2}"
+    has "$top" "$1"
+    for text in --save 'library missing' stty lua; do lacks "$report" "$text"; done
+    (($(wc -l <<<"$report") <= 4))
+}
+
+the_script_loads_a_new_default() {
+    use_site
+    batch_script job.sh 'module -q load solver' "mpirun -H head:2 --bind-to none ./app"
+    report_of ./job.sh
+    has "$top" 'module solver 2.0; 1.0 in your shell (and '
+    lacks "$report" 'it:  '
+    lacks "$report" _LMFILES_
+    (($(wc -l <<<"$report") == 2))
+}
+
+yesterdays_run_is_the_reference() {
+    use_site
+    it_worked_yesterday "$1"
+    report_of --against good "${job[@]}"
+    for text in 'module solver 2.0; 1.0 in the reference' libsolver.so 'OMP_NUM_THREADS 4; 2 in the reference'; do
+        has "$(tr -s ' \n' '  ' <<<"$report")" "$text"
+    done
+    [[ $1 == ompi4 ]] || has "$report" '1 secret is not compared'
+    module -q load solver/1.0
+    OMP_NUM_THREADS=2 run envprop-run --diff --trace again "${job[@]}"
+    run envprop-trace --against good again
+    has "$out" 'do not differ from the reference'
+}
+
+a_colleagues_dump_is_the_reference() {
+    use_site
+    my_shell_has_a_wrong_value
+    sed -i "s,$HOME/bin,/home/other/bin,; s,^HOME=.*,HOME=/home/other,; s,^USER=.*,USER=other," colleague.env
+    sed -i "s,/srv/home/hpc/,/home/other/,g" colleague.env
+    report_of --against colleague.env "${job[@]}"
+    has "$(head -n 3 <<<"$report" | tr -s ' ')" 'OMPI_MCA_pml ucxx; ob1 in the reference'
+    lacks "$report" /home/other
+}
+
+# step_37_fails LINE: that line makes it lack a variable.
+step_37_fails() {
+    use_site
+    build_serial
+    batch_script job.sh 'for step in {1..40}; do' "$1" 'STEP=$step srun -n 1 ./serial' 'done' true
+    report_of salloc -Q -N 1 ./job.sh
+    has "${report%%$'\n'*}" 'Launch 37 (srun) exited 17'
+    has "$(head -n 3 <<<"$report" | tr -s ' ')" 'SOLVER_LICENSE_FILE unset; 27000@head'
+}
+
+# names_the_slip ENTRY TEXT
+names_the_slip() {
+    use_site
+    export "${1?}"
+    shared_library libnccl.so.2 'char *getenv(const char *); char *level;
+        __attribute__((constructor)) void start(void) { level = getenv("NCCL_NET_GDR_LEVEL"); }'
+    report_of --all --preload ./libnccl.so.2 mpirun -H n1,n2 ./app
+    has "$top" "${1%=*} is set, but $2."
+    run envprop-run --all --preload ./libnccl.so.2 --why "${2##* }" mpirun -H n1,n2 ./app
+    has "$err" "${1%=*} is set, but $2."
+    lacks "$err" 'not exported'
+}
+
+# names_the_foreign_mpi COMPILER TEXT LAUNCHER...
+names_the_foreign_mpi() {
+    "$1" "$tests_folder/programs/mpi_hello.c" -fPIC -o hello
+    use_site
+    report_of "${@:3}" ./hello
+    has "$top" "$2"
+}
+
+names_the_rank_with_other_cpus_and_libraries() {
+    use_site
+    shared_library usual/libplugin.so 'int usual;'
+    shared_library other/libplugin.so 'int other;'
+    batch_script rank 'if ((SLURM_PROCID == 2)); then set -- taskset -c 0 "$@" other; else set -- "$@" usual; fi' 'exec "$@"'
+    report_of srun -N 2 -n 3 ./rank python3 -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1] + "/libplugin.so")'
+    has "$top" 'Rank 2 (on n2) differs from the other 2'
+    has "$top" "CPUs 1; $(nproc) in the others"
+    has "$top" "libplugin.so $PWD/other; $PWD/usual"
+}
+
+check a_healthy_job_is_one_line srun -N 2 ./serial
+check a_healthy_job_is_one_line sbatch --wait job.sh
+check a_healthy_job_is_one_line --all mpirun --bind-to none -H n1,n2 ./app
+check a_healthy_job_is_one_line "$lab/mpich5/bin/mpirun" -hosts n1,n2 -n 2 ./serial
+check a_healthy_job_gets_no_hint
+check reports memory_is_left_from_the_outer_job '' 'Launch 1 (srun) exited 1 before any rank started' SLURM_MEM_PER_CPU 'left from job'
+check reports a_rank_runs_mpirun '' 'Launch 2 (mpirun, inside launch 1) exited' 'left from launch 1'
+check gives_advice_that_works '-x LD_LIBRARY_PATH' the_daemon_needs_my_library '' 'ssh to n' 'LD_LIBRARY_PATH not passed on' 'mpirun > ssh'
+check reports condas_libcrypto_breaks_ssh ompi4 'ssh to n' "libcrypto.so.3 from $scratch"
+check reports my_shell_has_a_wrong_value '' 'app exited 1 in rank' 'OMPI_MCA_pml ucxx'
+check a_colleagues_dump_is_the_reference
+for launcher in ompi4 mpich5 srun; do
+    check reports the_stack_limit_is_lost $launcher 'stack limit 8 MiB; 64 MiB in your shell'
+    check gives_advice_that_works --all export_none_loses_the_modules $launcher 'libsolver.so not found' 'modules lost'
+    check yesterdays_run_is_the_reference $launcher
+done
+check fails_before_a_rank 'sbatch exited 1 and no rank started' sbatch -p nosuch job.sh
+check fails_before_a_rank 'before any rank started: nosuch could not be started' srun ./nosuch
+check fails_before_a_rank 'job.sh exited 1 before any launcher ran' ./job.sh
+check the_script_loads_a_new_default
+check step_37_fails 'if ((step == 37)); then export -n SOLVER_LICENSE_FILE; else export SOLVER_LICENSE_FILE; fi'
+check names_the_slip OMP_NUM_THREAD=4 'libgomp reads OMP_NUM_THREADS'
+check names_the_slip CCL_NET_GDR_LEVEL=2 'libnccl reads NCCL_NET_GDR_LEVEL'
+check names_the_slip OMPI_MCA_btl_tcp_include=eth0 'libopen-pal reads OMPI_MCA_btl_tcp_if_include'
+check names_the_foreign_mpi mpicc.mpich "but mpirun is Open MPI's" mpirun -H n1,n2
+check names_the_foreign_mpi mpicc.openmpi "but mpiexec.hydra is MPICH's" mpiexec.hydra -hosts n1,n2 -n 2
+check names_the_foreign_mpi mpicc.mpich 'srun gives it no PMI' srun -N 2
+check names_the_rank_with_other_cpus_and_libraries
+finish

@@ -1,0 +1,16 @@
+/* Asks a loader which libraries a program gets. That runs no code of the program's or theirs. */
+#ifndef ENVPROP_LOADER_H
+#define ENVPROP_LOADER_H
+
+#include "common/words.h"
+
+struct listing {
+    struct words lines; /* with its complaints */
+    bool has_failed;
+};
+
+/* The loader is that of the program owner. The last two may be NULL. */
+struct listing loader_list(const char *owner, const char *program, const char *search_path,
+                           const char *preload);
+
+#endif

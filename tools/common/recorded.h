@@ -1,0 +1,12 @@
+/* Records of environments that no chain has seen: a dump's, or a running job's. */
+#ifndef ENVPROP_RECORDED_H
+#define ENVPROP_RECORDED_H
+
+#include "common/words.h"
+#include "record/record.h"
+
+/* Begins one that has every value but the secrets. plan may be NULL, and key is for the hashes. */
+struct record record_whole(const struct plan *plan, const char *key, const struct record_head *head,
+                           const struct words *env);
+
+#endif

@@ -1,0 +1,157 @@
+#include "trace/loading.h"
+
+#include <string.h>
+
+#include "base/search.h"
+#include "common/loader.h"
+#include "common/memory.h"
+#include "trace/traits.h"
+
+#define SEARCH_PATH "LD_LIBRARY_PATH"
+#define NOT_FOUND "error while loading shared libraries: "
+/* A trace may be another user's, whose programs could name any loader. */
+#define TRUSTED_PROGRAM "/bin/sh"
+
+struct loaded {
+    struct words paths;
+    const char *missing;
+};
+
+static const char *text_at(const struct visit *now, const char *name, const struct visit *above)
+{
+    uint32_t variable = variable_named(now->trace, name);
+    return trace_value(now->trace, variable,
+                       above ? value_at(now, variable, above) : now->environment[variable]);
+}
+
+static struct loaded ask_loader(const char *program, const char *search_path)
+{
+    struct words lines = loader_list(TRUSTED_PROGRAM, program, search_path, NULL).lines;
+    struct loaded loaded = {0};
+    for (char *const *it = words_vector(&lines); *it; it++) {
+        const char *path = strstr(*it, "=> /"),
+                   *missing =
+                       text_after(strstr(*it, NOT_FOUND) ? strstr(*it, NOT_FOUND) : "", NOT_FOUND);
+        if (path && strrchr(path, '('))
+            words_add(&loaded.paths,
+                      copy_span((struct span){path + 3, (size_t)(strrchr(path, '(') - path) - 4}));
+        if (missing && strstr(missing, "No such file"))
+            loaded.missing = copy_span((struct span){missing, strcspn(missing, ":")});
+    }
+    return loaded;
+}
+
+static const char *folder_with(const char *name, const char *search_path)
+{
+    struct words folders = words_split(search_path, ":");
+    for (char *const *it = words_vector(&folders); *it; it++)
+        if (file_exists(format("%s/%s", *it, name)))
+            return *it;
+    return NULL;
+}
+
+static bool is_found_by(const char *path, const char *search_path)
+{
+    const char *folder = folder_with(text_base_name(path), search_path);
+    return folder && is_same_file(format("%s/%s", folder, text_base_name(path)), path);
+}
+
+static const char *system_folders(void)
+{
+    struct words paths = ask_loader(TRUSTED_PROGRAM, NULL).paths;
+    return paths.count ? folder_of(paths.at[paths.count - 1]) : NULL;
+}
+
+/* Libraries with one story get one finding. */
+static void add_finding(struct library_findings *findings, struct library_finding finding)
+{
+    for (struct library_finding *it = findings->at; it && it < findings->at + findings->count;
+         it++) {
+        if (text_equal(it->text, finding.text)) {
+            it->label =
+                strstr(it->label, "...")
+                    ? it->label
+                    : format("%s, %s", it->label, text_has(it->label, ',') ? "..." : finding.label);
+            return;
+        }
+    }
+    APPEND(findings->at, findings->count, finding);
+}
+
+static void judge_places(struct library_findings *findings, const struct words *paths,
+                         const char *own, const char *shells, const char *program)
+{
+    const char *system = system_folders();
+    for (char *const *it = words_vector(paths); *it; it++) {
+        const char *name = text_base_name(*it), *usual = folder_with(name, system),
+                   *mine = folder_with(name, shells);
+        bool is_searched = is_found_by(*it, own), is_usual = usual && is_found_by(*it, system);
+        struct library_finding finding = {name, NULL, SEARCH_PATH, LIBRARY_OTHER,
+                                          IS_ANY(span_of(program), "/usr/bin/*", "/bin/*")};
+        if ((is_searched || is_usual) && (mine || usual) && !is_found_by(*it, mine ? mine : usual))
+            finding.text =
+                format("from %s; your shell finds it in %s", folder_of(*it), mine ? mine : usual);
+        else if (is_searched && usual && !is_usual)
+            finding.kind = LIBRARY_SHADOWS,
+            finding.text =
+                format("from %s by " SEARCH_PATH ", and not the system's", folder_of(*it));
+        if (finding.text)
+            add_finding(findings, finding);
+    }
+}
+
+/* A remote program that the shell or the loader does not find leaves no record. */
+static void judge_remote(struct library_findings *findings, const struct visit *ssh)
+{
+    const struct trace *trace = ssh->trace;
+    const char *word = trace_text(trace, ssh->node->remote), *own = text_at(ssh, SEARCH_PATH, NULL),
+               *path = search_program(shared_arena(), word, text_at(ssh, "PATH", NULL));
+    if (!path)
+        return;
+    struct library_finding finding = {"PATH", format("not passed on, and only it finds %s", path),
+                                      "PATH", LIBRARY_BEYOND_SSH, false};
+    if (!search_program(shared_arena(), word, "/usr/local/bin:/usr/bin:/bin") &&
+        !node_has_fact(ssh->node, TAG_CARRIED, variable_named(trace, "PATH")))
+        add_finding(findings, finding);
+    const char *missing = ask_loader(path, NULL).missing;
+    finding.label = finding.search_path = SEARCH_PATH;
+    finding.text =
+        missing && folder_with(missing, own)
+            ? format("not passed on, and %s needs it for %s", text_base_name(path), missing)
+            : NULL;
+    if (finding.text && !node_has_fact(ssh->node, TAG_CARRIED, variable_named(trace, SEARCH_PATH)))
+        add_finding(findings, finding);
+}
+
+struct library_findings libraries_judge(const struct visit *visit, const struct visit *root)
+{
+    const struct trace *trace = visit->trace;
+    const struct node *node = visit->node;
+    struct library_findings findings = {0};
+    for (const struct visit *it = visit->parent; it; it = it->parent)
+        if (hop_nature(it->node->bridge) == HOP_CONTAINER)
+            return findings;
+    const char *own = text_at(visit, SEARCH_PATH, NULL),
+               *shells = text_at(visit, SEARCH_PATH, root),
+               *folder = text_at(visit, trait_variable(TRAIT_FOLDER, ""), NULL),
+               *program = trace_text(trace, node->file);
+    program = *program && *program != '/' && folder ? format("%s/%s", folder, program) : program;
+    struct loaded loaded = node->objects ? (struct loaded){0} : ask_loader(program, own);
+    for (size_t i = 0; node->objects && i < trace->bundles[node->objects - 1].count; i++) {
+        struct fact fact = trace->bundles[node->objects - 1].facts[i];
+        if (trait_of(trace, fact.subject) == TRAIT_LIBRARY)
+            words_add(&loaded.paths, object_path(trace, fact.subject, fact.hash));
+        program = i ? program : object_path(trace, fact.subject, fact.hash);
+    }
+    const char *mine = loaded.missing ? folder_with(loaded.missing, shells) : NULL;
+    if (loaded.missing)
+        add_finding(&findings, (struct library_finding){
+                                   loaded.missing,
+                                   mine ? format("not found; your shell finds it in %s", mine)
+                                        : "not found by " SEARCH_PATH,
+                                   SEARCH_PATH, LIBRARY_MISSING, false});
+    judge_places(&findings, &loaded.paths, own, shells, program);
+    if (node->remote && !node->first_child && node->status != 255 << 8)
+        judge_remote(&findings, visit);
+    return findings;
+}

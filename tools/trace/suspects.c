@@ -1,0 +1,429 @@
+#include "trace/suspects.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "trace/application.h"
+#include "trace/evidence.h"
+#include "trace/loading.h"
+#include "trace/values.h"
+
+/* Between two of these lies what was read later, and so nearer to the failure. */
+enum weight {
+    WEIGHT_UNLIKELY = 100,
+    WEIGHT_LOST = WEIGHT_WORTH_A_ROW,
+    WEIGHT_CHANGED = 350,
+    WEIGHT_MINE = 450, /* it is as in the shell, and was read */
+    WEIGHT_SEARCH_PATH = 520,
+    WEIGHT_MODULE = 550,
+    WEIGHT_READ = 650,
+    WEIGHT_LIMIT = 700,
+    WEIGHT_READ_AND_GONE = 750,
+    WEIGHT_LIBRARY = 850,
+    WEIGHT_FITS_THE_SYMPTOM = 950,
+    WEIGHT_STEP = 100,
+    MOST_RECENCY = 40,
+};
+
+enum {
+    SIGNAL_BASE = 128
+};
+
+struct search {
+    struct suspects result;
+    const struct failure *failure;
+    const struct comparison *comparison;
+    enum relevance *relevance;
+    uint32_t *passed; /* the environment of the same program in the last launch that passed */
+    uint32_t passed_launch;
+};
+
+/* One program that is looked at. */
+struct scene {
+    struct search *search;
+    const struct visit *visit;
+    struct receiver receiver;
+    const struct visit
+        *outer; /* a submission or a launcher that was started inside another job or launch */
+    const char *outer_name;
+    struct modules loaded;
+    int penalty;
+    bool has_crashed, lacks_program, never_loaded;
+    bool hides_reads; /* a shell or an interpreter takes all variables at once */
+};
+
+static void add(const struct scene *scene, struct difference difference, int weight,
+                struct advice advice)
+{
+    struct suspects *result = &scene->search->result;
+    struct suspect suspect = {difference, scene->visit->node, weight - scene->penalty, advice};
+    members_add(&suspect.difference.members, -1, scene->visit->node->host);
+    for (struct suspect *it = result->at; it && it < result->at + result->count; it++) {
+        if (it->difference.variable == difference.variable && !it->difference.label &&
+            !difference.label) {
+            *it = suspect.weight > it->weight ? suspect : *it;
+            return;
+        }
+    }
+    APPEND(result->at, result->count, suspect);
+}
+
+static int recency_of(const struct node *node, uint32_t variable)
+{
+    int later = 0;
+    for (uint32_t i = node->fact_count; i-- > 0 && later < MOST_RECENCY;
+         later += node->facts[i].tag == TAG_READ)
+        if (node->facts[i].tag == TAG_READ && node->facts[i].subject == variable)
+            return MOST_RECENCY - later;
+    return 0;
+}
+
+/* Every program reads these. */
+static bool is_mundane(struct span name)
+{
+    return IS_ANY(name, "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "PWD", "HOSTNAME",
+                  "PATH", "LD_LIBRARY_PATH", "SSH_*", "PAGER", "LS_COLORS", "COLUMNS");
+}
+
+static bool is_low_in_itself(struct limit limit)
+{
+    enum {
+        FEW = 1000,
+        SMALL_STACK = 4 << 20,
+        LITTLE_LOCKED = 1 << 20
+    };
+    struct span name = span_of(limit.kind->name);
+    return (IS_ANY(name, "as", "data", "fsize", "cpu") && limit.value != RLIM_INFINITY) ||
+           (IS_ANY(name, "nofile", "nproc") && limit.value < FEW) ||
+           (span_is(name, "stack") && limit.value < SMALL_STACK) ||
+           (span_is(name, "memlock") && limit.value < LITTLE_LOCKED);
+}
+
+static int weight_of_limit(const struct scene *scene, const struct sight *it, bool differs)
+{
+    struct limit limit = trait_limit(it->trace, it->variable, it->value);
+    if (!limit.kind)
+        return differs ? WEIGHT_CHANGED : 0;
+    if (scene->has_crashed && limit.kind->resource == RLIMIT_STACK && limit.value != RLIM_INFINITY)
+        return differs ? WEIGHT_FITS_THE_SYMPTOM : WEIGHT_MODULE;
+    if (IS_ANY(span_of(limit.kind->name), "core", "nice", "rt*", "msgqueue", "sigpending"))
+        return differs ? WEIGHT_UNLIKELY : 0;
+    return differs ? WEIGHT_LIMIT : is_low_in_itself(limit) ? WEIGHT_READ : 0;
+}
+
+/* The user's shell counts as a script. */
+static enum hop_kind hop_kind_at(const struct sight *it)
+{
+    const struct change *last = latest_change(it->visit, it->variable);
+    return last ? hop_kind_of(last) : BY_SCRIPT;
+}
+
+static int weight_of_difference(const struct scene *scene, const struct sight *it,
+                                const struct difference *difference)
+{
+    struct span name = it->trace->variables.keys[it->variable];
+    bool is_loss =
+        !it->value ||
+        list_change_of(it->trace, it->variable, difference->wanted, it->value).lost.count;
+    if (span_is(name, PRELOAD_VARIABLE) || subject_is_object(it->subject))
+        return it->subject->trait == TRAIT_CPUS ? WEIGHT_CHANGED : WEIGHT_LIBRARY;
+    if (is_loss && span_is(name, scene->never_loaded    ? "LD_LIBRARY_PATH"
+                                 : scene->lacks_program ? "PATH"
+                                                        : ""))
+        return WEIGHT_FITS_THE_SYMPTOM;
+    if (set_has(module_markers, name))
+        return scene->never_loaded || scene->lacks_program          ? WEIGHT_LIBRARY
+               : scene->hides_reads || hop_kind_at(it) == BY_SCRIPT ? WEIGHT_MODULE
+                                                                    : WEIGHT_CHANGED;
+    if (scene->never_loaded)
+        return span_is(name, "LD_LIBRARY_PATH") ? WEIGHT_READ : WEIGHT_UNLIKELY;
+    if (difference->reader && !is_mundane(name))
+        return (difference->wanted ? WEIGHT_READ_AND_GONE : WEIGHT_READ) +
+               recency_of(it->visit->node, it->variable);
+    if (IS_ANY(name, "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME"))
+        return is_loss && scene->hides_reads ? WEIGHT_SEARCH_PATH : WEIGHT_MINE - 1;
+    return it->value ? WEIGHT_CHANGED : scene->hides_reads ? WEIGHT_LOST : WEIGHT_UNLIKELY;
+}
+
+static bool is_inherited(const struct scene *scene, const struct sight *it)
+{
+    struct span name = it->trace->variables.keys[it->variable];
+    const struct change *last = latest_change(it->visit, it->variable);
+    if (!scene->outer || !it->value || change_is_below(it->visit, last, scene->outer) ||
+        !name_is_of_launch(name) || name_is_set_anew(name))
+        return false;
+    /* A name in the user's shell is the user's, unless it describes a job or a rank. */
+    return last->visit->parent
+               ? hop_kind_of(last) == BY_LAUNCHER || hop_kind_of(last) == BY_SCHEDULER ||
+                     last->visit->node->kind == RECORD_NEW
+               : name_is_local(name);
+}
+
+/* For what no hop has changed, or only as hops always do. */
+static void judge_unchanged(const struct scene *scene, const struct sight *it,
+                            struct difference difference)
+{
+    const struct search *search = scene->search;
+    struct span name = it->trace->variables.keys[it->variable];
+    int recency = recency_of(it->visit->node, it->variable), weight = 0;
+    difference = (struct difference){IS_UNCHANGED, .variable = it->variable, it->value, it->value,
+                                     .reader = difference.reader};
+    if (is_inherited(scene, it)) {
+        difference.kind = IS_INHERITED;
+        difference.wanted = 0;
+        words_add(&difference.hops, scene->outer_name);
+        weight = difference.reader ? WEIGHT_READ_AND_GONE + recency : WEIGHT_MODULE;
+    } else if (!it->value && difference.reader && search->passed && search->passed[it->variable] &&
+               search->relevance[it->variable] == RELEVANT_ALWAYS) {
+        difference.kind = DIFFERS_FROM_PASSED;
+        difference.wanted = search->passed[it->variable];
+        difference.holders = search->passed_launch;
+        weight = WEIGHT_LIBRARY;
+    } else if (it->subject->trait) {
+        weight = it->subject->trait == TRAIT_LIMIT ? weight_of_limit(scene, it, false) : 0;
+    } else if (it->value && it->value == it->shell && span_is(name, PRELOAD_VARIABLE)) {
+        weight = WEIGHT_LIMIT;
+    } else if (it->value && it->value == it->shell && difference.reader && !is_mundane(name) &&
+               !name_is_bookkeeping(name)) {
+        /* What a site's module sets is right more often than what is typed. */
+        weight =
+            WEIGHT_MINE + recency +
+            (module_behind(&scene->loaded, it->trace, it->variable, it->value, 0) ? 0
+                                                                                  : MOST_RECENCY);
+    }
+    if (weight && difference.kind == IS_UNCHANGED && it->value == it->shell)
+        words_add(&difference.hops, HOP_OF_SHELL);
+    if (weight)
+        add(scene, difference, weight, (struct advice){0});
+}
+
+static void judge_variable(const struct scene *scene, uint32_t variable, uint32_t value)
+{
+    const struct visit *visit = scene->visit;
+    struct subject subject = subject_for(
+        visit->trace, variable,
+        !variable_matters(visit, &scene->receiver, variable, scene->search->relevance[variable]));
+    struct sight it = {visit->trace,
+                       visit,
+                       &scene->receiver,
+                       &subject,
+                       variable,
+                       value,
+                       value_at(visit, variable, scene->receiver.root),
+                       value_at(visit, variable, scene->receiver.launcher)};
+    struct advice advice = {0};
+    struct difference difference = judge_way(&it, &advice);
+
+    difference.reader = reader_of(visit->trace, visit->node, variable);
+    const struct change *last = latest_change(visit, variable);
+    /* A script or a scheduler may choose a folder or a device, and choose it badly. */
+    bool is_chosen = difference.reader && value && last && !last->by_envprop &&
+                     hop_kind_of(last) != BY_LAUNCHER &&
+                     (hop_kind_of(last) == BY_SCRIPT
+                          ? hop_of(last)->node->role != ROLE_LAUNCHER
+                          : !name_is_of_launch(visit->trace->variables.keys[variable])) &&
+                     !is_mundane(visit->trace->variables.keys[variable]) &&
+                     !name_is_bookkeeping(visit->trace->variables.keys[variable]);
+    if (!difference.variable || (difference.is_noise && !is_chosen) || is_inherited(scene, &it)) {
+        if (!subject_is_object(&subject) && (!subject.trait || !subject.is_noise))
+            judge_unchanged(scene, &it, difference);
+        return;
+    }
+    int weight = subject.trait && !subject_is_object(&subject)
+                     ? weight_of_limit(scene, &it, true)
+                     : weight_of_difference(scene, &it, &difference);
+    add(scene, difference,
+        difference.is_noise ? WEIGHT_MINE + recency_of(visit->node, variable) : weight, advice);
+}
+
+static void judge_libraries(const struct scene *scene)
+{
+    const struct visit *visit = scene->visit;
+    struct library_findings findings = libraries_judge(visit, scene->receiver.root);
+    for (const struct library_finding *it = findings.at; it && it < findings.at + findings.count;
+         it++) {
+        uint32_t variable = variable_named(visit->trace, it->search_path),
+                 shell = value_at(visit, variable, scene->receiver.root);
+        struct culprits culprits = culprits_of(visit, variable, shell, scene->receiver.root);
+        struct difference difference = {it->kind == LIBRARY_SHADOWS ? IS_UNCHANGED
+                                                                    : DIFFERS_FROM_SHELL,
+                                        .variable = variable,
+                                        visit->environment[variable],
+                                        shell,
+                                        .label = it->label,
+                                        .text = it->text,
+                                        .hops = hops_of(&culprits)};
+        struct advice advice = {0};
+        if (it->kind == LIBRARY_BEYOND_SSH) {
+            difference.got = 0;
+            difference.hops = words_split(path_to(visit), "");
+            advise_keeping(&advice, it->search_path);
+        }
+        bool fits = scene->never_loaded || scene->lacks_program || it->is_in_system_program;
+        add(scene, difference,
+            it->kind == LIBRARY_MISSING || it->kind == LIBRARY_BEYOND_SSH
+                ? WEIGHT_FITS_THE_SYMPTOM + WEIGHT_STEP
+            : fits                      ? WEIGHT_FITS_THE_SYMPTOM + 1
+            : it->kind == LIBRARY_OTHER ? WEIGHT_LIBRARY
+                                        : WEIGHT_SEARCH_PATH,
+            advice);
+    }
+}
+
+/* Where only some ranks fail, what sets them apart counts for more. */
+static void add_odd_ones(const struct scene *scene)
+{
+    const struct search *search = scene->search;
+    const struct comparison *comparison = search->comparison;
+    for (const struct difference *it = comparison->differences;
+         it && it < comparison->differences + comparison->count; it++) {
+        bool is_member = false, is_known = false;
+        for (size_t i = 0; i < it->members.ranks.count; i++)
+            is_member |= (int32_t)it->members.ranks.at[i] == search->failure->rank->identity.rank;
+        if (it->kind != DIFFERS_FROM_OTHERS || it->is_noise || !is_member ||
+            comparison->subjects.launches[it->launch].number !=
+                search->failure->origin->launch_number)
+            continue;
+        for (struct suspect *each = search->result.at;
+             each && each < search->result.at + search->result.count; each++)
+            if (each->difference.variable == it->variable && (is_known = true))
+                each->weight += each->weight >= WEIGHT_CHANGED ? WEIGHT_STEP : 0;
+        if (!is_known)
+            add(scene, *it,
+                it->reader || trait_of(scene->visit->trace, it->variable) ? WEIGHT_READ_AND_GONE
+                                                                          : WEIGHT_SEARCH_PATH,
+                (struct advice){0});
+    }
+}
+
+/* The innermost submission or launcher that has another job's or launch's variables. */
+static void find_outer(struct scene *scene)
+{
+    const struct trace *trace = scene->visit->trace;
+    for (const struct visit *it = scene->visit; it && !scene->outer; it = it->parent) {
+        bool is_queue = hop_nature(it->node->bridge) == HOP_QUEUE && it != scene->visit;
+        uint32_t around = trace->nodes[trace->nodes[it->node->parent].launcher].launch_number;
+        if (it->node->launch_number && around)
+            scene->outer_name = format("launch %u", around);
+        for (const struct launcher *each = launchers; each->kind && is_queue && !scene->outer_name;
+             each++) {
+            uint32_t variable = each->job_id ? variable_named(trace, each->job_id) : 0;
+            const char *id = trace_value(trace, variable, value_at(scene->visit, variable, it));
+            scene->outer_name = id ? format("job %s", id) : NULL;
+        }
+        scene->outer = scene->outer_name ? it : NULL;
+    }
+}
+
+static void examine(struct search *search, const struct visit *visit, int penalty)
+{
+    const struct trace *trace = visit->trace;
+    const struct node *node = visit->node;
+    int code = node_exit_code(node->end_time ? node : search->failure->origin);
+    struct scene scene = {search,
+                          visit,
+                          {RECEIVER_RANK, .start = visit, .application = node},
+                          .penalty = penalty,
+                          .has_crashed = code == SIGNAL_BASE + SIGSEGV,
+                          .never_loaded = node_never_loaded(node) && code == STATUS_NOT_FOUND};
+    scene.lacks_program =
+        !scene.never_loaded &&
+        (code == STATUS_NOT_FOUND || node->end_kind == END_STOPPED ||
+         (!search->failure->ranks_started && !search->failure->is_proven && !penalty));
+    for (const struct visit *it = visit; it; it = it->parent) {
+        scene.receiver.root = it;
+        scene.receiver.start = it->node == search->failure->rank ? it : scene.receiver.start;
+        scene.receiver.launcher =
+            it->node == &trace->nodes[node->launcher] ? it : scene.receiver.launcher;
+    }
+    scene.receiver.launcher =
+        scene.receiver.launcher ? scene.receiver.launcher : scene.receiver.root;
+    scene.receiver.kind = node->role == ROLE_RANK ? RECEIVER_RANK : RECEIVER_REMOTE;
+    scene.hides_reads = !node->objects || node_is_shell(trace, node) ||
+                        IS_ANY(span_of(trace->bundles[node->objects - 1].program), "python*",
+                               "perl*", "ruby*", "java", "node", "tclsh*");
+    find_outer(&scene);
+    uint32_t marker = variable_named(trace, module_markers[0]);
+    modules_compare(&scene.loaded, trace, marker, visit->environment[marker], 0);
+    for (uint32_t i = 1; i < trace->variables.count; i++)
+        if (!trait_of(trace, i) || visit->environment[i])
+            judge_variable(&scene, i, visit->environment[i]);
+    for (size_t i = 0;
+         trace->reference && node->objects && i < trace->bundles[node->objects - 1].count; i++)
+        judge_variable(&scene, trace->bundles[node->objects - 1].facts[i].subject,
+                       trace->bundles[node->objects - 1].facts[i].hash);
+    judge_libraries(&scene);
+    if (search->failure->rank && node == search->failure->program)
+        add_odd_ones(&scene);
+}
+
+static void note_passed(const struct visit *visit, void *inherited)
+{
+    (void)inherited;
+    struct search *search = visit->context;
+    const struct node *node = visit->node, *launcher = &visit->trace->nodes[node->launcher];
+    size_t size = visit->trace->variables.count * sizeof(uint32_t);
+    if (node->name != search->failure->program->name || !launcher->launch_number ||
+        launcher->status || launcher->launch_number == search->passed_launch ||
+        (search->passed && launcher->launch_number > search->failure->origin->launch_number))
+        return;
+    search->passed =
+        memcpy(search->passed ? search->passed : allocate(size), visit->environment, size);
+    search->passed_launch = launcher->launch_number;
+}
+
+/* A launcher passes on what it has, and may itself have chosen badly. */
+static void visit_suspect(const struct visit *visit, void *inherited)
+{
+    (void)inherited;
+    struct search *search = visit->context;
+    const struct failure *failure = search->failure;
+    const struct node *node = visit->node;
+    if (node == failure->program && visit->is_rooted)
+        examine(search, visit, 0);
+    else if (failure->origin->launch_number && node->pid == failure->origin->pid &&
+             node->host == failure->origin->host && node->launcher == failure->program->launcher &&
+             visit->is_rooted)
+        examine(search, visit,
+                failure->is_proven && (failure->rank || !failure->program->bridge)
+                    ? 2 * WEIGHT_STEP + WEIGHT_STEP / 2
+                    : 1);
+}
+
+static int heavier_first(const void *left, const void *right)
+{
+    const struct suspect *first = left, *second = right;
+    return first->weight != second->weight
+               ? second->weight - first->weight
+               : (int)first->difference.variable - (int)second->difference.variable;
+}
+
+/* Where modules are lost, the next variable would be missed in the next run. */
+static void advise_on_likely(const struct trace *trace, const struct suspects *suspects,
+                             struct advice *advice)
+{
+    bool lacks_modules = false;
+    for (const struct suspect *it = suspects->at; it && it < suspects->at + suspects->count; it++)
+        lacks_modules |= it->weight >= WEIGHT_SEARCH_PATH &&
+                         set_has(module_markers, trace->variables.keys[it->difference.variable]);
+    for (const struct suspect *it = suspects->at; it && it < suspects->at + suspects->count; it++)
+        if (it->weight >= WEIGHT_SEARCH_PATH || (lacks_modules && it->advice.by_all.count))
+            advice_join(advice, &it->advice);
+}
+
+struct suspects suspects_find(struct trace *trace, const struct failure *failure,
+                              const struct comparison *comparison, struct advice *advice)
+{
+    struct search search = {.failure = failure, comparison, relevance_of_variables(trace)};
+    if (!failure->program)
+        return search.result;
+    if (trace->launch_count > 1)
+        trace_walk(trace, note_passed, &search, "", 0);
+    trace_walk(trace, visit_suspect, &search, "", 0);
+    if (search.result.count)
+        qsort(search.result.at, search.result.count, sizeof *search.result.at, heavier_first);
+    advise_on_likely(trace, &search.result, advice);
+    return search.result;
+}

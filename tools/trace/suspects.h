@@ -1,0 +1,29 @@
+/* What may be why a program failed, the likeliest first. */
+#ifndef ENVPROP_SUSPECTS_H
+#define ENVPROP_SUSPECTS_H
+
+#include "trace/compare.h"
+#include "trace/failure.h"
+
+struct suspect {
+    struct difference difference;
+    const struct node *program; /* that it has reached */
+    int weight;
+    struct advice advice;
+};
+
+/* A lighter one is only counted. */
+enum {
+    WEIGHT_WORTH_A_ROW = 300
+};
+
+struct suspects {
+    struct suspect *at;
+    size_t count;
+};
+
+/* comparison is the ranks'. */
+struct suspects suspects_find(struct trace *trace, const struct failure *failure,
+                              const struct comparison *comparison, struct advice *advice);
+
+#endif
