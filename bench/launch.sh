@@ -9,7 +9,7 @@ mpirun="mpirun.openmpi --bind-to none -H $(seq -s , -f "n%g:$2" "$1") -n $(($1 *
 rules="-x FOO -x 'GPU=%{local_rank % 4}'"
 wrapped="$mpirun -x FOO ./wrapper /bin/true"
 # Open MPI often loses a harmless race of its own, and says so.
-exec </dev/null 2> >(grep -vE 'Warning: setpgid|, from your shell|^To mend it' >&2)
+exec </dev/null 2> >(grep -vE 'Warning: setpgid|your shell|^To mend it|^  ' >&2)
 
 echo "$(($1 * $2)) ranks of /bin/true on $1 hosts, by Open MPI with a tree of radix 8"
 race "$3" \
@@ -19,5 +19,7 @@ race "$3" \
     'envprop --trace' "timer envprop-run --trace trace $rules $mpirun /bin/true" \
     'envprop --diff' "timer envprop-run --diff $rules $mpirun /bin/true"
 envprop-trace --check trace 2>/dev/null
+race "$3" envprop "timer envprop-run $rules $mpirun /bin/true" \
+    'envprop --diff' "timer envprop-run --diff $rules $mpirun /bin/true"
 race 5 'mpirun -x with a wrapper script' "timer $wrapped" \
     'the same under strace -f, which sees one host' "timer strace -f -o /dev/null -e trace=execve $wrapped"

@@ -15,4 +15,6 @@ echo "Reading a trace"
 race 5 "0.1.0's --why for 100000 ranks" "timer $BASELINE --why LOST 1000" "${runners[@]}" \
     '--why for 100000 ranks' 'timer envprop-trace --why LOST 1000' \
     '--check for 100000 ranks' 'timer envprop-trace --check 1000' 'the tree of 100000 ranks' 'timer envprop-trace 1000'
+echo "Against a reference"
+race 3 '--diff for 100000 ranks' 'timer ./report 1000' '--against itself' 'timer envprop-trace --against 1000 1000'
 command time -f 'Peak memory for this report: %M KiB' ./report 1000

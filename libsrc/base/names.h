@@ -55,6 +55,7 @@
 #define HELPER_SURVEY "--survey"
 /* The last line that it prints, before its host's name. */
 #define SURVEY_END "end of "
+#define SURVEY_GOES_ON " \\"
 #define HELPER_PING "--ping"
 #define HELPER_ANSWER "--answer"
 #define HELPER_FOR_SHELL "--for-shell"

@@ -160,7 +160,10 @@ static void go_on(struct departure *departure, struct decision *decision, struct
     else
         go_direct(departure, decision, edit);
     if (!needs_helper && !departure->asks && !edit->arena->full)
-        departure->obstacle = obstacle_in(edit->arena, find_program(edit->arena, departure),
+        departure->obstacle = obstacle_in(edit->arena,
+                                          departure->call->lookup == LOOKUP_PATH
+                                              ? departure->call->asked.file
+                                              : find_program(edit->arena, departure),
                                           decision, &departure->call->asked);
     departure->changed_by_login = edit->arena->full ? NULL : login_changed_name(edit);
     departure->leaves_user = view->state.flags & STATE_ROOT &&

@@ -20,8 +20,8 @@ follow_advice() {
 
 alike_ranks_are_one_line() {
     make_job
-    try envprop-run --diff ./mpiexec sh -c 'exit 3'
-    is "$status $err" '3 The 4 ranks do not differ from each other or from your shell.'
+    try envprop-run --diff ./mpiexec sh -c :
+    is "$status $err" '0 The 4 ranks do not differ from each other or from your shell.'
     [[ ! -e ~/.envprop ]]
 }
 
@@ -48,7 +48,7 @@ names_another_folder_program_and_library() {
     cp new/app old
     make_job "cd old; export LD_LIBRARY_PATH=$PWD/old PATH=$PWD/old:\$PATH"
     PATH=$PWD/new:$PATH run envprop-run --diff ./mpiexec ./odd app
-    err=$(tr -s ' ' <<<"$err")
+    err=$(tr -s ' \n' '  ' <<<"$err")
     has "$err" "libsolver.so $PWD/old; $PWD/new in the others mpiexec > odd"
     has "$err" "program $PWD/old/app; $PWD/new/app in the others mpiexec > odd"
     has "$err" "working directory $PWD/old; $PWD in the others mpiexec > odd"
@@ -110,7 +110,8 @@ many_losses_are_mended_by_all() {
     make_job
     export A{1..9}=set
     run envprop-run --diff env -i ./mpiexec "$show" A1 A9 FOO
-    has "$err" 'All 4 ranks lack, from your shell:  A1, A2'
+    has "$(tr -s ' ' <<<"$err")" 'A9 unset; set in your shell (show asked for it) env'
+    has "$(tr -s ' ' <<<"$err")" 'unset: A2, A3'
     has "$err" 'it:  envprop-run --all'
     follow_advice
     is "$out" 'set set one'

@@ -189,7 +189,7 @@ a_file_size_limit_does_no_harm() {
     has "$out" 'Gap in the trace'
 }
 
-the_hooks_make_no_system_call_unless_tracing() {
+the_hooks_make_few_system_calls_unless_tracing() {
     needs strace
     calls() { # those between a fork and its exec, in the child
         strace -ff -o calls "$@" dash -c '(unset FOO; exec /bin/true); :' >/dev/null
@@ -199,7 +199,8 @@ the_hooks_make_no_system_call_unless_tracing() {
     local plain
     plain=$(calls env)
     has "$plain" execve
-    is "$(calls envprop-run)" "$plain"
+    # One look at the file tells whether it is setuid.
+    is "$(calls envprop-run | sed '0,/newfstatat/{//d}')" "$plain"
     # A repair may ask whether it is on a signal's stack, whether root has become another user, and
     # which folder it is in, to know a loop.
     is "$(calls envprop-run -x FOO | grep -vE 'sigaltstack|getuid|newfstatat')" "$plain"
@@ -218,7 +219,7 @@ is_coloured_only_on_a_terminal() {
 users_text_stays_text() {
     local name=$'a\e[2J"\\\n\xff\xc2\x9b'
     cp "$show" "$name"
-    traced -x FOO env "FOO=$nasty" "$name=1" PMI_RANK=0 "./$name"
+    traced --public FOO -x FOO env "FOO=$nasty" "$name=1" PMI_RANK=0 "./$name"
     run envprop-trace --why FOO --why "$name" --check t
     out+=$(envprop-trace t)
     is "$(tr -d '\1-\11\13-\37\177' <<<"$out")" "$out"
@@ -265,7 +266,7 @@ check survives_a_killed_process
 check an_unwritable_folder_does_no_harm
 check a_full_disk_does_no_harm
 check a_file_size_limit_does_no_harm
-check the_hooks_make_no_system_call_unless_tracing
+check the_hooks_make_few_system_calls_unless_tracing
 check is_coloured_only_on_a_terminal
 check users_text_stays_text
 check refuses_bad_calls

@@ -141,7 +141,7 @@ takes_a_repair_for_no_loss() {
     make_launcher
     echo 'int main(void) { unsetenv("FOO"); return system("show FOO"); }' | cc -w -std=gnu89 -x c - -o app
     prints 'one|one' envprop-run --trace t -x FOO ./launch ./app
-    prints "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))." envprop-trace --why FOO t
+    prints "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s)).|    ranks 0-1: one" envprop-trace --why FOO t
 }
 
 the_rules_apply_unless_it_observes() {
@@ -169,7 +169,7 @@ says_when_all_is_well() {
     make_launcher
     run envprop-run --why FOO ./launch show FOO
     is "$out" $'one\none'
-    is "$err" "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))."
+    is "$err" "FOO reached 2 of 2 ranks (ranks 0-1 on $(hostname -s))."$'\n    ranks 0-1: one'
     [[ ! -e ~/.envprop ]]
 }
 

@@ -14,6 +14,8 @@ diff_is_right_and_its_advice_mends() {
         mkdir $version
         echo "const char *solver_version(void) { return \"$version\"; }" | cc -shared -fPIC -x c - -o $version/libsolver.so
     done
+    mkdir broken
+    cc -shared -x c /dev/null -o broken/libcrypto.so.3
     cc -D_GNU_SOURCE "$tests_folder/oracle/witness.c" -o witness -Lnew -lsolver "-Wl,-rpath,$PWD/new,--enable-new-dtags"
     make_box /bin/sh ./witness
     patience=3000 try python3 -B "$tests_folder/oracle/judge.py" "${SEEDS:-1-18}"

@@ -29,6 +29,15 @@ FAULTS = {
     "--export": ("srun", "--export=HOME,PATH", "srun --export"),
     "a container": ("container", "--cleanenv", "apptainer --cleanenv"),
 }
+# These end a launch before any rank. Each is its launchers, where it is planted, its shell text and its variable.
+DEATHS = [
+    (["ompi4"], "job", "export OMPI_MCA_rmaps_base_mapping_policy=nosuch", "OMPI_MCA_rmaps_base_mapping_policy"),
+    (["ompi5"], "job", "export PRTE_MCA_plm=nosuch", "PRTE_MCA_plm"),
+    (["mpich5", "mpich5 -genvnone"], "job", "export HYDRA_LAUNCHER=nosuch", "HYDRA_LAUNCHER"),
+    (["srun"], "job", "export SLURM_PARTITION=nosuch", "SLURM_PARTITION"),
+    (["ompi4", "ompi5", "mpich5"], "job", f"export LD_LIBRARY_PATH={HERE}/broken", "libcrypto.so.3"),
+    (["ompi4"], "login", "export OMPI_MCA_odls=nosuch", "OMPI_MCA_odls"),
+]
 
 
 class Job(NamedTuple):
@@ -80,13 +89,14 @@ def launcher_words(job, option):
     return [f"{LAB}/mpich5/bin/mpirun"] + job.launcher.split()[1:] + ["-hosts", hosts, "-ppn", str(job.each), "-n", count]
 
 
-def plant(job):
+def plant(job, death=None):
     """Writes the job's files, and returns its command."""
-    place, text, _ = FAULTS[job.fault]
+    place, text = death[1:3] if death else FAULTS[job.fault][:2]
 
     def fault_in(where, on_one_host=True):
         if place != where:
             return ""
+        on_one_host = on_one_host and not death
         return f'if [ "$(cat /proc/sys/kernel/hostname)" = {job.host} ]; then {text}; fi' if on_one_host else text
 
     write_script(f"{SHELL['HOME']}/.bashrc", "export SITE_QUEUE=normal" * ("head" not in job.hosts), fault_in("login"))

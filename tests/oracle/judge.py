@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 
-from jobs import FAULTS, SEEN, SHELL, make_job, plant
+from jobs import DEATHS, FAULTS, SEEN, SHELL, make_job, plant
 
 TRACKED = ["MODE", "THREADS", "SITE_QUEUE", "TOOL_PATH", "LD_LIBRARY_PATH", "stack limit", "nofile limit", "umask",
            "libsolver.so"]
@@ -129,7 +129,8 @@ def judge(job):
         later = subprocess.run(["envprop-trace", "--json", "--diff", "t"], capture_output=True, check=False)
         report = json.loads(later.stdout)["diff"]
         require(later.returncode == report["ranks_differ"] and report["count"] == len(ranks), "the status or the count")
-        require(all(it["hop"] in text for it in report["differences"]), "the live report is another")
+        later = subprocess.run(["envprop-trace", "--diff", "t"], capture_output=True, check=False, text=True)
+        require(later.stdout.split("To mend")[0] in text, "the live report is another")
         check_nothing_is_invented(report["differences"], ranks)
         check_nothing_is_missed(report["differences"], ranks)
         has_effect = check_blame(job, report["differences"], sound, ranks)
@@ -140,12 +141,27 @@ def judge(job):
     return has_effect
 
 
+def judge_death(seed):
+    death = DEATHS[seed // 3 % len(DEATHS)]
+    job = make_job(seed)._replace(fault="none", has_container=False, hosts=("n1", "n2", "n3"),
+                                  launcher=death[0][seed % len(death[0])])
+    shutil.rmtree("t", ignore_errors=True)
+    status, text = launch(job, "envprop-run --diff --trace t " + shlex.join(plant(job, death)), 4)
+    later = subprocess.run(["envprop-trace", "--json", "--diff", "t"], capture_output=True, check=False)
+    failure = json.loads(later.stdout)["diff"]["failure"]
+    require(status and not os.listdir(SEEN), f"{death}: the launch has not died")
+    require(failure and (failure["launch"], failure["status"], failure["ranks_started"]) == (1, status, 0), f"{death}: {text}")
+    require(death[3] in [it["name"] for it in failure["suspects"][:3]], f"{death}: {text}")
+
+
 def main():
     first, last = map(int, sys.argv[1].split("-"))
     right = effective = 0
     for seed in range(first, last + 1):
         try:
             effective += judge(make_job(seed))
+            if seed % 3 == 0:
+                judge_death(seed)
             right += 1
         except Wrong as wrong:
             print(f"seed {seed}: {make_job(seed)}\n  {wrong}")

@@ -18,7 +18,8 @@
 
 enum {
     MAX_PROC_SIZE = 8 << 20,
-    MAX_DEPTH = 100
+    MAX_DEPTH = 100,
+    MAX_LINE_SIZE = 900
 };
 
 struct process {
@@ -56,6 +57,16 @@ static uint64_t node_for(const struct survey *survey, const char *text)
     return siphash(survey->key, span_of(text)) | 1;
 }
 
+/* srun would cut a long line. */
+static void print_record(struct record *record)
+{
+    struct span rest = record_end(record);
+    check_arena();
+    for (; rest.size > MAX_LINE_SIZE; rest.at += MAX_LINE_SIZE, rest.size -= MAX_LINE_SIZE)
+        printf("%.*s" SURVEY_GOES_ON "\n", MAX_LINE_SIZE, rest.at);
+    fwrite(rest.at, 1, rest.size, stdout);
+}
+
 /* It stands for the launcher, which may be on another host. Every host makes the same. */
 static uint64_t print_launch(const struct survey *survey, const struct process *it,
                              const struct decision *decision, const struct words *env)
@@ -73,7 +84,7 @@ static uint64_t print_launch(const struct survey *survey, const struct process *
     struct record record = record_begin(shared_arena(), NULL, &head);
     record_put_decision(
         &record, &(struct decision){.launcher = &named_launcher, .next.role = ROLE_LAUNCHER}, NULL);
-    write_all(STDOUT_FILENO, record_end(&record));
+    print_record(&record);
     return head.node;
 }
 
@@ -99,8 +110,7 @@ static uint64_t print_process(const struct survey *survey, const struct process 
     record_put(&record, TAG_OBJECTS, span_of(""));
     record_put_object(&record, link_in(it->pid, "exe"));
     read_mappings(format("/proc/%d/maps", it->pid), buffer, put_library, &record);
-    write_all(STDOUT_FILENO, record_end(&record));
-    check_arena();
+    print_record(&record);
     return head.node;
 }
 
@@ -168,5 +178,5 @@ void survey_print(const char *key, const char *job)
         if (parent == survey.processes + survey.count)
             survey_process(&survey, it, state_initial(), 0, 0);
     }
-    print_and_exit(format("\n" SURVEY_END "%s\n", survey.host));
+    printf("\n" SURVEY_END "%s\n", survey.host);
 }

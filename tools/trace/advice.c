@@ -12,6 +12,7 @@
 enum {
     MOST_KEPT_NAMES = 6, /* past that, --all reads better */
     MOST_OPTIONS = 1000,
+    ROOM_BESIDE_ALL = 60, /* for the entries that a login adds; more would bury the advice */
 };
 
 struct patient {
@@ -169,8 +170,9 @@ static void keep(const struct patient *it, const struct change *change)
     }
     add_once(is_brought_by_all(change) ? &it->advice->by_all : &it->advice->job,
              format("-x %s", name_for_option(it->name)));
-    add_entries(&it->advice->job, trace, it->wish.variable,
-                it->wish.minds_additions ? it->wish.others_start : 0, &theirs.added);
+    add_entries(is_brought_by_all(change) ? &it->advice->beside_kept : &it->advice->job, trace,
+                it->wish.variable, it->wish.minds_additions ? it->wish.others_start : 0,
+                &theirs.added);
 }
 
 /* Returns false if putting entries back does not mend it. */
@@ -280,10 +282,12 @@ void advise_exporting(struct advice *advice, const char *name)
 
 void advice_join(struct advice *advice, const struct advice *more)
 {
-    struct words *to[] = {&advice->by_all,   &advice->job,      &advice->ranks,
-                          &advice->programs, &advice->unmended, &advice->beside_all};
-    const struct words *from[] = {&more->by_all,   &more->job,      &more->ranks,
-                                  &more->programs, &more->unmended, &more->beside_all};
+    struct words *to[] = {&advice->by_all,     &advice->job,      &advice->ranks,
+                          &advice->programs,   &advice->unmended, &advice->beside_all,
+                          &advice->beside_kept};
+    const struct words *from[] = {&more->by_all,     &more->job,      &more->ranks,
+                                  &more->programs,   &more->unmended, &more->beside_all,
+                                  &more->beside_kept};
     advice->forbids_all |= more->forbids_all;
     for (size_t i = 0; i < COUNT_OF(to); i++)
         for (size_t j = 0; j < from[i]->count; j++)
@@ -296,12 +300,20 @@ const char *advice_command(const struct advice *advice, struct call_text call)
     if (!advice->by_all.count && !advice->job.count && !advice->ranks.count &&
         !advice->programs.count)
         return NULL;
-    bool takes_all = advice->by_all.count > MOST_KEPT_NAMES && !advice->forbids_all;
+    bool takes_all = (advice->by_all.count > MOST_KEPT_NAMES ||
+                      strlen(words_join(&advice->by_all, " ")) > ROOM_BESIDE_ALL) &&
+                     !advice->forbids_all;
     struct words words = words_from(words_vector(&advice->before));
     words_add(&words, takes_all ? "envprop-run --all" : "envprop-run");
     struct words kept = words_from(words_vector(&advice->by_all));
     words_sort(&kept);
-    words_add_all(&words, words_vector(takes_all ? &advice->beside_all : &kept));
+    struct words beside = words_from(words_vector(&advice->beside_kept));
+    for (size_t i = 0; takes_all && i < advice->beside_all.count; i++)
+        add_once(&beside, advice->beside_all.at[i]);
+    if (!takes_all)
+        words_add_all(&words, words_vector(&kept));
+    if (!takes_all || strlen(words_join(&beside, " ")) <= ROOM_BESIDE_ALL)
+        words_add_all(&words, words_vector(&beside));
     for (size_t i = 0; i < advice->job.count; i++)
         if (takes_all || !words_have(&kept, advice->job.at[i]))
             words_add(&words, advice->job.at[i]);

@@ -7,9 +7,10 @@
 
 /* Each a list of options, spelled for a shell. */
 struct advice {
-    struct words before;     /* commands that must come first */
-    struct words by_all;     /* -x for what --all would bring too */
-    struct words beside_all; /* what --all would take away */
+    struct words before;      /* commands that must come first */
+    struct words by_all;      /* -x for what --all would bring too */
+    struct words beside_all;  /* what --all would take away */
+    struct words beside_kept; /* what those -x would take away */
     struct words job, ranks;
     struct words programs; /* each after its program's name and a newline */
     struct words unmended; /* sentences */

@@ -99,6 +99,8 @@ enum hop_kind hop_kind_of(const struct change *change)
     const struct node *hop = hop_of(change)->node;
     if (change->by_envprop || change->is_login)
         return change->is_login ? BY_LOGIN : BY_RULE;
+    if (!change->visit->parent) /* the user's shell */
+        return BY_SCRIPT;
     if (change->visit->node->kind != RECORD_NEW || !hop->bridge)
         return hop->program_kind == PROGRAM_LAUNCHER ? BY_LAUNCHER : BY_SCRIPT;
     switch (hop_nature(hop->bridge)) {

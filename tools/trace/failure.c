@@ -46,8 +46,8 @@ static const struct node *culprit_below(const struct trace *trace, const struct 
     {
         const struct node *child =
             it->kind == RECORD_FORK && it->first_child ? &trace->nodes[it->first_child] : it;
-        if (child->kind != RECORD_FORK &&
-            (child->pid == node->pid || !is_utility(node_name(trace, child))))
+        if (child->kind != RECORD_FORK && ((child->pid == node->pid && node->role == ROLE_RANK) ||
+                                           !is_utility(node_name(trace, child))))
             last = child;
     }
     bool goes_on = last && depth < MAX_TRACE_DEPTH &&
@@ -143,7 +143,7 @@ static void look_into_launch(const struct trace *trace, struct failure *failure)
     add_members(trace, failure);
 }
 
-static bool lies_above(const struct trace *trace, const struct node *above, const struct node *node)
+bool lies_above(const struct trace *trace, const struct node *above, const struct node *node)
 {
     for (size_t i = 0; i < MAX_TRACE_DEPTH && node != trace->nodes && node != above; i++)
         node = &trace->nodes[node->parent];

@@ -19,6 +19,7 @@ struct failure {
 struct failure failure_find(const struct trace *trace);
 /* One paragraph. */
 const char *failure_text(const struct trace *trace, struct failure *failure);
+bool lies_above(const struct trace *trace, const struct node *above, const struct node *node);
 /* Its status, as a shell gives it; -1 if that is not known. */
 int node_exit_code(const struct node *node);
 

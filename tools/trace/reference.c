@@ -21,6 +21,15 @@ enum {
     MOST_VALUES = 64 /* that are kept of one variable in one program */
 };
 
+/* What differs between any two accounts or jobs. It may stand in a value by chance, so two values
+ * are alike if they are so under any of these. */
+enum mask {
+    MASK_NONE,
+    MASK_ACCOUNT,
+    MASK_JOB,
+    MASK_BOTH
+};
+
 /* The values that one program of one launch had, in all of its processes. */
 struct portrait {
     uint32_t *first, *last; /* by variable */
@@ -96,10 +105,9 @@ static const char *text_of(const struct visit *visit, const char *name, bool is_
     return trace_value(visit->trace, variable, variable ? value_at(visit, variable, root) : 0);
 }
 
-/* Without what differs between any two runs or accounts. NULL if it was not recorded. A job's id
- * may stand in a value by chance, so both texts count. */
+/* NULL if it was not recorded. */
 static const char *neutral_text(const struct visit *visit, uint32_t variable, uint32_t hash,
-                                bool is_of_any_job)
+                                enum mask mask)
 {
     struct trace *trace = visit->trace;
     const char *text = trace_value(trace, variable, hash);
@@ -111,12 +119,14 @@ static const char *neutral_text(const struct visit *visit, uint32_t variable, ui
     for (size_t i = 0; i < list.added.count; i++)
         list.added.at[i] = text_after(list.added.at[i], HIDDEN) ? HIDDEN : list.added.at[i];
     text = list.has_texts ? words_join(&list.added, ":") : text;
-    text = with_word_replaced(text, text_of(visit, "HOME", true), "\1");
-    text = with_word_replaced(text, text_of(visit, "USER", true), "\2");
-    if (is_of_any_job)
+    if (mask & MASK_ACCOUNT) {
+        text = with_word_replaced(text, text_of(visit, "HOME", true), "\1");
+        text = with_word_replaced(text, text_of(visit, "USER", true), "\2");
+    }
+    if (mask & MASK_JOB)
         text = with_word_replaced(text, trace_text(trace, visit->node->host), "\3");
-    for (const struct launcher *it = launchers; it->kind && is_of_any_job && strpbrk(text, "/_-.");
-         it++)
+    for (const struct launcher *it = launchers;
+         it->kind && mask & MASK_JOB && strpbrk(text, "/_-."); it++)
         text =
             it->job_id ? with_word_replaced(text, text_of(visit, it->job_id, false), "\4") : text;
     return format("=%s", text);
@@ -143,13 +153,13 @@ static void note_value(struct portrait *portrait, const struct visit *visit, uin
             !change_is_relevant(last, reference->relevance[variable], false);
     }
     const char *name = variable_text(visit->trace, variable);
-    size_t known = reference->values.count;
-    table_add(&reference->values,
-              key_of_value(portrait, name, neutral_text(visit, variable, hash, false)));
-    if (reference->values.count > known)
-        portrait->counts[variable]++;
-    table_add(&reference->values,
-              key_of_value(portrait, name, neutral_text(visit, variable, hash, true)));
+    for (enum mask mask = MASK_NONE; mask <= MASK_BOTH; mask++) {
+        size_t known = reference->values.count;
+        table_add(&reference->values,
+                  key_of_value(portrait, name, neutral_text(visit, variable, hash, mask)));
+        if (mask == MASK_NONE && reference->values.count > known)
+            portrait->counts[variable]++;
+    }
 }
 
 static void portray(struct reference *reference, const struct visit *visit, uint64_t key)
@@ -281,6 +291,17 @@ static uint32_t imported(const struct visit *visit, uint32_t variable, uint32_t 
     return hash ? fact.hash : 0;
 }
 
+static bool portrait_has(const struct portrait *portrait, const struct visit *visit,
+                         uint32_t variable, uint32_t value)
+{
+    for (enum mask mask = MASK_NONE; mask <= MASK_BOTH; mask++)
+        if (table_find(&visit->trace->reference->values,
+                       key_of_value(portrait, variable_text(visit->trace, variable),
+                                    neutral_text(visit, variable, value, mask))))
+            return true;
+    return false;
+}
+
 struct expectation reference_expects(const struct visit *visit, uint32_t variable, uint32_t value)
 {
     struct trace *trace = visit->trace;
@@ -289,7 +310,7 @@ struct expectation reference_expects(const struct visit *visit, uint32_t variabl
         return (struct expectation){0};
     const struct portrait *portrait = portrait_for(reference, visit);
     const char *name = variable_text(trace, variable),
-               *neutral = neutral_text(visit, variable, value, false);
+               *neutral = neutral_text(visit, variable, value, MASK_NONE);
     uint32_t theirs = variable_named(&reference->trace, name), hash = portrait->first[theirs];
     struct expectation it = {AS_EXPECTED, value, portrait == reference->portraits,
                              portrait->counts[theirs] > 1, portrait->is_noise[theirs]};
@@ -304,12 +325,8 @@ struct expectation reference_expects(const struct visit *visit, uint32_t variabl
                       ? &reference->secrets
                       : &reference->unrecorded,
                   span_of(name));
-    else if (portrait->counts[theirs]
-                 ? !table_find(&reference->values, key_of_value(portrait, name, neutral)) &&
-                       !table_find(
-                           &reference->values,
-                           key_of_value(portrait, name, neutral_text(visit, variable, value, true)))
-                 : !theirs && value_meaning(trace, variable, value))
+    else if (portrait->counts[theirs] ? !portrait_has(portrait, visit, variable, value)
+                                      : !theirs && value_meaning(trace, variable, value))
         it.outcome = UNEXPECTED, it.wanted = imported(visit, variable, theirs, hash);
     return it;
 }

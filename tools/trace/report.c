@@ -74,7 +74,7 @@ struct report report_make(struct trace *trace, struct questions questions)
 
     const struct node *root = &trace->nodes[trace->nodes[0].first_child];
     if (!questions.checks && receivers_in(trace) == RECEIVER_COMMAND &&
-        root->end_kind != END_STOPPED && !root->status)
+        root->end_kind != END_STOPPED && !(questions.diffs && root->status))
         words_add(&report.notes,
                   printable(format("No rank was seen. Nothing is known of what %s starts by an ssh "
                                    "library or through a daemon; " SAVE_ADVICE ".",

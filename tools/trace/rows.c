@@ -20,12 +20,28 @@ const char *hops_text(const struct trace *trace, struct difference *difference)
         words_add(&parts,
                   IS_ANY(span_of(*it), HOP_OF_LOGIN, HOP_OF_FILES)
                       ? format("%s on %s", *it, hosts_text(trace, &difference->members.hosts))
-                  : difference->kind == IS_INHERITED ? format("left from %s", printable(*it))
-                                                     : printable(*it));
+
+                      : printable(*it));
     return parts.count ? words_join(&parts, ", then ")
            : trace->is_snapshot || difference->kind >= DIFFERS_FROM_PASSED || difference->label
                ? ""
                : "no record tells the hop";
+}
+
+/* A later hop goes on from the one before it. */
+static const char *brief_hops(const struct trace *trace, struct difference *difference)
+{
+    struct difference brief = *difference;
+    brief.hops = words_from(words_vector(&difference->hops));
+    for (size_t i = 1; i < brief.hops.count; i++) {
+        const char *rest = brief.hops.at[i], *next;
+        while ((next = strstr(rest, " > ")) &&
+               !strncmp(brief.hops.at[i], difference->hops.at[i - 1],
+                        (size_t)(next - brief.hops.at[i])))
+            rest = next + strlen(" > ");
+        brief.hops.at[i] = rest;
+    }
+    return hops_text(trace, &brief);
 }
 
 static const char *one_value(struct trace *trace, uint32_t variable, uint32_t hash, uint32_t other)
@@ -79,9 +95,10 @@ const char *difference_text(struct trace *trace, const struct comparison *compar
                             const struct difference *it, bool is_whole)
 {
     const char *text = values_text(trace, comparison, it, is_whole);
-    return it->reader ? format("%s  (%s %s it)", text, printable(it->reader),
-                               it->got || it->kind == DIFFERS_IN_EACH ? "read" : "asked for")
-                      : text;
+    return it->reader && it->kind > DIFFERS_IN_EACH
+               ? format("%s  (%s %s it)", text, printable(it->reader),
+                        it->got ? "read" : "asked for")
+               : text;
 }
 
 static const char *names_text(struct words *names)
@@ -148,7 +165,8 @@ static void add_modules(struct making *making, struct difference *marker,
 {
     struct words names[2] = {{0}}; /* that went, and that came */
     size_t folded[2] = {0}, totals[2] = {0};
-    const char *hops = hops_text(making->trace, marker), *owner = whose(making->comparison, marker);
+    const char *hops = brief_hops(making->trace, marker),
+               *owner = whose(making->comparison, marker);
     for (const struct module *it = modules->at; it < modules->at + modules->count; it++)
         totals[!it->wanted] += !it->got || !it->wanted;
     for (const struct module *it = modules->at; it < modules->at + modules->count; it++) {
@@ -190,13 +208,13 @@ static void add_variable(struct making *making, size_t place)
 {
     struct trace *trace = making->trace;
     struct difference *it = making->differences[place];
-    const char *form = form_of(trace, it), *hops = hops_text(trace, it);
+    const char *form = form_of(trace, it), *hops = brief_hops(trace, it);
     struct words names = {0};
     struct numbers places = {0};
     for (size_t i = place; form && !making->is_whole && i < making->count; i++) {
         struct difference *other = making->differences[i];
         const char *its = making->is_done[i] ? NULL : form_of(trace, other);
-        if (its && text_equal(its, form) && text_equal(hops_text(trace, other), hops)) {
+        if (its && text_equal(its, form) && text_equal(brief_hops(trace, other), hops)) {
             words_add(&names, subject_label(trace, other->variable));
             numbers_add(&places, (uint32_t)i);
         }

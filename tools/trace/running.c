@@ -87,33 +87,42 @@ static void run_calls(struct call calls[], size_t count)
     }
 }
 
-/* Only a whole answer counts. Adds the hosts that gave none to silent. */
+/* Only a whole answer counts. A login may print lines of its own before it. */
+static bool read_answer(struct trace *trace, const char *text)
+{
+    const char *end = strstr(text, "\n" SURVEY_END);
+    if (!end)
+        return false;
+    const char *host = first_line(end + strlen("\n" SURVEY_END));
+    struct words lines = words_split(text, "\n");
+    for (char *const *it = words_vector(&lines); *it; it++)
+        if (text_after(*it, RECORD_VERSION " n ") &&
+            parse_record(trace, table_add(&trace->texts, span_of(host)), *it, strlen(*it)) !=
+                DECODED_WHOLE)
+            add_gap(trace, format("%s: a record is damaged", host));
+    return true;
+}
+
+/* Adds the hosts that gave none to silent. */
 static void read_answers(struct trace *trace, struct call *call, struct words *silent)
 {
     struct words lines = words_split(writer_close(&call->output), "\n"),
                  *of_task = allocate(call->hosts.count * sizeof *of_task);
-    for (size_t i = 0; i < lines.count; i++) {
-        char *rest = (char *)lines.at[i];
-        size_t task = call->labels_lines ? strtoul(lines.at[i], &rest, 10) : 0;
-        if (task < call->hosts.count && (!call->labels_lines || text_after(rest, ": ")))
-            words_add(&of_task[task], rest + (call->labels_lines ? 2 : 0));
+    for (char *const *it = words_vector(&lines); *it; it++) {
+        char *rest = *it;
+        size_t task = call->labels_lines ? strtoul(*it, &rest, 10) : 0;
+        if (task >= call->hosts.count || (call->labels_lines && !text_after(rest, ": ")))
+            continue;
+        struct span line = span_of(rest + (call->labels_lines ? strlen(": ") : 0));
+        bool goes_on = line.size >= strlen(SURVEY_GOES_ON) &&
+                       text_equal(line.at + line.size - strlen(SURVEY_GOES_ON), SURVEY_GOES_ON);
+        words_add(&of_task[task],
+                  goes_on ? copy_span((struct span){line.at, line.size - strlen(SURVEY_GOES_ON)})
+                          : format("%s\n", line.at));
     }
-    for (size_t task = 0; task < call->hosts.count; task++) {
-        const char *name = NULL;
-        for (size_t i = 0; i < of_task[task].count; i++)
-            name = text_after(of_task[task].at[i], SURVEY_END)
-                       ? text_after(of_task[task].at[i], SURVEY_END)
-                       : name;
-        if (!name)
+    for (size_t task = 0; task < call->hosts.count; task++)
+        if (!read_answer(trace, format("\n%s", words_join(&of_task[task], ""))))
             words_add(silent, call->hosts.at[task]);
-        for (size_t i = 0; name && i < of_task[task].count;
-             i++) /* a login may print lines of its own */
-            if (text_after(of_task[task].at[i], RECORD_VERSION " n "))
-                if (parse_record(trace, table_add(&trace->texts, span_of(name)),
-                                 (char *)of_task[task].at[i],
-                                 strlen(of_task[task].at[i])) != DECODED_WHOLE)
-                    add_gap(trace, format("%s: a record is damaged", name));
-    }
 }
 
 static struct words ask_hosts(struct trace *trace, struct call calls[], size_t count)
@@ -217,7 +226,7 @@ static struct call step_on(struct words hosts, const char *job, const char *key)
 {
     struct call call = {.hosts = hosts, .labels_lines = true};
     WORDS_ADD(&call.argv, "srun", format("--jobid=%s", job), "--overlap", "--quiet", "--label",
-              "--mpi=none", "--gres=none", "--cpu-bind=none", "--export=NONE", "--chdir=/",
+              "--mpi=none", "--gres=none", "--export=NONE", "--chdir=/",
               format("--nodes=%zu", hosts.count), format("--ntasks=%zu", hosts.count),
               "--ntasks-per-node=1", "--cpus-per-task=1",
               format("--nodelist=%s", words_join(&hosts, ",")), installation()->helper,

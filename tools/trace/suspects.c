@@ -81,10 +81,14 @@ static int recency_of(const struct node *node, uint32_t variable)
 }
 
 /* Every program reads these. */
-static bool is_mundane(struct span name)
+static bool is_mundane(const struct sight *it)
 {
-    return IS_ANY(name, "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "PWD", "HOSTNAME",
-                  "PATH", "LD_LIBRARY_PATH", "SSH_*", "PAGER", "LS_COLORS", "COLUMNS");
+    struct span name = it->trace->variables.keys[it->variable];
+    const char *value = trace_value(it->trace, it->variable, it->value);
+    return name_is_bookkeeping(name) || (value && text_equal(value, "/tmp")) ||
+           IS_ANY(name, "SLURM_CONF", "SLURM_WORKING_CLUSTER", "HOME", "USER", "LOGNAME", "SHELL",
+                  "TERM", "LANG", "PWD", "HOSTNAME", "PATH", "LD_LIBRARY_PATH", "SSH_*", "PAGER",
+                  "LS_COLORS", "COLUMNS");
 }
 
 static bool is_low_in_itself(struct limit limit)
@@ -139,7 +143,7 @@ static int weight_of_difference(const struct scene *scene, const struct sight *i
                                                                     : WEIGHT_CHANGED;
     if (scene->never_loaded)
         return span_is(name, "LD_LIBRARY_PATH") ? WEIGHT_READ : WEIGHT_UNLIKELY;
-    if (difference->reader && !is_mundane(name))
+    if (difference->reader && !is_mundane(it))
         return (difference->wanted ? WEIGHT_READ_AND_GONE : WEIGHT_READ) +
                recency_of(it->visit->node, it->variable);
     if (IS_ANY(name, "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME"))
@@ -161,6 +165,17 @@ static bool is_inherited(const struct scene *scene, const struct sight *it)
                : name_is_local(name);
 }
 
+/* MPI takes its slots and its way of starting from these. Slurm's own programs know what to expect.
+ */
+static bool is_the_jobs(const struct scene *scene, const struct sight *it)
+{
+    struct span name = it->trace->variables.keys[it->variable];
+    const struct change *last = latest_change(it->visit, it->variable);
+    return it->value && last && !last->by_envprop && hop_kind_of(last) == BY_SCHEDULER &&
+           name_is_of_launch(name) && !is_mundane(it) &&
+           !(scene->visit->node->bridge && name_is_set_anew(name)) && !scene->penalty;
+}
+
 /* For what no hop has changed, or only as hops always do. */
 static void judge_unchanged(const struct scene *scene, const struct sight *it,
                             struct difference difference)
@@ -173,7 +188,7 @@ static void judge_unchanged(const struct scene *scene, const struct sight *it,
     if (is_inherited(scene, it)) {
         difference.kind = IS_INHERITED;
         difference.wanted = 0;
-        words_add(&difference.hops, scene->outer_name);
+        words_add(&difference.hops, format("left from %s", scene->outer_name));
         weight = difference.reader ? WEIGHT_READ_AND_GONE + recency : WEIGHT_MODULE;
     } else if (!it->value && difference.reader && search->passed && search->passed[it->variable] &&
                search->relevance[it->variable] == RELEVANT_ALWAYS) {
@@ -181,12 +196,16 @@ static void judge_unchanged(const struct scene *scene, const struct sight *it,
         difference.wanted = search->passed[it->variable];
         difference.holders = search->passed_launch;
         weight = WEIGHT_LIBRARY;
+    } else if (difference.reader && is_the_jobs(scene, it)) {
+        difference.kind = IS_INHERITED;
+        difference.wanted = 0;
+        words_add(&difference.hops, "from the scheduler");
+        weight = WEIGHT_MINE + recency;
     } else if (it->subject->trait) {
         weight = it->subject->trait == TRAIT_LIMIT ? weight_of_limit(scene, it, false) : 0;
     } else if (it->value && it->value == it->shell && span_is(name, PRELOAD_VARIABLE)) {
         weight = WEIGHT_LIMIT;
-    } else if (it->value && it->value == it->shell && difference.reader && !is_mundane(name) &&
-               !name_is_bookkeeping(name)) {
+    } else if (it->value && it->value == it->shell && difference.reader && !is_mundane(it)) {
         /* What a site's module sets is right more often than what is typed. */
         weight =
             WEIGHT_MINE + recency +
@@ -224,8 +243,7 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
                      (hop_kind_of(last) == BY_SCRIPT
                           ? hop_of(last)->node->role != ROLE_LAUNCHER
                           : !name_is_of_launch(visit->trace->variables.keys[variable])) &&
-                     !is_mundane(visit->trace->variables.keys[variable]) &&
-                     !name_is_bookkeeping(visit->trace->variables.keys[variable]);
+                     !is_mundane(&it);
     if (!difference.variable || (difference.is_noise && !is_chosen) || is_inherited(scene, &it)) {
         if (!subject_is_object(&subject) && (!subject.trait || !subject.is_noise))
             judge_unchanged(scene, &it, difference);
@@ -234,6 +252,8 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
     int weight = subject.trait && !subject_is_object(&subject)
                      ? weight_of_limit(scene, &it, true)
                      : weight_of_difference(scene, &it, &difference);
+    if (scene->lacks_program && weight == WEIGHT_FITS_THE_SYMPTOM)
+        difference.module = NULL;
     add(scene, difference,
         difference.is_noise ? WEIGHT_MINE + recency_of(visit->node, variable) : weight, advice);
 }
@@ -270,6 +290,19 @@ static void judge_libraries(const struct scene *scene)
                                         : WEIGHT_SEARCH_PATH,
             advice);
     }
+}
+
+/* A module or an environment may have put another MPI's launcher first. */
+static void name_launchers_file(const struct scene *scene)
+{
+    const struct trace *trace = scene->visit->trace;
+    const struct node *node = scene->visit->node;
+    const char *file = trace_text(trace, node->file);
+    if (node->launch_number && *file == '/' && !IS_ANY(span_of(file), "/usr/bin/*", "/bin/*"))
+        add(scene,
+            (struct difference){IS_UNCHANGED, .label = node_name(trace, node),
+                                .text = format("is %s", file)},
+            WEIGHT_MINE - 1, (struct advice){0});
 }
 
 /* Where only some ranks fail, what sets them apart counts for more. */
@@ -355,6 +388,8 @@ static void examine(struct search *search, const struct visit *visit, int penalt
         judge_variable(&scene, trace->bundles[node->objects - 1].facts[i].subject,
                        trace->bundles[node->objects - 1].facts[i].hash);
     judge_libraries(&scene);
+    if (node->program_kind == PROGRAM_LAUNCHER && !search->failure->ranks_started && penalty <= 1)
+        name_launchers_file(&scene);
     if (search->failure->rank && node == search->failure->program)
         add_odd_ones(&scene);
 }
@@ -374,7 +409,7 @@ static void note_passed(const struct visit *visit, void *inherited)
     search->passed_launch = launcher->launch_number;
 }
 
-/* A launcher passes on what it has, and may itself have chosen badly. */
+/* The launcher and the submission may have chosen badly too. */
 static void visit_suspect(const struct visit *visit, void *inherited)
 {
     (void)inherited;
@@ -390,6 +425,9 @@ static void visit_suspect(const struct visit *visit, void *inherited)
                 failure->is_proven && (failure->rank || !failure->program->bridge)
                     ? 2 * WEIGHT_STEP + WEIGHT_STEP / 2
                     : 1);
+    else if (hop_nature(node->bridge) == HOP_QUEUE && visit->is_rooted &&
+             lies_above(visit->trace, node, failure->program))
+        examine(search, visit, WEIGHT_STEP);
 }
 
 static int heavier_first(const void *left, const void *right)

@@ -65,7 +65,8 @@ static bool comes_with_module(const struct sight *it, const struct change *chang
             if (each->visit == change->visit)
                 modules_compare(&modules, it->trace, marker, each->after, each->before);
     }
-    return module_behind(&modules, it->trace, it->variable, change->after, change->before);
+    return (modules.count && name_is_list(it->trace->variables.keys[it->variable])) ||
+           module_behind(&modules, it->trace, it->variable, change->after, change->before);
 }
 
 /* What the job's own scripts set in all ranks is meant so, and so is what a login only adds. */

@@ -137,7 +137,7 @@ void print_answer(FILE *out, struct trace *trace, struct answer *answer,
         fprintf(out, "%s does not come from your shell, and the ranks differ in it.\n", name);
     else
         print_summary(out, trace, name, inquiry, missing);
-    if (!answer->comparison.receivers_differ)
+    if (!answer->comparison.receivers_differ && receivers_in(trace) != RECEIVER_COMMAND)
         print_values(out, trace, inquiry);
     if (inquiry->never_set.count && trace->is_snapshot)
         fprintf(out, "%s in %s.\n", styled(out, STYLE_RED, "Not set"),

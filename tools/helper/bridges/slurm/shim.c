@@ -82,6 +82,13 @@ const char *shim_multi_prog(const struct words *command)
     return copy.size > MAX_MULTI_PROG_SIZE ? NULL : format("/proc/self/fd/%d", memory_file(copy));
 }
 
+static bool may_test_exec(const struct hop *hop)
+{
+    const char *path = env_get(&hop->env, "SLURM_CONF"),
+               *text = path ? read_file(path, SIZE_MAX).at : NULL;
+    return !text || strcasestr(text, "test_exec") || strcasestr(text, "include");
+}
+
 const char *shim_find_program(struct hop *hop)
 {
     const char *file = hop->argv.at[0], *search_path = env_get(&hop->env, "PATH");
@@ -95,7 +102,7 @@ const char *shim_find_program(struct hop *hop)
         path = search_program(shared_arena(), file, search_path);
     /* Under LaunchParameters=test_exec, srun would have looked for it. */
     if (!path && !is_runnable(file) && found_by_srun &&
-        text_equal(text_base_name(found_by_srun), file))
+        text_equal(text_base_name(found_by_srun), file) && may_test_exec(hop))
         path = found_by_srun;
     path = path ? path : file;
     if (access(path, X_OK)) {

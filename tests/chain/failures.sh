@@ -1,0 +1,100 @@
+#!/bin/bash
+# The second library, and what --diff makes of its evidence. A script stands in for a launcher.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+export FOO=one
+
+make_job() {
+    script mpiexec 'for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 "$@" || exit; done'
+    cc -x c - -o app <<<'#include <stdlib.h>
+        int main(void) { return getenv("FOO") ? 0 : 3; }'
+}
+
+only_a_report_that_explains_loads_it() {
+    for question in --check --trace=t; do
+        try envprop-run $question printenv LD_PRELOAD
+        is "$out" "$build/libenvprop.so"
+    done
+    for call in --diff --why=FOO '-x FOO envprop-run --diff env -u LD_PRELOAD'; do
+        read -ra call <<<"$call"
+        run envprop-run "${call[@]}" printenv LD_PRELOAD
+        is "$out" "$build/libenvprop-diagnose.so"
+    done
+}
+
+it_calls_nothing_that_allocates() {
+    is "$(nm -D --undefined-only "$build/libenvprop-diagnose.so" | awk '{ print $2 }')" \
+        "$(nm -D --undefined-only "$build/libenvprop.so" | awk '{ print $2 }')"
+}
+
+an_allocator_may_ask_before_libc_is_ready() {
+    make_job
+    MALLOC_CONF=narenas:1 TCMALLOC_RELEASE_RATE=1 run envprop-run --diff --ranks all --preload "$1" ./mpiexec ./app
+    is "$err" 'The 2 ranks do not differ from each other or from your shell.'
+}
+
+# tells TEXT COMMAND...
+tells() {
+    make_job
+    try "${@:2}"
+    local plain=$status
+    try envprop-run --diff --trace t "${@:2}"
+    is "$status" "$plain"
+    has "$(tr -s ' \n' '  ' <<<"$err")" "$1"
+    lacks "$err" --save
+}
+
+a_variable_that_only_other_launches_had_is_named() {
+    unset FOO
+    tells 'FOO unset; 1 in launch 2, which passed (app asked for it)' \
+        sh -c 'for i in 1 2; do FOO=1 ./mpiexec ./app; done; ./mpiexec ./app; ./mpiexec ./app; true'
+    has "$err" 'Launch 3 (mpiexec) exited 3'
+    has "$err" '1 later launch failed too: 4.'
+    try envprop-trace --json --diff t
+    is "$(jq -c '.diff.failure | [.launch, .launcher, .status, .program, .ranks, .suspects[0].name, .suspects[0].reader]' <<<"$out")" \
+        '[3,"mpiexec",3,"app","0","FOO","app"]'
+}
+
+a_missing_library_is_named_and_brought_back() {
+    mkdir lib
+    echo 'int f(void) { return 0; }' | cc -shared -fPIC -x c - -o lib/libf.so
+    echo 'int f(void); int main(void) { return f(); }' | cc -x c - -o needs -Llib -lf
+    export LD_LIBRARY_PATH=$PWD/lib
+    tells "needs did not load in rank 0. Suspects: libf.so not found; your shell finds it in $PWD/lib" \
+        ./mpiexec env -u LD_LIBRARY_PATH ./needs
+    run bash -c "${err##*it:  }"
+}
+
+a_healthy_report_shows_a_new_preload_and_what_was_missed() {
+    use_mark
+    script mpirun "LD_PRELOAD=\$LD_PRELOAD:$PWD/libmark.so PMI_RANK=0 exec env -u LANG \"\$@\""
+    LANG=C tells "LD_PRELOAD +$PWD/libmark.so" ./mpirun sh -c 'locale; true'
+    echo 'char *getenv(const char *); int main(void) { getenv("LANG"); }' | cc -x c - -o asks
+    LANG=C tells 'LANG unset; C in your shell (asks asked for it)' ./mpirun ./asks
+}
+
+a_large_report_fits_a_screen() {
+    make_job
+    script scramble 'for i in $(seq 60); do export "V$i=$PMI_RANK/$(seq -s / 40)" "P${i}_PATH=/$i:$PATH"; done' 'exec "$@"'
+    for program in true false; do
+        try envprop-run --diff ./mpiexec ./scramble $program
+        (($(wc -l <<<"$err") <= 24 && $(wc -L <<<"$err") <= 100))
+        has "$err" ' more'
+    done
+}
+
+check only_a_report_that_explains_loads_it
+check it_calls_nothing_that_allocates
+for allocator in libjemalloc.so.2 libtcmalloc.so.4; do check an_allocator_may_ask_before_libc_is_ready $allocator; done
+check tells 'Launch 1 (mpiexec) exited 3 after 1 rank started: app exited 3 in rank 0. Suspects: FOO unset; one in your shell (app asked for it) mpiexec > env' \
+    ./mpiexec env -u FOO ./app
+check tells 'exited 139 after 1 rank started: sh died of SIGSEGV in rank 0' ./mpiexec sh -c 'kill -SEGV $$'
+check tells 'app exited 3 in rank 0' ./mpiexec python3 -c 'import subprocess as it; exit(it.call("./app", env={}))'
+check tells 'sh exited 4 after 1 launch had passed.' sh -c './mpiexec ./app; exit 4'
+check tells 'sh exited 1 before any launcher ran.' sh -ec 'unset FOO; grep -q x /dev/null; ./mpiexec ./app'
+check tells 'nosuch could not be started.' ./nosuch
+check a_variable_that_only_other_launches_had_is_named
+check a_missing_library_is_named_and_brought_back
+check a_healthy_report_shows_a_new_preload_and_what_was_missed
+check a_large_report_fits_a_screen
+finish
