@@ -17,7 +17,7 @@ _envprop_value() {
         _filedir
         _envprop_add -W 'gpu gpu-amd gpu-intel pgdbg torch'
         ;;
-    --preload | --output | --save | --*-file) _filedir ;;
+    --against | --preload | --output | --save | --*-file) _filedir ;;
     --wrap | --program | --launcher) _envprop_add -c ;;
     --*ranks) _envprop_add -W 'all last' ;;
     --limit) _envprop_add -W 'as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack umask' ;;
@@ -62,6 +62,10 @@ _envprop_trace() {
     _init_completion || return
     if [[ $prev == --why ]]; then
         _envprop_add -e
+    elif [[ $prev == --job ]]; then
+        _envprop_add -W "$(squeue --me -h -t running -o %i 2>/dev/null)"
+    elif [[ $prev == --on || $prev == --against ]]; then
+        _envprop_value "$prev"
     elif [[ $cur == -* ]]; then
         _envprop_add -W "$(_envprop_options "$1" | cut -d ' ' -f 1)"
     else
