@@ -72,7 +72,7 @@ tracer = executable('envprop-trace', tracer_main,
 
 configure_file(input: 'tools/helper/bridges/envprop-container.sh', output: '@PLAINNAME@', copy: true,
   install_dir: get_option('libexecdir'))
-foreach preset : ['gpu.conf', 'gpu-amd.conf', 'gpu-intel.conf', 'pgdbg.conf', 'torch.conf']
+foreach preset : ['gpu.conf', 'gpu-amd.conf', 'gpu-intel.conf', 'nested.conf', 'pgdbg.conf', 'torch.conf']
   configure_file(input: 'tools/run/presets' / preset, output: preset, copy: true,
     install_dir: get_option('datadir') / 'envprop')
 endforeach

@@ -6,7 +6,7 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root(), 'MALLOC_PERTURB_=0']
 needed = [library, diagnosing_library, helper, runner, tracer, test_programs]
 
-foreach name : ['against', 'all', 'arrival', 'failures', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
+foreach name : ['against', 'all', 'arrival', 'bisect', 'failures', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
     'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'said', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
     'stress', 'threads', 'trace', 'why']
@@ -17,7 +17,7 @@ endforeach
 cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
   ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
   ['install'], ['launchers'], ['leaks'],
-  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
+  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['bisect'], ['causes'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['running', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]

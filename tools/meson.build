@@ -136,6 +136,9 @@ tracer_parts = static_library('trace',
 
 runner_main = files('run/main.c')
 runner_parts = static_library('run',
+  'bisect/bisect.c',
+  'bisect/changes.c',
+  'bisect/trial.c',
   'run/config.c',
   'run/mcafile.c',
   'run/options.c',

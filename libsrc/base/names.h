@@ -52,8 +52,9 @@
 #define HELPER_AFTER_LOGIN "--after-login"
 #define HELPER_SAVED "--saved"
 #define HELPER_SHELL_CHANGES "--shell-changes"
+#define HELPER_END "--end"
 #define HELPER_SURVEY "--survey"
-/* The last line that it prints, before its host's name. */
+/* The last line that these two print, before its host's name. */
 #define SURVEY_END "end of "
 #define SURVEY_GOES_ON " \\"
 #define HELPER_PING "--ping"

@@ -202,7 +202,8 @@ void edit_enforce(struct edit *edit, const struct rule *rule, const struct decis
         return;
     struct verdict verdict = rule_verdict(&edit->view->plan, rule, at);
     const char **slot = edit_slot(edit, rule->text);
-    if (verdict.is_withheld)
+    if (verdict.is_withheld ||
+        (verdict.holds && rule->kind == ITEM_REMOVE && rule->scope != SCOPE_PROGRAM))
         *slot = list_remove(edit->arena, *slot, rule->applied);
     else if (verdict.holds && rule_adds_to_list(rule))
         edit_add_to_list(edit, rule->applied, list_place_of(rule), false);

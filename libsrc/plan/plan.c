@@ -8,7 +8,7 @@ bool kind_is_rule(char kind)
 {
     return kind == ITEM_KEEP || kind == ITEM_SET || kind == ITEM_DEFAULT || kind == ITEM_PREPEND ||
            kind == ITEM_APPEND || kind == ITEM_UNSET || kind == ITEM_ALL || kind == ITEM_SET_FROM ||
-           kind_acts_on_process(kind);
+           kind == ITEM_REMOVE || kind_acts_on_process(kind);
 }
 
 bool kind_is_selector(char kind)
@@ -58,6 +58,11 @@ bool rule_names_variable(const struct rule *rule)
 bool rule_adds_to_list(const struct rule *rule)
 {
     return rule->kind == ITEM_PREPEND || rule->kind == ITEM_APPEND;
+}
+
+bool rule_edits_list(const struct rule *rule)
+{
+    return rule_adds_to_list(rule) || rule->kind == ITEM_REMOVE;
 }
 
 static bool reads(const struct rule *rule, struct span name)

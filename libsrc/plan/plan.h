@@ -48,6 +48,7 @@ enum item_kind {
     ITEM_SET_FROM = 'f', /* NAME=WORDS */
     ITEM_LIMIT = 'm',
     ITEM_OUTPUT = 'O',
+    ITEM_REMOVE = 'x', /* NAME=ENTRY */
 };
 
 /* Between the globs of one ITEM_PROGRAM or ITEM_LINKED, any of which may match. No base name has
@@ -141,6 +142,8 @@ bool rule_is_futile(const struct plan *plan, const struct rule *rule);
 /* The same for the value that name has at this rule, which may be a glob. */
 bool value_is_futile(const struct plan *plan, const struct rule *rule, struct span name);
 bool rule_adds_to_list(const struct rule *rule);
+/* It adds or removes an entry, and leaves the rest to others. */
+bool rule_edits_list(const struct rule *rule);
 enum list_place list_place_of(const struct rule *rule);
 
 #endif

@@ -85,6 +85,10 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
                 (is_outside_rank || rule->is_on_hosts || rule->kind == ITEM_LIMIT));
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))
         return true;
+    /* An entry that harms ssh itself may be needed beyond it. */
+    if (rule->kind == ITEM_REMOVE && rule->scope == SCOPE_PROGRAM && at->is_far_side &&
+        launcher_is_transport(at->launcher) && selection_of(plan, rule, at) == SELECTED)
+        return true;
     /* Each selected program gets the rule anew, but not twice for being started by its wrapper. */
     if (rule->scope != SCOPE_PROGRAM || rule->kind == ITEM_WRAP || at->is_far_side)
         return false;

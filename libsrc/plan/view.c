@@ -128,7 +128,7 @@ static void add_named_variables(struct view *view)
         struct variable *variable = add_variable(view, entry_name(rule->text));
         variable->is_named |= rule->kind != ITEM_UNSET;
 
-        if (!rule->applied || rule_adds_to_list(rule))
+        if (!rule->applied || rule_edits_list(rule))
             continue;
         variable->named_until = (uint32_t)(rule - view->plan.rules) + 1;
         variable->is_replaced |=
@@ -227,7 +227,7 @@ static bool read_applied_rules(struct plan *plan, struct span log)
         rule->flags |= kind == LOG_SECRET ? RULE_SECRET : 0;
         if (kind != LOG_APPLIED || rule->scope == SCOPE_JOB)
             continue;
-        if (rule_adds_to_list(rule) &&
+        if (rule_edits_list(rule) &&
             (!*entry_value(text) || !entry_has_name(text, entry_name(rule->text))))
             return false;
         rule->applied = text;

@@ -130,6 +130,9 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     if (path && !end && !decision->launcher->bridge)
         end = end_in_file(path);
     departure->traced.path = path;
+    departure->traced.script = path && decision->launcher->kind == PROGRAM_LAUNCHER
+                                   ? named_script(arena, call->asked.argv, call->asked.envp)
+                                   : NULL;
     departure->traced.may_start_unseen =
         path && !decision->launcher->bridge &&
         may_start_unseen(arena, path, call->asked.argv, call->asked.envp);

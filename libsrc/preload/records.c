@@ -89,6 +89,8 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
         record_put(&record, TAG_END, span_of(end_text(end)));
     if (traced->path)
         record_put(&record, TAG_FILE, span_of(traced->path));
+    if (traced->script)
+        record_put(&record, TAG_REMOTE, span_of(traced->script));
     if (traced->may_start_unseen)
         record_put(&record, TAG_UNSEEN, span_of(""));
     record_put_changes(&record, self.environment, given, false);

@@ -10,7 +10,7 @@ struct traced_call {
     struct record_head head;
     struct parent_entry parent;
     struct span record;
-    const char *path; /* NULL if it is not known */
+    const char *path, *script; /* NULL if there is none; see TAG_REMOTE */
     bool makes_process;
     bool may_start_unseen;
 };

@@ -1,6 +1,7 @@
 #include "record/ends.h"
 
 #include "base/inspect.h"
+#include "base/names.h"
 #include "base/search.h"
 
 const char *end_text(enum chain_end end)
@@ -45,4 +46,16 @@ bool may_start_unseen(struct arena *arena, const char *path, char *const argv[],
     enum binary binary = inspect_binary(path);
     return (binary == BINARY_STATIC || binary == BINARY_GO) &&
            first_named_program(arena, argv, envp_value(envp, "PATH"));
+}
+
+const char *named_script(struct arena *arena, char *const argv[], char *const envp[])
+{
+    for (size_t i = 1; argv && argv[0] && argv[i]; i++) {
+        const char *path =
+            *argv[i] == '-' ? NULL : search_program(arena, argv[i], envp_value(envp, "PATH"));
+        if (path && (is_shell(span_of(text_base_name(path))) ||
+                     inspect_binary(path) == BINARY_SHELL_SCRIPT))
+            return text_base_name(argv[i]);
+    }
+    return NULL;
 }

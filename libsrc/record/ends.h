@@ -34,4 +34,7 @@ enum chain_end end_in_file(const char *path);
 bool may_start_unseen(struct arena *arena, const char *path, char *const argv[],
                       char *const envp[]);
 
+/* The name of the first argument that is a shell or its script, or NULL. */
+const char *named_script(struct arena *arena, char *const argv[], char *const envp[]);
+
 #endif

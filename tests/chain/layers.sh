@@ -2,7 +2,7 @@
 # Imports run one way, between files and between folders.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-layers=(base launchers plan record preload diagnose common request step bridges helper trace run)
+layers=(base launchers plan record preload diagnose common request step bridges helper trace bisect run)
 
 # Lines of IMPORTER IMPORTED, without suffixes.
 imports() {

@@ -15,6 +15,7 @@ static const char *option_of(char kind)
         [ITEM_PREPEND] = "prepend",
         [ITEM_APPEND] = "append",
         [ITEM_UNSET] = "unset",
+        [ITEM_REMOVE] = "remove",
         [ITEM_RANKS] = "ranks",
         [ITEM_LOCAL_RANKS] = "local-ranks",
         [ITEM_PROGRAM] = "program",

@@ -152,6 +152,12 @@ static void survey(struct hop *hop, char *const words[])
     survey_print(words[0], words[1]);
 }
 
+static void end_run(struct hop *hop, char *const words[])
+{
+    (void)hop;
+    survey_end_run(words[0]);
+}
+
 static const struct mode {
     const char *option;
     int least_words;
@@ -170,6 +176,7 @@ static const struct mode {
     {HELPER_FOR_SHELL, 2, serve_shell},
     {HELPER_ANSWER, 2, answer},
     {HELPER_SURVEY, 1, survey},
+    {HELPER_END, 1, end_run},
     {HELPER_PING, 0, NULL},
 };
 

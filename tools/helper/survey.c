@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -153,8 +154,7 @@ static struct survey own_processes(void)
         struct process it = {.pid = text_to_index(entry->d_name)};
         if (it.pid <= 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) ||
             status.st_uid != getuid() ||
-            !(it.status = read_file(format("/proc/%d/status", it.pid), MAX_PROC_SIZE).at) ||
-            text_equal(field_of(format("\n%s", it.status), "Name"), HELPER_FILE))
+            !(it.status = read_file(format("/proc/%d/status", it.pid), MAX_PROC_SIZE).at))
             continue;
         it.parent = text_to_index(field_of(it.status, "PPid"));
         APPEND(survey.processes, survey.count, it);
@@ -179,4 +179,27 @@ void survey_print(const char *key, const char *job)
             survey_process(&survey, it, state_initial(), 0, 0);
     }
     printf("\n" SURVEY_END "%s\n", survey.host);
+}
+
+void survey_end_run(const char *folder)
+{
+    enum {
+        MOST_ROUNDS = 10
+    }; /* one may start another meanwhile */
+    for (int round = 0, ended = 1; ended && round < MOST_ROUNDS; round++) {
+        struct survey survey = own_processes();
+        ended = 0;
+        for (const struct process *it = survey.processes;
+             it && it < survey.processes + survey.count; it++) {
+            struct words env = vector_of_process(it->pid, "environ");
+            const char *spelled = env_get(&env, PLAN_VARIABLE);
+            struct plan plan;
+            size_t used = shared_arena()->used;
+            if (spelled && plan_decode(shared_arena(), spelled, &plan) == DECODED_WHOLE &&
+                plan.trace_folder && text_after(plan.trace_folder, format("%s/", folder)))
+                ended += !kill(it->pid, SIGKILL);
+            shared_arena()->used = used;
+        }
+    }
+    puts("\n" SURVEY_END "all");
 }

@@ -13,7 +13,7 @@ enum {
 
 bool request_reports(const struct request *request)
 {
-    return request->why.count || request->diffs || request->checks;
+    return request->why.count || request->diffs || request->checks || request->most_runs;
 }
 
 bool request_selects_program(const struct request *request)
@@ -64,7 +64,8 @@ const char *request_search_path(const struct request *request, const char *name)
     struct words folders = words_split(getenv(name), ":");
     for (const struct directive *it = request->directives;
          it < request->directives + request->count; it++)
-        if (kind_is_rule(it->kind) && span_is(entry_name(it->text), name) && *entry_value(it->text))
+        if (kind_is_rule(it->kind) && it->kind != ITEM_REMOVE &&
+            span_is(entry_name(it->text), name) && *entry_value(it->text))
             words_insert(&folders, it->kind == ITEM_APPEND ? folders.count : 0,
                          entry_value(it->text));
     return words_join(&folders, ":");

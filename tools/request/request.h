@@ -38,6 +38,7 @@ struct request {
     const char *run_folder;   /* this run's own */
     struct words why;
     bool diffs, checks;
+    int32_t most_runs; /* of --bisect; else 0 */
     const char *against;
     struct reference *reference; /* what that holds */
     struct words watched_names;  /* the reference's, which a program may ask for and lack */

@@ -127,6 +127,15 @@ static void note_against(struct request *request, struct directive given)
     request->diffs = true;
 }
 
+static void note_bisect(struct request *request, struct directive given)
+{
+    enum {
+        USUAL_RUNS = 40
+    };
+    if ((request->most_runs = given.text ? text_to_index(given.text) : USUAL_RUNS) <= 0)
+        fail("--bisect: '%s' is not a number of runs", given.text);
+}
+
 void note_check(struct request *request, struct directive given)
 {
     (void)given;
@@ -150,6 +159,7 @@ static const struct option_row rows[] = {
      "--default, unless a placeholder has no value", false},
     {"prepend", 0, ITEM_PREPEND, add_assignment, "NAME=ENTRY", "put ENTRY first in a list", false},
     {"append", 0, ITEM_APPEND, add_assignment, "NAME=ENTRY", "put ENTRY last in a list", false},
+    {"remove", 0, ITEM_REMOVE, add_assignment, "NAME=ENTRY", "take ENTRY out of a list", false},
     {"unset", 'u', ITEM_UNSET, add_unset, "NAME|GLOB", "remove once, and keep no longer", false},
     {"preload", 0, ITEM_APPEND, add_preload, "LIB", "load into the job, never into launchers",
      false},
@@ -190,6 +200,7 @@ static const struct option_row rows[] = {
     {"why", 0, 0, note_why, "NAME|GLOB", "run, then tell where it was lost", true},
     {"diff", 0, 0, note_diff, NULL, "run, then tell how the ranks differ, and why", true},
     {"against", 0, 0, note_against, "REFERENCE", "--diff against a trace or an env file", true},
+    {"bisect", 0, 0, note_bisect, "[=RUNS]", "rerun a failing job until the cause is proven", true},
     {"check", 0, 0, note_check, NULL, "run, then fail unless every rule was carried out", true},
     {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
     {"help", 'h', 0, show_help, NULL, "print this text", true},
@@ -215,7 +226,9 @@ static void show_help(struct request *request, struct directive given)
          "Run COMMAND so that the configured variables reach every rank that it starts.\n");
     for (const struct option_row *row = rows; row->name; row++)
         printf("  %s --%-27s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
-               format("%s %s", row->name, row->value_name ? row->value_name : ""), row->help);
+               format(row->value_name && *row->value_name == '[' ? "%s%s" : "%s %s", row->name,
+                      row->value_name ? row->value_name : ""),
+               row->help);
     puts("\nPlaceholders in values, --wrap and --output: %{rank} %{size} %{local_rank} "
          "%{local_size}\n"
          "%{host} %{pid} %{job} %{launch} %{root_host} %{root_port} %{env.NAME} %{rank_env} "
@@ -269,8 +282,11 @@ static size_t scan(const struct request *request, int argc, char *argv[],
     struct option longs[COUNT_OF(rows)] = {0};
     const char *letters = "+:";
     for (size_t i = 0; rows[i].name; i++) {
-        longs[i] = (struct option){rows[i].name, rows[i].value_name != NULL, NULL,
-                                   FIRST_LONG_CODE + (int)i};
+        longs[i] = (struct option){rows[i].name,
+                                   !rows[i].value_name          ? no_argument
+                                   : *rows[i].value_name == '[' ? optional_argument
+                                                                : required_argument,
+                                   NULL, FIRST_LONG_CODE + (int)i};
         if (rows[i].letter)
             letters = format("%s%c%s", letters, rows[i].letter, rows[i].value_name ? ":" : "");
     }
@@ -309,8 +325,8 @@ int options_parse(struct request *request, int argc, char *argv[])
     for (size_t i = 0; i < count; i++) {
         const struct option_row *row = given[i].row;
         option_apply(request, row, given[i].value, (struct origin){given[i].spelling, NULL});
-        if (!IS_ANY(span_of(row->name), "why", "diff", "against", "check", "observe", "trace",
-                    "verbose"))
+        if (!IS_ANY(span_of(row->name), "why", "diff", "against", "bisect", "check", "observe",
+                    "trace", "verbose"))
             WORDS_ADD(&request->typed_options, given[i].spelling,
                       row->value_name ? given[i].value : NULL);
     }
@@ -318,4 +334,16 @@ int options_parse(struct request *request, int argc, char *argv[])
     refuse_mistaken_command(request, argv, optind);
     warn_of_hosts_as_selector(request);
     return optind;
+}
+
+void options_add(struct request *request, const struct words *options)
+{
+    request->selector = NULL;
+    for (size_t i = 0; i + 1 < options->count; i += 2) {
+        const char *option = options->at[i];
+        const struct option_row *row = rows;
+        while (option[1] == '-' ? !text_equal(row->name, option + 2) : row->letter != option[1])
+            row++;
+        option_apply(request, row, options->at[i + 1], (struct origin){option, NULL});
+    }
 }

@@ -72,7 +72,7 @@ void add_assignment(struct request *request, struct directive given)
     check_name(&given, name, false);
     if (!name.at[name.size])
         fail("%s: '%s' lacks =VALUE", given.origin.where, given.text);
-    if ((given.kind == ITEM_PREPEND || given.kind == ITEM_APPEND) && !*entry_value(given.text))
+    if (rule_edits_list(&(struct rule){.kind = given.kind}) && !*entry_value(given.text))
         fail("%s: the entry for %.*s is empty", given.origin.where, (int)name.size, name.at);
 
     struct filled checked = check_template(request, &given, given.text);
@@ -80,7 +80,9 @@ void add_assignment(struct request *request, struct directive given)
         given.text = checked.text;
         given.flags &= (uint8_t)~RULE_OPTIONAL;
     }
-    if (span_is(name, PRELOAD_VARIABLE)) {
+    if (given.kind == ITEM_REMOVE && is_own_library(span_of(given.text)))
+        fail("%s: that library is envprop's own", given.origin.where);
+    if (span_is(name, PRELOAD_VARIABLE) && given.kind != ITEM_REMOVE) {
         add_preload_assignment(request, given);
         return;
     }

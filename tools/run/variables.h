@@ -7,7 +7,7 @@
 
 /* NAME, GLOB or NAME=VALUE. */
 option_handler add_keep;
-/* NAME=VALUE for set, default, prepend and append. */
+/* NAME=VALUE for set, default, prepend, append and remove. */
 option_handler add_assignment;
 option_handler add_optional_assignment;
 /* NAME or GLOB. */

@@ -26,7 +26,7 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     return remove(path);
 }
 
-static void remove_run(const char *folder)
+void remove_run(const char *folder)
 {
     nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
     rmdir(folder_of(folder));
@@ -111,8 +111,7 @@ static bool tell(const struct request *request, char *const command[], bool *is_
     return !report.check.faults.count;
 }
 
-/* Any user can read a command line, and this one would stay for the whole job. */
-static void blank_values(char *const options[], size_t count)
+void blank_values(char *const options[], size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         char *value = options[i] + strcspn(options[i], "= ");
@@ -120,11 +119,10 @@ static void blank_values(char *const options[], size_t count)
     }
 }
 
-void stay_for_report(const struct request *request, char *const command[], char *const typed[],
-                     size_t option_count)
+void stay_for_report(const struct request *request, char *const command[])
 {
     int status, lock = request->trace_folder ? -1 : own_run(request->run_folder);
-    blank_values(typed, option_count);
+
     pid_t child = stay_as_parent(&status);
     if (!child)
         return;

@@ -4,10 +4,15 @@
 
 #include "request/request.h"
 
-/* Returns in a child that is to become COMMAND. This process waits, reports and exits. typed is the
- * original argv, whose first words are blanked. */
-void stay_for_report(const struct request *request, char *const command[], char *const typed[],
-                     size_t option_count);
+/* Returns in a child that is to become COMMAND. This process waits, reports and exits. */
+void stay_for_report(const struct request *request, char *const command[]);
+
+/* For the first words of the original argv. Any user can read those, and they would stay for the
+ * whole job. */
+void blank_values(char *const options[], size_t count);
+
+/* A folder of records, and the one above it if that is then empty. */
+void remove_run(const char *folder);
 
 /* Removes the records of each such envprop-run on this host that was killed. */
 void sweep_abandoned_runs(void);

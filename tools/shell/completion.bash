@@ -12,10 +12,10 @@ _envprop_add() {
 
 _envprop_value() {
     case $1 in
-    -x | -u | --keep | --set | --set-* | --default | --default-if-known | --prepend | --append | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
+    -x | -u | --keep | --set | --set-* | --default | --default-if-known | --prepend | --append | --remove | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
     -c | --config)
         _filedir
-        _envprop_add -W 'gpu gpu-amd gpu-intel pgdbg torch'
+        _envprop_add -W 'gpu gpu-amd gpu-intel nested pgdbg torch'
         ;;
     --against | --preload | --output | --save | --*-file) _filedir ;;
     --wrap | --program | --launcher) _envprop_add -c ;;

@@ -184,6 +184,10 @@ static void check_list_entry(const struct visit *visit, const struct plan *plan,
     if (!library &&
         !visit->environment[table_find(&visit->trace->variables, entry_name(rule->text))])
         add_fault(visit, format("%s is missing", name_of_entry(rule->text)));
+    FOR_EACH_RULE(it, plan)
+        library = it > rule && it->kind == ITEM_REMOVE && text_equal(it->text, rule->text)
+                      ? NULL
+                      : library;
     if (!library || text_equal(library, plan->library) || node->bridge)
         return;
     if (node->end)

@@ -56,10 +56,20 @@ static bool is_found_by(const char *path, const char *search_path)
     return folder && is_same_file(format("%s/%s", folder, text_base_name(path)), path);
 }
 
-static const char *system_folders(void)
+/* The first that has another file of that name. */
+static const char *other_folder_with(const char *path, const char *search_path)
+{
+    struct words folders = words_split(search_path, ":");
+    for (char *const *it = words_vector(&folders); *it; it++)
+        if (folder_with(text_base_name(path), *it) && !is_found_by(path, *it))
+            return *it;
+    return NULL;
+}
+
+static const char *system_folder(void)
 {
     struct words paths = ask_loader(TRUSTED_PROGRAM, NULL).paths;
-    return paths.count ? folder_of(paths.at[paths.count - 1]) : NULL;
+    return paths.count ? folder_of(paths.at[paths.count - 1]) : "";
 }
 
 /* Libraries with one story get one finding. */
@@ -81,20 +91,22 @@ static void add_finding(struct library_findings *findings, struct library_findin
 static void judge_places(struct library_findings *findings, const struct words *paths,
                          const char *own, const char *shells, const char *program)
 {
-    const char *system = system_folders();
+    const char *system = system_folder();
     for (char *const *it = words_vector(paths); *it; it++) {
         const char *name = text_base_name(*it), *usual = folder_with(name, system),
                    *mine = folder_with(name, shells);
         bool is_searched = is_found_by(*it, own), is_usual = usual && is_found_by(*it, system);
-        struct library_finding finding = {name, NULL, SEARCH_PATH, LIBRARY_OTHER,
-                                          IS_ANY(span_of(program), "/usr/bin/*", "/bin/*")};
+        struct library_finding finding = {
+            name,          NULL,
+            SEARCH_PATH,   mine ? mine : folder_with(name, own),
+            LIBRARY_OTHER, IS_ANY(span_of(program), "/usr/bin/*", "/bin/*")};
         if ((is_searched || is_usual) && (mine || usual) && !is_found_by(*it, mine ? mine : usual))
             finding.text =
                 format("from %s; your shell finds it in %s", folder_of(*it), mine ? mine : usual);
-        else if (is_searched && usual && !is_usual)
-            finding.kind = LIBRARY_SHADOWS,
-            finding.text =
-                format("from %s by " SEARCH_PATH ", and not the system's", folder_of(*it));
+        else if (is_searched && (usual = other_folder_with(*it, format("%s:%s", own, system))))
+            finding.kind = LIBRARY_SHADOWS, finding.entry = folder_with(name, own),
+            finding.text = format("from %s by " SEARCH_PATH ", and not %s", folder_of(*it),
+                                  text_equal(usual, system) ? "the system's" : usual);
         if (finding.text)
             add_finding(findings, finding);
     }
@@ -108,17 +120,21 @@ static void judge_remote(struct library_findings *findings, const struct visit *
                *path = search_program(shared_arena(), word, text_at(ssh, "PATH", NULL));
     if (!path)
         return;
-    struct library_finding finding = {"PATH", format("not passed on, and only it finds %s", path),
-                                      "PATH", LIBRARY_BEYOND_SSH, false};
+    struct library_finding finding = {"PATH",
+                                      format("not passed on, and only it finds %s", path),
+                                      "PATH",
+                                      folder_of(path),
+                                      LIBRARY_BEYOND_SSH,
+                                      false};
     if (!search_program(shared_arena(), word, "/usr/local/bin:/usr/bin:/bin") &&
         !node_has_fact(ssh->node, TAG_CARRIED, variable_named(trace, "PATH")))
         add_finding(findings, finding);
     const char *missing = ask_loader(path, NULL).missing;
     finding.label = finding.search_path = SEARCH_PATH;
-    finding.text =
-        missing && folder_with(missing, own)
-            ? format("not passed on, and %s needs it for %s", text_base_name(path), missing)
-            : NULL;
+    finding.entry = missing ? folder_with(missing, own) : NULL;
+    finding.text = finding.entry ? format("not passed on, and %s needs it for %s",
+                                          text_base_name(path), missing)
+                                 : NULL;
     if (finding.text && !node_has_fact(ssh->node, TAG_CARRIED, variable_named(trace, SEARCH_PATH)))
         add_finding(findings, finding);
 }
@@ -149,9 +165,17 @@ struct library_findings libraries_judge(const struct visit *visit, const struct 
                                    loaded.missing,
                                    mine ? format("not found; your shell finds it in %s", mine)
                                         : "not found by " SEARCH_PATH,
-                                   SEARCH_PATH, LIBRARY_MISSING, false});
+                                   SEARCH_PATH, mine, LIBRARY_MISSING, false});
     judge_places(&findings, &loaded.paths, own, shells, program);
-    if (node->remote && !node->first_child && node->status != 255 << 8)
+    const char *file = trace_text(trace, node->file), *path = text_at(visit, "PATH", NULL),
+               *other =
+                   *file == '/' && is_found_by(file, path) ? other_folder_with(file, path) : NULL;
+    if (other)
+        add_finding(&findings, (struct library_finding){
+                                   text_base_name(file),
+                                   format("from %s by PATH, and not %s", folder_of(file), other),
+                                   "PATH", folder_of(file), PROGRAM_SHADOWS, false});
+    if (node->remote && node->target && !node->first_child && node->status != 255 << 8)
         judge_remote(&findings, visit);
     return findings;
 }

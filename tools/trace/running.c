@@ -180,22 +180,42 @@ static struct words hosts_in(const char *list)
     return distinct;
 }
 
-bool trace_read_hosts(struct trace *trace, const char *list)
+static struct call *calls_by_ssh(const struct words *hosts, const char *mode, const char *argument)
 {
     char here[HOST_NAME_SIZE];
     short_host_name(here);
+    struct call *calls = allocate(hosts->count * sizeof *calls);
+    const char *helper = installation()->helper;
+    for (size_t i = 0; i < hosts->count; i++) {
+        words_add(&calls[i].hosts, hosts->at[i]);
+        if (IS_ANY(span_of(hosts->at[i]), here, "localhost"))
+            WORDS_ADD(&calls[i].argv, helper, mode, argument);
+        else
+            WORDS_ADD(&calls[i].argv, "ssh", "-Tx", "-oBatchMode=yes", "--", hosts->at[i],
+                      shell_quoted(helper), mode, shell_quoted(argument));
+    }
+    return calls;
+}
+
+void end_processes(const struct trace *trace, const char *folder)
+{
+    struct words hosts = words_split("localhost", "");
+    for (const struct node *it = trace->nodes; it < trace->nodes + trace->node_count; it++)
+        if (it->target && it->first_child && !words_have(&hosts, trace_text(trace, it->target)))
+            words_add(&hosts, trace_text(trace, it->target));
+    struct words silent =
+        ask_hosts(&(struct trace){0}, calls_by_ssh(&hosts, HELPER_END, folder), hosts.count);
+    if (silent.count)
+        remark("%s did not answer, so a part of the trial may still run there",
+               some_of(&silent, MOST_CALLS));
+}
+
+bool trace_read_hosts(struct trace *trace, const char *list)
+{
     struct words hosts = hosts_in(list);
-    struct call *calls = allocate(hosts.count * sizeof *calls);
-    const char *key = unique_word(), *helper = installation()->helper;
     if (!hosts.count)
         fail("--on: the value is empty");
-    for (size_t i = 0; i < hosts.count; i++) {
-        bool is_here = IS_ANY(span_of(hosts.at[i]), here, "localhost");
-        words_add(&calls[i].hosts, hosts.at[i]);
-        if (!is_here)
-            WORDS_ADD(&calls[i].argv, "ssh", "-Tx", "-oBatchMode=yes", hosts.at[i]);
-        WORDS_ADD(&calls[i].argv, is_here ? helper : shell_quoted(helper), HELPER_SURVEY, key);
-    }
+    struct call *calls = calls_by_ssh(&hosts, HELPER_SURVEY, unique_word());
     *trace = (struct trace){.run = "", .is_snapshot = true};
     struct words silent = ask_hosts(trace, calls, hosts.count);
     return finish(trace, &silent);

@@ -25,6 +25,7 @@ enum weight {
     WEIGHT_FITS_THE_SYMPTOM = 950,
     WEIGHT_STEP = 100,
     MOST_RECENCY = 40,
+    MOST_OTHERS = 200,
 };
 
 enum {
@@ -36,7 +37,9 @@ struct search {
     const struct failure *failure;
     const struct comparison *comparison;
     enum relevance *relevance;
-    uint32_t *passed; /* the environment of the same program in the last launch that passed */
+    bool looks_at_all;
+    struct table seen; /* applications, by their names, launches and hosts */
+    uint32_t *passed;  /* the environment of the same program in the last launch that passed */
     uint32_t passed_launch;
 };
 
@@ -58,11 +61,22 @@ static void add(const struct scene *scene, struct difference difference, int wei
                 struct advice advice)
 {
     struct suspects *result = &scene->search->result;
-    struct suspect suspect = {difference, scene->visit->node, weight - scene->penalty, advice};
+    const struct visit *visit = scene->visit;
+    const struct change *last = latest_change(visit, difference.variable);
+    bool is_limit = trait_of(visit->trace, difference.variable) == TRAIT_LIMIT;
+    struct suspect suspect = {
+        difference,
+        visit->node,
+        weight - scene->penalty,
+        value_at(visit, difference.variable, scene->receiver.root),
+        visit->environment[is_limit ? trait_hard_limit(visit->trace, difference.variable) : 0],
+        last && last->by_envprop && !is_limit,
+        advice};
     members_add(&suspect.difference.members, -1, scene->visit->node->host);
     for (struct suspect *it = result->at; it && it < result->at + result->count; it++) {
         if (it->difference.variable == difference.variable && !it->difference.label &&
-            !difference.label) {
+            !difference.label &&
+            (!scene->search->looks_at_all || it->program->name == suspect.program->name)) {
             *it = suspect.weight > it->weight ? suspect : *it;
             return;
         }
@@ -188,7 +202,7 @@ static void judge_unchanged(const struct scene *scene, const struct sight *it,
     if (is_inherited(scene, it)) {
         difference.kind = IS_INHERITED;
         difference.wanted = 0;
-        words_add(&difference.hops, format("left from %s", scene->outer_name));
+        words_add(&difference.hops, format(LEFT_FROM "%s", scene->outer_name));
         weight = difference.reader ? WEIGHT_READ_AND_GONE + recency : WEIGHT_MODULE;
     } else if (!it->value && difference.reader && search->passed && search->passed[it->variable] &&
                search->relevance[it->variable] == RELEVANT_ALWAYS) {
@@ -267,13 +281,15 @@ static void judge_libraries(const struct scene *scene)
         uint32_t variable = variable_named(visit->trace, it->search_path),
                  shell = value_at(visit, variable, scene->receiver.root);
         struct culprits culprits = culprits_of(visit, variable, shell, scene->receiver.root);
-        struct difference difference = {it->kind == LIBRARY_SHADOWS ? IS_UNCHANGED
-                                                                    : DIFFERS_FROM_SHELL,
+        struct difference difference = {it->kind == LIBRARY_SHADOWS || it->kind == PROGRAM_SHADOWS
+                                            ? IS_UNCHANGED
+                                            : DIFFERS_FROM_SHELL,
                                         .variable = variable,
                                         visit->environment[variable],
                                         shell,
                                         .label = it->label,
                                         .text = it->text,
+                                        .entry = it->entry,
                                         .hops = hops_of(&culprits)};
         struct advice advice = {0};
         if (it->kind == LIBRARY_BEYOND_SSH) {
@@ -283,7 +299,8 @@ static void judge_libraries(const struct scene *scene)
         }
         bool fits = scene->never_loaded || scene->lacks_program || it->is_in_system_program;
         add(scene, difference,
-            it->kind == LIBRARY_MISSING || it->kind == LIBRARY_BEYOND_SSH
+            it->kind == PROGRAM_SHADOWS ? WEIGHT_MINE
+            : it->kind == LIBRARY_MISSING || it->kind == LIBRARY_BEYOND_SSH
                 ? WEIGHT_FITS_THE_SYMPTOM + WEIGHT_STEP
             : fits                      ? WEIGHT_FITS_THE_SYMPTOM + 1
             : it->kind == LIBRARY_OTHER ? WEIGHT_LIBRARY
@@ -409,13 +426,26 @@ static void note_passed(const struct visit *visit, void *inherited)
     search->passed_launch = launcher->launch_number;
 }
 
+/* A launcher, or a rank's application on another host than before. */
+static bool is_new_subject(struct search *search, const struct visit *visit,
+                           const struct node *const *application)
+{
+    const struct node *node = visit->node;
+    const uint32_t key[] = {node->name, node->launcher, node->host};
+    size_t known = search->seen.count;
+    return (node->launch_number || node == *application) &&
+           (!search->failure->program || node->launcher == search->failure->program->launcher) &&
+           table_add(&search->seen, KEY_OF(key)) >= known;
+}
+
 /* The launcher and the submission may have chosen badly too. */
 static void visit_suspect(const struct visit *visit, void *inherited)
 {
-    (void)inherited;
     struct search *search = visit->context;
     const struct failure *failure = search->failure;
     const struct node *node = visit->node;
+    if (node_starts_rank(node) && search->looks_at_all)
+        *(const struct node **)inherited = node_application(visit->trace, node);
     if (node == failure->program && visit->is_rooted)
         examine(search, visit, 0);
     else if (failure->origin->launch_number && node->pid == failure->origin->pid &&
@@ -425,9 +455,12 @@ static void visit_suspect(const struct visit *visit, void *inherited)
                 failure->is_proven && (failure->rank || !failure->program->bridge)
                     ? 2 * WEIGHT_STEP + WEIGHT_STEP / 2
                     : 1);
-    else if (hop_nature(node->bridge) == HOP_QUEUE && visit->is_rooted &&
+    else if (failure->program && hop_nature(node->bridge) == HOP_QUEUE && visit->is_rooted &&
              lies_above(visit->trace, node, failure->program))
         examine(search, visit, WEIGHT_STEP);
+    else if (search->looks_at_all && visit->is_rooted && search->seen.count < MOST_OTHERS &&
+             is_new_subject(search, visit, inherited))
+        examine(search, visit, failure->program ? WEIGHT_STEP : 1);
 }
 
 static int heavier_first(const void *left, const void *right)
@@ -454,14 +487,15 @@ static void advise_on_likely(const struct trace *trace, const struct suspects *s
 struct suspects suspects_find(struct trace *trace, const struct failure *failure,
                               const struct comparison *comparison, struct advice *advice)
 {
-    struct search search = {.failure = failure, comparison, relevance_of_variables(trace)};
-    if (!failure->program)
+    struct search search = {.failure = failure, comparison, relevance_of_variables(trace), !advice};
+    if (!failure->origin || (!failure->program && advice))
         return search.result;
-    if (trace->launch_count > 1)
+    if (trace->launch_count > 1 && failure->program)
         trace_walk(trace, note_passed, &search, "", 0);
-    trace_walk(trace, visit_suspect, &search, "", 0);
+    trace_walk(trace, visit_suspect, &search, &(const struct node *){NULL}, sizeof(struct node *));
     if (search.result.count)
         qsort(search.result.at, search.result.count, sizeof *search.result.at, heavier_first);
-    advise_on_likely(trace, &search.result, advice);
+    if (advice)
+        advise_on_likely(trace, &search.result, advice);
     return search.result;
 }

@@ -9,6 +9,8 @@ struct suspect {
     struct difference difference;
     const struct node *program; /* that it has reached */
     int weight;
+    uint32_t shell, hard_limit; /* the values there */
+    bool is_by_rule;            /* the user's own rules have made it so */
     struct advice advice;
 };
 
@@ -22,7 +24,8 @@ struct suspects {
     size_t count;
 };
 
-/* comparison is the ranks'. */
+/* comparison is the ranks'. Without advice it is for trials: it looks at each host's ranks too, and
+ * at all launches if none has failed, and has a variable once for each program. */
 struct suspects suspects_find(struct trace *trace, const struct failure *failure,
                               const struct comparison *comparison, struct advice *advice);
 

@@ -10,6 +10,8 @@
 #define HOP_OF_LOGIN "the login"
 #define HOP_OF_FILES "the files"
 #define HOP_OF_SHELL "your shell"
+/* Begins the hop of what an outer job or launch has left. */
+#define LEFT_FROM "left from "
 
 enum difference_kind {
     DIFFERS_FROM_OTHERS,
@@ -35,6 +37,7 @@ struct difference {
     const char *reader;       /* that has asked for it, or NULL */
     const char *module;       /* the label of one that explains it, or NULL */
     const char *label, *text; /* for a finding that no value shows; else NULL */
+    const char *entry;        /* of the search path behind such a finding, or NULL */
     struct words hops;
     struct members members;
     uint32_t first_member; /* its rank */

@@ -82,7 +82,10 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
     bool *touched = &pass->touched[slot - pass->edit.entries];
     if ((only_touched && !*touched) || (rule->kind == ITEM_DEFAULT && *slot))
         return;
-    if (rule->scope != SCOPE_JOB && !rule_is_futile(&pass->hop->view.plan, rule))
+    if (rule->kind == ITEM_REMOVE)
+        text = list_remove(shared_arena(), *slot, text);
+    if (rule->scope != SCOPE_JOB && !rule_is_futile(&pass->hop->view.plan, rule) &&
+        (rule->kind != ITEM_REMOVE || (rule->scope != SCOPE_HOST && text != *slot)))
         note_change(pass->hop, rule, *slot, text, &pass->aside);
     if (rule_adds_to_list(rule))
         edit_add_to_list(&pass->edit, text, list_place_of(rule), true);
@@ -133,11 +136,11 @@ static void apply_due(struct pass *pass, struct rule *rule)
         done.kind = (char)(rule_sets(rule) ? ITEM_SET : rule->kind);
         if (!done.text)
             return;
-        if (rule_adds_to_list(rule) && !*entry_value(done.text))
+        if (rule_edits_list(rule) && !*entry_value(done.text))
             stop_rank(pass->hop, rule, "the entry is empty");
         change(pass, rule, done.text, false);
     }
-    rule->applied = rule_adds_to_list(rule) ? done.text : "";
+    rule->applied = rule_edits_list(rule) ? done.text : "";
     log_add(&pass->hop->log, LOG_APPLIED, (uint32_t)(rule - pass->hop->view.plan.rules),
             rule->applied);
     pass->outcome.has_selected_program |= rule->scope == SCOPE_PROGRAM;

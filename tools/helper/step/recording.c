@@ -199,6 +199,12 @@ void trace_finish(struct hop *hop)
         if (rule->applied && rule->scope != SCOPE_JOB)
             trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
     trace_note(TAG_FILE, hop->path);
+    const char *script =
+        hop->decision.launcher->kind == PROGRAM_LAUNCHER
+            ? named_script(shared_arena(), words_vector(&pending.argv), words_vector(&hop->env))
+            : NULL;
+    if (script)
+        trace_note(TAG_REMOTE, script);
     enum chain_end end = end_in_file(hop->path);
     if (end && !hop->decision.launcher->bridge)
         trace_end(end);
