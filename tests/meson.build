@@ -9,7 +9,7 @@ needed = [library, diagnosing_library, helper, runner, tracer, test_programs]
 foreach name : ['against', 'all', 'arrival', 'bisect', 'failures', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
     'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'said', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
-    'stress', 'threads', 'trace', 'why']
+    'stress', 'threads', 'trace', 'why', 'wrapper_jobs']
   test(name, find_program('chain' / name + '.sh'), suite: 'chain', protocol: 'tap', env: in_build,
     depends: needed, timeout: 900)
 endforeach
@@ -17,13 +17,16 @@ endforeach
 cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
   ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
   ['install'], ['launchers'], ['leaks'],
-  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['bisect'], ['causes'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
+  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['bisect'], ['causes'], ['pyxis'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['running', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]
 endforeach
 foreach launcher : ['none', 'ompi4', 'mpich4', 'srun']
   cluster_tests += [['debuggers', launcher]]
+endforeach
+foreach launcher : ['ompi4', 'ompi5', 'mpich5', 'srun']
+  cluster_tests += [['services', launcher]]
 endforeach
 foreach version : ['9.2', '10.0']
   cluster_tests += [['ssh_logins', version]]

@@ -67,7 +67,8 @@ enum start_item {
     START_ARGUMENT = 'a',
     START_ENTRY = 'e',
     START_OUTPUT = 'o', /* the path of an --output */
-    START_UMASK = 'm',  /* in decimal */
+    START_FOLDER = 'd',
+    START_UMASK = 'm', /* in decimal */
 };
 
 /* A Slurm task starts as: SHELL -c SCRIPT NAME COMMAND... (see tools/helper/bridges/slurm/shim.h)

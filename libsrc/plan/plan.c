@@ -24,7 +24,13 @@ bool kind_selects_program(char kind)
 
 bool kind_acts_on_process(char kind)
 {
-    return kind == ITEM_WRAP || kind == ITEM_LIMIT || kind == ITEM_OUTPUT;
+    return kind_has_words(kind) || kind == ITEM_LIMIT || kind == ITEM_OUTPUT;
+}
+
+bool kind_has_words(char kind)
+{
+    return kind == ITEM_WRAP || kind == ITEM_CHDIR || kind == ITEM_ARGUMENT ||
+           kind == ITEM_HOST_START || kind == ITEM_HOST_STOP;
 }
 
 bool selector_has_name(const struct rule *selector, const char *name)
@@ -128,7 +134,7 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         if (!rule.text[0] || !rule.text[1])
             return DECODED_DAMAGED;
         rule.flags = (uint8_t)(*rule.text++ - '@');
-        if ((rule.kind == ITEM_WRAP || rule.kind == ITEM_OUTPUT || rule.kind == ITEM_SET_FROM) &&
+        if ((kind_has_words(rule.kind) || rule.kind == ITEM_OUTPUT || rule.kind == ITEM_SET_FROM) &&
             !(rule.flags & (RULE_IN_RANK | RULE_IN_PROGRAM)))
             return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)

@@ -49,6 +49,10 @@ enum item_kind {
     ITEM_LIMIT = 'm',
     ITEM_OUTPUT = 'O',
     ITEM_REMOVE = 'x', /* NAME=ENTRY */
+    ITEM_CHDIR = 'j',
+    ITEM_ARGUMENT = 'g', /* each one packed word */
+    ITEM_HOST_START = 'B',
+    ITEM_HOST_STOP = 'E',
 };
 
 /* Between the globs of one ITEM_PROGRAM or ITEM_LINKED, any of which may match. No base name has
@@ -128,6 +132,9 @@ bool kind_is_selector(char kind);
 bool kind_selects_program(char kind);
 /* It changes the process, and no variable. */
 bool kind_acts_on_process(char kind);
+/* Its text is packed words. */
+bool kind_has_words(char kind);
+
 /* For a selector of that kind. */
 bool selector_has_name(const struct rule *selector, const char *name);
 

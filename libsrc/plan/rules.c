@@ -70,7 +70,7 @@ static bool scope_begins(const struct plan *plan, const struct rule *rule,
     if ((rule->scope == SCOPE_PROGRAM && *at->name) ||
         (at->is_command && rule >= plan->rules + plan->newest))
         return true;
-    if (at->resumes_rank && rule->kind == ITEM_WRAP)
+    if (at->resumes_rank && kind_has_words(rule->kind))
         return false;
     return rule->scope != SCOPE_JOB &&
            (at->starts_rank || (rule->scope == SCOPE_HOST && at->has_crossed));
@@ -90,7 +90,7 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
         launcher_is_transport(at->launcher) && selection_of(plan, rule, at) == SELECTED)
         return true;
     /* Each selected program gets the rule anew, but not twice for being started by its wrapper. */
-    if (rule->scope != SCOPE_PROGRAM || rule->kind == ITEM_WRAP || at->is_far_side)
+    if (rule->scope != SCOPE_PROGRAM || kind_has_words(rule->kind) || at->is_far_side)
         return false;
     return at->next.wrapped != state_hash(at->name) && selection_of(plan, rule, at) == SELECTED;
 }

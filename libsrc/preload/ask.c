@@ -107,8 +107,11 @@ static bool start_as_answered(struct arena *arena, void *context)
                           vector_of(arena, items, START_ENTRY)};
     char *const *output = vector_of(arena, items, START_OUTPUT), *const *mask = vector_of(
                                                                      arena, items, START_UMASK);
+    char *const *folder = vector_of(arena, items, START_FOLDER);
     if (arena->full)
         return false;
+    if (*folder && SYSTEM_CALL(SYS_chdir, (long)*folder))
+        SAY("the folder of --chdir could not be entered again");
     if (*output)
         send_output_to(*output);
     if (*mask)

@@ -6,6 +6,7 @@
 #include "base/syscall.h"
 #include "plan/ranks.h"
 #include "plan/rules.h"
+#include "record/ends.h"
 
 #define WAITING_RULES "the rules for ranks and programs"
 
@@ -126,7 +127,9 @@ const char *obstacle_in(struct arena *arena, const char *path, const struct deci
         return NULL;
     FOR_EACH_RULE(rule, &process.view.plan)
         if (rule->flags & RULE_PRELOAD && rule_verdict(&process.view.plan, rule, decision).holds)
-            return inspect_binary(path) == BINARY_STATIC ? " cannot load the --preload (static)"
-                                                         : NULL;
+            return inspect_binary(path) == BINARY_STATIC &&
+                           !hands_preloads_on(arena, decision->name, asked->argv, asked->envp)
+                       ? " cannot load the --preload (static)"
+                       : NULL;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "record/ends.h"
 
+#include "base/glob.h"
 #include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
@@ -58,4 +59,16 @@ const char *named_script(struct arena *arena, char *const argv[], char *const en
             return text_base_name(argv[i]);
     }
     return NULL;
+}
+
+bool hands_preloads_on(struct arena *arena, const char *name, char *const argv[],
+                       char *const envp[])
+{
+    for (size_t i = 1; argv && argv[0] && argv[i]; i++) {
+        const char *path =
+            *argv[i] == '-' ? NULL : search_program(arena, argv[i], envp_value(envp, "PATH"));
+        if (path && (text_has(argv[i], '/') || !IS_ANY(span_of(path), "/usr/bin/*", "/bin/*")))
+            return true;
+    }
+    return glob_match(span_of("*-*-linux"), span_of(name)); /* one of valgrind's tools */
 }

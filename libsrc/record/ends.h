@@ -34,6 +34,11 @@ enum chain_end end_in_file(const char *path);
 bool may_start_unseen(struct arena *arena, const char *path, char *const argv[],
                       char *const envp[]);
 
+/* Whether that static program is likely there to start another, which then gets the preloads. A
+ * word such as "test" names a program only by chance. */
+bool hands_preloads_on(struct arena *arena, const char *name, char *const argv[],
+                       char *const envp[]);
+
 /* The name of the first argument that is a shell or its script, or NULL. */
 const char *named_script(struct arena *arena, char *const argv[], char *const envp[]);
 

@@ -14,6 +14,11 @@ names_the_cause_of() {
     "$1"
     report_of "${job[@]}"
     ((status != 0))
+    # A shell shows neither the variable that it missed, nor the line that it could not read.
+    if [[ $1 == @(task_dies_while_it_activates_conda|generated_script_has_a_syntax_error) ]]; then
+        has "$top" 'exited 1 before any launcher ran'
+        return
+    fi
     grep -qE "$(IFS='|' && echo "${cause[*]}")" <<<"$top"
 }
 

@@ -49,7 +49,8 @@ tells_of_the_ranks() {
     has "$out" 'Not set in ranks 0-3'
     try envprop-trace --json --diff -v "$@"
     lacks "$out" hush
-    is "$(jq -c '[.running[].rank], .diff.ranks_differ' <<<"$out" | xargs)" '[0,1,2,3] true'
+    has "$out" '"ranks_differ":true'
+    is "$(grep -o '"rank":[0-9]*' <<<"$out" | cut -d : -f 2 | xargs)" '0 1 2 3'
     MODE=other env >dump
     try envprop-trace --against dump "$@"
     has "$status $(tr -s ' ' <<<"$out")" 'MODE fast; other in the reference'

@@ -137,7 +137,7 @@ check reports my_shell_has_a_wrong_value '' 'app exited 1 in rank' 'OMPI_MCA_pml
 check a_colleagues_dump_is_the_reference
 for launcher in ompi4 mpich5 srun; do
     check reports the_stack_limit_is_lost $launcher 'stack limit 8 MiB; 64 MiB in your shell'
-    check gives_advice_that_works --all export_none_loses_the_modules $launcher 'libsolver.so not found' 'modules lost'
+    check gives_advice_that_works --all export_none_loses_the_modules $launcher 'modules lost cmake, cuda'
     check yesterdays_run_is_the_reference $launcher
 done
 check fails_before_a_rank 'sbatch exited 1 and no rank started' sbatch -p nosuch job.sh

@@ -16,6 +16,11 @@ static const char *option_of(char kind)
         [ITEM_APPEND] = "append",
         [ITEM_UNSET] = "unset",
         [ITEM_REMOVE] = "remove",
+        [ITEM_WRAP] = "wrap",
+        [ITEM_CHDIR] = "chdir",
+        [ITEM_ARGUMENT] = "arg",
+        [ITEM_HOST_START] = "host-start",
+        [ITEM_HOST_STOP] = "host-stop",
         [ITEM_RANKS] = "ranks",
         [ITEM_LOCAL_RANKS] = "local-ranks",
         [ITEM_PROGRAM] = "program",
@@ -69,7 +74,8 @@ static const char *describe_words(const struct plan *plan, const struct rule *ru
     for (size_t i = 0; i < words.count; i++)
         if (hidden(plan, words.at[i], true))
             words.at[i] = hidden(plan, words.at[i], true);
-        else if (i && (rule->flags & RULE_SECRET || follows_secret_option(&words, i)) &&
+        else if ((i || rule->kind == ITEM_ARGUMENT || rule->kind == ITEM_CHDIR) &&
+                 (rule->flags & RULE_SECRET || follows_secret_option(&words, i)) &&
                  !template_span(words.at[i]))
             words.at[i] = "(hidden)";
         else if (!*words.at[i] || text_has(words.at[i], ' '))
@@ -83,8 +89,8 @@ const char *describe_item(const struct plan *plan, const struct rule *rule)
         return format("--preload %s", shell_quoted(entry_value(rule->text)));
     if (rule->kind == ITEM_ALL)
         return "--all";
-    if (rule->kind == ITEM_WRAP)
-        return format("--wrap %s", describe_words(plan, rule));
+    if (kind_has_words(rule->kind))
+        return format("--%s %s", option_of(rule->kind), describe_words(plan, rule));
     if (rule->kind == ITEM_SET_FROM)
         return format("--set-from %s=%s", name_of_entry(rule->text), describe_words(plan, rule));
     if (rule->kind == ITEM_OUTPUT && rule->flags & RULE_SECRET)
@@ -119,7 +125,8 @@ bool rule_holds_secret(const struct plan *plan, const struct rule *rule)
 
 const char *rule_label(const struct rule *rule)
 {
-    if (rule->kind == ITEM_WRAP || rule->kind == ITEM_OUTPUT)
-        return rule->kind == ITEM_WRAP ? "a --wrap" : "an --output";
+    if (kind_has_words(rule->kind) || rule->kind == ITEM_OUTPUT)
+        return format("%s --%s", text_has("ao", *option_of(rule->kind)) ? "an" : "a",
+                      option_of(rule->kind));
     return name_of_entry(rule->text);
 }

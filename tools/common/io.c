@@ -1,5 +1,6 @@
 #include "common/io.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -81,6 +82,11 @@ struct span peek_file(const char *path, size_t limit)
     if (bytes.at)
         move_descriptor(memory_file(bytes), fd);
     return bytes;
+}
+
+void print_and_exit(const char *text)
+{
+    exit(!write_all(STDOUT_FILENO, span_of(text)));
 }
 
 bool make_folders(const char *path, mode_t mode)
@@ -192,42 +198,55 @@ const char *unique_word(void)
     return format("%016" PRIx64, bits);
 }
 
-/* The terminal signals the command too; what a process sends here is passed on. */
-static int await_command(pid_t child, const sigset_t *signals)
+void close_descriptors(int first, int kept, bool only_inherited)
 {
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = text_to_index(entry->d_name);
+        if (fd >= first && fd != kept && fd != dirfd(folder) &&
+            !(only_inherited && fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static sigset_t all_but_job_control(void)
+{
+    static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (size_t i = 0; i < COUNT_OF(for_job_control); i++)
+        sigdelset(&signals, for_job_control[i]);
+    return signals;
+}
+
+/* The terminal signals the command too; what a process sends here is passed on. */
+int await_child(pid_t child)
+{
+    sigset_t signals = all_but_job_control();
     int status = 0;
     for (siginfo_t info; waitpid(child, &status, WNOHANG) == 0;)
-        if (sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD &&
+        if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD &&
             (info.si_code <= 0 || info.si_signo == SIGALRM))
             kill(child, info.si_signo);
     return status;
 }
 
-pid_t stay_as_parent(int *status)
+pid_t fork_to_stay(sigset_t *before)
 {
-    static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
-    sigset_t signals, before;
-    sigfillset(&signals);
-    for (size_t i = 0; i < COUNT_OF(for_job_control); i++)
-        sigdelset(&signals, for_job_control[i]);
-    sigprocmask(SIG_BLOCK, &signals, &before);
+    sigset_t signals = all_but_job_control();
+    sigprocmask(SIG_BLOCK, &signals, before);
     void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
     pid_t parent = getpid(), child = fork();
     if (child < 0)
         fail("cannot start a process: %s", strerror(errno));
-    if (child) {
-        *status = await_command(child, &signals);
+    if (child)
         return child;
-    }
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
     if (getppid() != parent)
         raise(SIGKILL);
     signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, before, NULL);
     return 0;
-}
-
-void print_and_exit(const char *text)
-{
-    exit(!write_all(STDOUT_FILENO, span_of(text)));
 }

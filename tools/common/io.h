@@ -2,6 +2,7 @@
 #ifndef ENVPROP_IO_H
 #define ENVPROP_IO_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -52,9 +53,13 @@ const char *output_of(const char *program, const struct words *argv, const struc
 /* 16 random hexadecimal digits. */
 const char *unique_word(void);
 
-/* For a tool that has work left when its command ends. Returns 0 in a child, which is to become
- * the command. In this process it passes signals on, and returns the child's id with its wait
- * status. */
-pid_t stay_as_parent(int *status);
+/* Those from first on, but one. With only_inherited, those that this program has opened stay. */
+void close_descriptors(int first, int kept, bool only_inherited);
+
+/* For a tool that has work left when its command ends. Returns 0 in a child, which is to become the
+ * command. In this process signals stay blocked, and *before is the old mask. */
+pid_t fork_to_stay(sigset_t *before);
+/* Passes signals on to it, and returns its wait status. */
+int await_child(pid_t child);
 
 #endif

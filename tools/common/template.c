@@ -306,3 +306,10 @@ size_t template_span(const char *text)
     }
     return 0;
 }
+
+bool template_differs_by_rank(const char *template)
+{
+    struct words names = template_fill(template, NULL, NULL).names;
+    return words_have(&names, "rank") || words_have(&names, "local_rank") ||
+           words_have(&names, "pid");
+}

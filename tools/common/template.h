@@ -29,5 +29,7 @@ const char *template_of_text(const char *text);
 /* The size of the placeholder or "%%{" that text begins with; else 0. */
 size_t template_span(const char *text);
 bool placeholder_is_about_rank(const char *name);
+/* Two ranks of one launch on one host may get different texts from it. */
+bool template_differs_by_rank(const char *template);
 
 #endif

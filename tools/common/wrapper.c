@@ -61,7 +61,7 @@ struct words wrapper_unpack(const char *packed)
 
 struct words words_of_rule(const struct rule *rule)
 {
-    return wrapper_unpack(rule->kind == ITEM_WRAP       ? rule->text
+    return wrapper_unpack(kind_has_words(rule->kind)    ? rule->text
                           : rule->kind == ITEM_SET_FROM ? entry_value(rule->text)
                                                         : "");
 }

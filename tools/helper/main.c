@@ -93,6 +93,8 @@ static void print_start(const struct hop *hop)
     put_items(START_ENTRY, &hop->env);
     put_items(START_OUTPUT, &output);
     put_items(START_UMASK, &mask);
+    if (hop->folder)
+        items_put(arena, START_FOLDER, hop->folder);
     check_arena();
     signal(SIGXFSZ, SIG_IGN);
     if (!write_all(STDOUT_FILENO, (struct span){arena->base + start, arena->used - start}))

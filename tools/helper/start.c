@@ -13,10 +13,12 @@
 #include "common/packed.h"
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/container.h"
+#include "helper/bridges/slurm/pyxis.h"
 #include "helper/step/apply.h"
 #include "helper/step/login_files.h"
 #include "helper/step/notices.h"
 #include "helper/step/recording.h"
+#include "helper/step/service.h"
 #include "helper/step/setup.h"
 #include "helper/step/surroundings.h"
 #include "helper/step/wrap.h"
@@ -60,11 +62,15 @@ static struct outcome prepare_program(struct hop *hop)
     surroundings_note_job(hop);
     report_wrapped_launcher(hop);
 
+    struct words before_rules = words_from(words_vector(&hop->env));
+    services_prepare(hop);
     struct outcome outcome = rules_apply(hop);
     if (!hop->path && hop->find_program)
         hop->path = hop->find_program(hop);
     else if (!hop->path)
         find_command(hop);
+    services_join(hop, &outcome, &before_rules);
+    process_place(hop, &outcome);
     if (decision->starts_rank)
         report_empty_rank_sets(hop);
     report_unseen_ranks(hop);
@@ -155,10 +161,10 @@ void hop_start(struct hop *hop)
         execute(hop->path, &hop->argv, &hop->env);
     }
     hop->begins_chain = hop->is_command && !env_get(&hop->env, STATE_VARIABLE);
-    hop_decode(hop);
-
     hop->container_status = env_get(&hop->env, CONTAINER_VARIABLE);
     env_set(&hop->env, CONTAINER_VARIABLE, NULL);
+    pyxis_restore_preloads(hop);
+    hop_decode(hop);
     trace_begin(hop);
     (hop->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(hop);
 

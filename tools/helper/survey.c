@@ -15,6 +15,7 @@
 #include "common/memory.h"
 #include "common/recorded.h"
 #include "helper/step/root.h"
+#include "helper/step/watcher.h"
 #include "plan/ranks.h"
 
 enum {
@@ -154,7 +155,8 @@ static struct survey own_processes(void)
         struct process it = {.pid = text_to_index(entry->d_name)};
         if (it.pid <= 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) ||
             status.st_uid != getuid() ||
-            !(it.status = read_file(format("/proc/%d/status", it.pid), MAX_PROC_SIZE).at))
+            !(it.status = read_file(format("/proc/%d/status", it.pid), MAX_PROC_SIZE).at) ||
+            text_after(it.status, "Name:\t" WATCHER_NAME))
             continue;
         it.parent = text_to_index(field_of(it.status, "PPid"));
         APPEND(survey.processes, survey.count, it);

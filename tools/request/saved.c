@@ -120,15 +120,16 @@ void undo_shell_changes(struct words *env)
     put_entries(env, take_packed(env, CHANGES_PREFIX));
 }
 
-/* The chain that it was saved in may be the one that it runs in, and only a wrapper adds up. */
+/* The chain that it was saved in may be the one that it runs in, and only rules with words add up.
+ */
 static bool is_there_already(const struct request *request, const struct plan *plan,
                              const struct rule *rule)
 {
     if (text_equal(rule->text, ALWAYS_KEPT) || text_equal(entry_value(rule->text), plan->library))
         return true;
-    if (rule->kind == ITEM_WRAP && request->outer)
+    if (kind_has_words(rule->kind) && request->outer)
         FOR_EACH_RULE(it, request->outer)
-            if (it->kind == ITEM_WRAP && text_equal(it->text, rule->text))
+            if (it->kind == rule->kind && text_equal(it->text, rule->text))
                 return true;
     return false;
 }

@@ -97,6 +97,10 @@ static struct words read_command(struct request *request, struct directive *give
         fail_at(&given->origin, command, open_quote, "this quote is not closed");
     if (!words.count || !*words.at[0])
         fail("%s: the command is empty", given->origin.where);
+    bool has_shell = false;
+    for (size_t i = 0;
+         i < words.count && !(has_shell |= is_shell(span_of(text_base_name(words.at[i])))); i++)
+        warn_of_rank_variable(given, words.at[i]);
     /* The ranks may start in another folder. */
     if (text_has(words.at[0], '/') && !access(path_from(&given->origin, words.at[0]), F_OK))
         words.at[0] = path_from(&given->origin, words.at[0]);
@@ -115,6 +119,32 @@ void add_wrap(struct request *request, struct directive given)
             PROGRAM_LAUNCHER)
         fail("%s: %s is a launcher, whose ranks would be wrapped again without end",
              given.origin.where, words.at[0]);
+    given.text = wrapper_pack(&words);
+    request_add(request, given);
+}
+
+void add_word(struct request *request, struct directive given)
+{
+    if (given.kind == ITEM_CHDIR && !*given.text)
+        fail("%s: the value is empty", given.origin.where);
+    struct filled checked = check_template(request, &given, given.text);
+    warn_of_rank_variable(&given, given.text);
+    struct words word = {0};
+    words_add(&word, checked.has_placeholders ? given.text : checked.text);
+    given.text = wrapper_pack(&word);
+    given.flags |= request_selects_program(request) ? 0 : RULE_IN_RANK;
+    request_add(request, given);
+}
+
+void add_service(struct request *request, struct directive given)
+{
+    struct words words = read_command(request, &given, given.text);
+    for (size_t i = 0; given.flags & RULE_TEMPLATE && i < words.count; i++)
+        if (template_differs_by_rank(words.at[i]))
+            fail("%s: it runs once for all ranks of a host, so it takes no %%{rank}, "
+                 "%%{local_rank} or %%{pid}",
+                 given.origin.where);
+    request->names_launches = true;
     given.text = wrapper_pack(&words);
     request_add(request, given);
 }
@@ -165,6 +195,7 @@ void add_output(struct request *request, struct directive given)
         fail("%s: '%s' names no file; did you mean '%s%%{rank}'?", given.origin.where, given.text,
              given.text);
     struct filled checked = check_template(request, &given, given.text);
+    warn_of_rank_variable(&given, given.text);
     const char *path = checked.has_placeholders ? given.text : checked.text;
     /* The ranks may start in another folder. */
     if (*path != '/' && !(checked.has_placeholders && text_after(path, "%{env."))) {

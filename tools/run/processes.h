@@ -14,6 +14,10 @@ void require_rule_after_selector(const struct request *request);
 void check_selector(const struct directive *given);
 
 option_handler add_wrap;
+/* --chdir and --arg. */
+option_handler add_word;
+/* --host-start and --host-stop. */
+option_handler add_service;
 /* NAME=COMMAND. */
 option_handler add_set_from;
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/glob.h"
@@ -9,6 +10,7 @@
 #include "common/memory.h"
 #include "common/shellcode.h"
 #include "common/template.h"
+#include "launchers/launchers.h"
 #include "plan/secrets.h"
 #include "request/copied.h"
 #include "run/preloads.h"
@@ -55,6 +57,29 @@ struct filled check_template(struct request *request, struct directive *given, c
     return checked;
 }
 
+void warn_of_rank_variable(const struct directive *given, const char *text)
+{
+    for (const char *at = text; !(given->flags & RULE_SECRET) && (at = strchr(at, '$')); at++) {
+        struct span name = {at + 1 + (at[1] == '{'), 0};
+        while (is_identifier((struct span){name.at, name.size + 1}))
+            name.size++;
+        for (const struct launcher *it = launchers; it->kind; it++) {
+            const char *const names[][2] = {{it->ranks.rank, "rank"},
+                                            {it->ranks.size, "size"},
+                                            {it->ranks.local_rank, "local_rank"},
+                                            {it->ranks.local_size, "local_size"}};
+            for (size_t i = 0; i < COUNT_OF(names); i++) {
+                if (names[i][0] && span_is(name, names[i][0])) {
+                    remark(
+                        "warning: %s: no shell reads this, so $%s stays text; did you mean %%{%s}?",
+                        given->origin.where, names[i][0], names[i][1]);
+                    return;
+                }
+            }
+        }
+    }
+}
+
 /* A rank that picks from its own variable takes this host's value where its own host has none. */
 static void lend_present_value(struct request *request, struct directive given, const char *name)
 {
@@ -76,6 +101,7 @@ void add_assignment(struct request *request, struct directive given)
         fail("%s: the entry for %.*s is empty", given.origin.where, (int)name.size, name.at);
 
     struct filled checked = check_template(request, &given, given.text);
+    warn_of_rank_variable(&given, given.text);
     if (!checked.has_placeholders) {
         given.text = checked.text;
         given.flags &= (uint8_t)~RULE_OPTIONAL;

@@ -15,6 +15,9 @@ option_handler add_unset, add_name_glob;
 option_handler add_all;
 /* Fails at a bad placeholder in text, and adds the flags that the others call for. */
 struct filled check_template(struct request *request, struct directive *given, const char *text);
+/* For a text that no shell will read. */
+void warn_of_rank_variable(const struct directive *given, const char *text);
+
 void check_variable_name(const struct directive *given);
 void check_name_or_glob(const struct directive *given);
 /* --rank-env and its kin. */

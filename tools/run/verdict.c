@@ -121,11 +121,12 @@ void blank_values(char *const options[], size_t count)
 
 void stay_for_report(const struct request *request, char *const command[])
 {
-    int status, lock = request->trace_folder ? -1 : own_run(request->run_folder);
+    int lock = request->trace_folder ? -1 : own_run(request->run_folder);
 
-    pid_t child = stay_as_parent(&status);
+    pid_t child = fork_to_stay(&(sigset_t){0});
     if (!child)
         return;
+    int status = await_child(child);
     struct plan plan = {.trace_folder = request->run_folder, .trace_key = unique_word()};
     trace_write(&plan, exit_record(shared_arena(), &plan, 0, child, status));
     bool is_kept = false, has_passed = tell(request, command, &is_kept);

@@ -20,6 +20,8 @@ static void note_own_rules(const struct trace *trace, const struct plan *plan, b
 {
     FOR_EACH_RULE(rule, plan) {
         bool is_limit = rule->kind == ITEM_LIMIT;
+        if (rule->kind == ITEM_CHDIR)
+            has_own_rule[variable_named(trace, trait_variable(TRAIT_FOLDER, ""))] = true;
         if (!kind_is_rule(rule->kind) || rule->scope == SCOPE_JOB ||
             (kind_acts_on_process(rule->kind) && !is_limit) ||
             (is_limit && rule->scope == SCOPE_HOST && !rule->is_on_hosts))

@@ -460,7 +460,8 @@ static void visit_suspect(const struct visit *visit, void *inherited)
         examine(search, visit, WEIGHT_STEP);
     else if (search->looks_at_all && visit->is_rooted && search->seen.count < MOST_OTHERS &&
              is_new_subject(search, visit, inherited))
-        examine(search, visit, failure->program ? WEIGHT_STEP : 1);
+        examine(search, visit,
+                failure->program || node->launch_number ? WEIGHT_STEP + WEIGHT_STEP / 2 : 1);
 }
 
 static int heavier_first(const void *left, const void *right)

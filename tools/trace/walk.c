@@ -123,7 +123,8 @@ static void apply_start(struct walk *walk, const struct visit *visit)
         drop_unlisted(walk, visit, TAG_SET, AUTHOR_JOB);
     else if (node->kind == RECORD_CALL)
         undo_unlisted_login(walk, visit);
-    enum author of_limits = AUTHOR_JOB; /* the helper notes them before it changes them */
+    /* The helper notes the limits and the folder before it changes them. */
+    enum author authors[2] = {AUTHOR_JOB, AUTHOR_JOB};
     for (uint32_t i = 0; i < node->fact_count; i++) {
         struct fact fact = node->facts[i];
         if (fact.tag == TAG_SET || fact.tag == TAG_DROPPED)
@@ -131,9 +132,8 @@ static void apply_start(struct walk *walk, const struct visit *visit)
         else if (fact.tag == TAG_RESTORED || fact.tag == TAG_REMOVED)
             change(walk, visit, fact, AUTHOR_ENVPROP);
         else if (fact.tag == TAG_LIMITS || fact.tag == TAG_FOLDER)
-            apply_bundle(walk, visit, fact.subject,
-                         fact.tag == TAG_LIMITS ? of_limits : AUTHOR_JOB);
-        of_limits = fact.tag == TAG_LIMITS ? AUTHOR_ENVPROP : of_limits;
+            apply_bundle(walk, visit, fact.subject, authors[fact.tag == TAG_FOLDER]),
+                authors[fact.tag == TAG_FOLDER] = AUTHOR_ENVPROP;
     }
 }
 

@@ -14,7 +14,8 @@
 #include "plan/secrets.h"
 
 enum {
-    MAX_RULES_NAMED = 20
+    MAX_RULES_NAMED = 20,
+    MAX_REPEATED_SIZE = 16 << 10, /* two copies of large values may not fit the kernel's limit */
 };
 
 static bool is_idle(const struct hop *hop)
@@ -91,6 +92,10 @@ static void gather_values(struct crossing *crossing, const struct bridge *bridge
             env_put(&crossing->hidden, it->remembered);
         else
             words_add(fate == FATE_PLAIN ? &crossing->plain : &crossing->packed, it->remembered);
+        if (fate == FATE_PLAIN && crossing->least_repeated &&
+            it->keep >= crossing->least_repeated && variable_is_the_users(it) &&
+            strlen(it->remembered) <= MAX_REPEATED_SIZE)
+            words_add(&crossing->extra, it->remembered);
     }
 }
 

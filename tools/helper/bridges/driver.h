@@ -32,10 +32,12 @@ struct crossing {
     bool is_idle; /* there is nothing to carry, and no trace */
                   /* What read finds. */
     enum far_side far_side;
-    struct words assigned; /* NAME=VALUE that the call itself gives, and that wins */
-    struct words extra;    /* more entries to pack; a bare NAME removes its variable */
-    const char *sent;      /* an entry for a daemon; see passing.h */
-    glob_set own_names;    /* the far side's, which --all leaves alone */
+    struct words assigned;    /* NAME=VALUE that the call itself gives, and that wins */
+    struct words extra;       /* more entries to pack; a bare NAME removes its variable */
+    const char *sent;         /* an entry for a daemon; see passing.h */
+    glob_set own_names;       /* the far side's, which --all leaves alone */
+    enum keep least_repeated; /* the hop may set a plain variable anew, so those kept at least so
+                                 are packed too */
     bool is_stored; /* the hop stores what it carries, so secrets are hidden as from a public one */
     bool is_bare;   /* nothing beyond it can read a private file */
     bool waits;     /* the job is over when the call returns */

@@ -152,9 +152,10 @@ static const char *file_of_call;
 
 static void run_and_remove(const struct hop *hop)
 {
-    int status;
-    if (!stay_as_parent(&status))
+    pid_t child = fork_to_stay(&(sigset_t){0});
+    if (!child)
         execute(hop->path, &hop->argv, &hop->env);
+    int status = await_child(child);
     /* A submitter that is killed or fails may leave its job in the queue, so that is asked. */
     close(lock);
     if (status && last_asker)

@@ -103,7 +103,8 @@ static struct words filled_words(struct pass *pass, struct rule *rule)
 {
     struct words words = words_of_rule(rule);
     for (size_t i = 0; i < words.count; i++)
-        words.at[i] = filled(pass, rule, words.at[i]);
+        if (!(words.at[i] = filled(pass, rule, words.at[i])))
+            stop_rank(pass->hop, rule, "a placeholder has no value");
     return words;
 }
 
@@ -122,9 +123,12 @@ static const char *entry_of(struct pass *pass, struct rule *rule)
 static void apply_due(struct pass *pass, struct rule *rule)
 {
     struct rule done = *rule;
-    if (rule->kind == ITEM_WRAP) {
+    if (kind_has_words(rule->kind)) {
         struct wrap wrap = {rule, filled_words(pass, rule)};
-        APPEND(pass->outcome.wraps, pass->outcome.wrap_count, wrap);
+        if (rule->kind == ITEM_WRAP)
+            APPEND(pass->outcome.wraps, pass->outcome.wrap_count, wrap);
+        else
+            APPEND(pass->outcome.others, pass->outcome.other_count, wrap);
         done.text = wrapper_pack(&wrap.words);
     } else if (rule->kind == ITEM_OUTPUT) {
         done.text = filled(pass, rule, rule->text);

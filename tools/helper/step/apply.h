@@ -4,7 +4,7 @@
 
 #include "helper/step/hop.h"
 
-/* A --wrap that has become due, filled in. */
+/* A rule with words that has become due, filled in. */
 struct wrap {
     const struct rule *rule;
     struct words words;
@@ -13,6 +13,8 @@ struct wrap {
 struct outcome {
     struct wrap *wraps;
     size_t wrap_count;
+    struct wrap *others; /* of those with words */
+    size_t other_count;
     bool has_selected_program;
     struct words applied; /* the rules for less than the whole job, as options with their values */
 };

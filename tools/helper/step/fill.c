@@ -110,9 +110,9 @@ void values_tell_of_missing(struct hop *hop)
 }
 
 /* It is a helper of the rank, so it loads neither envprop nor a --preload. */
-static struct words environment_for_probe(const struct hop *hop, const struct edit *edit)
+static struct words environment_for_probe(const struct hop *hop, char *const envp[])
 {
-    struct words env = words_from(envp_without_chain(shared_arena(), edit_finish(edit)));
+    struct words env = words_from(envp_without_chain(shared_arena(), envp));
     const char *value = env_get(&env, PRELOAD_VARIABLE),
                *preload = value ? format(PRELOAD_VARIABLE "=%s", value) : NULL;
     FOR_EACH_RULE(it, &hop->view.plan)
@@ -151,7 +151,7 @@ const char *probe_entry(struct hop *hop, const struct edit *edit, struct rule *r
                         const struct words *words)
 {
     const char *name = name_of_entry(rule->text), *program = words->count ? words->at[0] : "";
-    struct words env = environment_for_probe(hop, edit);
+    struct words env = environment_for_probe(hop, edit_finish(edit));
     size_t room = MAX_STRING_SIZE - strlen(name) - 1;
     struct question question = {search_program(shared_arena(), program, env_get(&env, "PATH")),
                                 *words, env, .shows_errors = true, .most = room};

@@ -145,7 +145,9 @@ void report_obstacle(const struct hop *hop)
     bool has_preload = false;
     FOR_EACH_RULE(rule, plan)
         has_preload |= rule->flags & RULE_PRELOAD && rule_verdict(plan, rule, &hop->decision).holds;
-    if (end && has_preload && !hop->is_wrapped)
+    if (end && has_preload && !hop->is_wrapped &&
+        !hands_preloads_on(shared_arena(), hop->name, words_vector(&hop->argv),
+                           words_vector(&hop->env)))
         notice("%s cannot load the --preload (%s)", hop->name, end_text(end));
     else if (end && (end != END_STATIC || hop->decision.launcher->kind == PROGRAM_LAUNCHER))
         notice("%s cannot load envprop (%s), so nothing is restored below it; " SAVE_ADVICE,

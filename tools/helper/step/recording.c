@@ -15,6 +15,7 @@ static struct {
     const struct hop *hop;
     struct record_head head;
     struct words arrived, prepared, argv;
+    const char *folder;
     uint64_t copies;
     struct words notes; /* each a tag and a text */
     bool starts_rank, is_command, is_plain;
@@ -43,7 +44,7 @@ static int write_record(void)
     record.is_command = pending.is_command;
     record.copies = pending.copies;
     record_put_limits(&record, TAG_LIMITS); /* before the rules change them */
-    record_put_folder(&record, TAG_FOLDER);
+    record_put(&record, TAG_FOLDER, span_of(pending.folder));
     record_put_decision(&record, &decision, words_vector(&pending.argv));
     for (size_t i = 0; i < pending.notes.count; i++)
         record_put(&record, pending.notes.at[i][0], span_of(pending.notes.at[i] + 1));
@@ -70,8 +71,9 @@ static const char *without_value(const struct rule *rule, char *kind, const char
     if (!kind_is_rule(*kind))
         return *kind == ITEM_RUN_ID ? "-" : NULL;
     char flags = (char)('@' + ((text[0] - '@') & ~(RULE_OBSERVED | RULE_SECRET)));
-    if (*kind == ITEM_WRAP) {
+    if (kind_has_words(*kind)) {
         struct words words = wrapper_unpack(text + 1);
+        words = *kind == ITEM_CHDIR || *kind == ITEM_ARGUMENT ? words_split("...", "") : words;
         words.count = words.count > 0;
         return format("%c%s", flags, wrapper_pack(&words));
     }
@@ -102,6 +104,8 @@ void trace_begin(const struct hop *hop)
     speaker.node = pending.head.node;
     pending.arrived = pending.prepared = words_from(words_vector(&hop->env));
     pending.is_command = hop->is_command;
+    pending.folder = getcwd(NULL, 0);
+    pending.folder = pending.folder ? pending.folder : "";
     struct snapshot arrived = snapshot_take(shared_arena(), words_vector(&hop->env));
     pending.copies = parent_copies(plan, words_vector(&hop->env), arrived) |
                      copies_in_words(plan, arrived, words_vector(&hop->argv));
@@ -163,6 +167,19 @@ const char *code_for_notice(const char *line)
     return format("%s; (umask 077; printf '\\n%%s\\n' %s >>%s/\"$host\"" TRACE_SUFFIX
                   ") 2>/dev/null",
                   code, shell_quoted(record), shell_quoted(speaker.plan.trace_folder));
+}
+
+void trace_fork(int32_t child)
+{
+    pending.head.pid = (uint32_t)child;
+    pending.hop = child == getpid() ? pending.hop : NULL;
+}
+
+void trace_child_end(int32_t child, int status)
+{
+    if (speaker.node && status)
+        trace_write(&speaker.plan,
+                    exit_record(shared_arena(), &speaker.plan, speaker.node, child, status));
 }
 
 void trace_note(char tag, const char *text)

@@ -18,6 +18,10 @@ void trace_notice(const char *line);
 /* Shell code that does the same as notice, on a host that has no helper. */
 const char *code_for_notice(const char *line);
 
+/* After a fork, in both: the child is to be the program. The parent then only tells of its end. */
+void trace_fork(int32_t child);
+void trace_child_end(int32_t child, int status);
+
 void trace_note(char tag, const char *text);
 void trace_end(enum chain_end end);
 /* For a call such as sbatch --version, which leads nowhere. */

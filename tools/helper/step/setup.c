@@ -90,3 +90,27 @@ void process_change(const struct hop *hop)
         dup2(hop->output, STDERR_FILENO);
     }
 }
+
+void process_place(struct hop *hop, const struct outcome *outcome)
+{
+    for (const struct wrap *it = outcome->others; it && it < outcome->others + outcome->other_count;
+         it++) {
+        const char *word = it->words.count ? it->words.at[0] : "";
+        if (it->rule->kind == ITEM_ARGUMENT)
+            words_add(&hop->argv, word);
+        if (it->rule->kind != ITEM_CHDIR)
+            continue;
+        const char *before = get_current_dir_name();
+        if (before && *hop->path != '/')
+            hop->path = format("%s/%s", before, hop->path + (text_after(hop->path, "./") ? 2 : 0));
+        /* A wrapper or a debugger looks for it again. */
+        if (hop->argv.count && text_has(hop->argv.at[0], '/') && *hop->argv.at[0] != '/')
+            hop->argv.at[0] = hop->path;
+        if (!make_folders(word, 0777) || chdir(word) || !(hop->folder = getcwd(NULL, 0)))
+            stop_rank(hop, it->rule,
+                      format("%s: %s", it->rule->flags & RULE_SECRET ? "the folder" : word,
+                             strerror(errno)));
+        if (env_get(&hop->env, "PWD"))
+            env_set(&hop->env, "PWD", hop->folder);
+    }
+}

@@ -3,11 +3,14 @@
 #ifndef ENVPROP_SETUP_H
 #define ENVPROP_SETUP_H
 
-#include "helper/step/hop.h"
+#include "helper/step/apply.h"
 
 void process_note_limit(struct hop *hop, const struct rule *rule);
 /* path is the rule's, filled in. */
 void process_note_output(struct hop *hop, const struct rule *rule, const char *path);
 void process_change(const struct hop *hop);
+
+/* Applies --arg and --chdir, once the program has been found. */
+void process_place(struct hop *hop, const struct outcome *outcome);
 
 #endif

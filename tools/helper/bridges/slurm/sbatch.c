@@ -9,17 +9,18 @@
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/slurm/directives.h"
 #include "helper/bridges/slurm/export.h"
+#include "helper/bridges/slurm/pyxis.h"
 #include "helper/step/recording.h"
 
 #define MAX_INPUT_SIZE ((size_t)512 << 20) /* the most that Slurm can be set to take */
 
 static struct {
     struct hop *hop;
-    struct slurm_section line;
+    struct slurm_section line, directives;
     struct words rest; /* the arguments after line */
     const char *export;
     struct export_list list;
-    bool is_nil, has_file, is_typed;
+    bool is_nil, has_file, is_typed, is_in_pyxis;
 } job;
 
 /* sbatch asks only that it be readable. */
@@ -155,6 +156,10 @@ static bool read_call(struct crossing *crossing)
         if (is_for_sbatch(hop->env.at[i]))
             words_add(&crossing->extra, name_of_entry(hop->env.at[i]));
     export_read(crossing, &job.list);
+    job.directives = script;
+    if ((job.is_in_pyxis =
+             pyxis_is_asked_for(hop, (struct pyxis_call){&job.line, &job.directives})))
+        pyxis_read(crossing);
     return true;
 }
 
@@ -203,6 +208,8 @@ static void extend_list(struct words *entries)
 static void rewrite(struct crossing *crossing)
 {
     struct words entries = export_entries(crossing), argv = {0};
+    if (job.is_in_pyxis)
+        pyxis_rewrite(crossing, (struct pyxis_call){&job.line, &job.directives}, false);
     (job.has_file ? extend_file : extend_list)(&entries);
     words_add(&argv, job.hop->argv.at[0]);
     slurm_spell_section(&job.line, &argv);

@@ -8,20 +8,20 @@
 #define WITH_VALUE                                                                                 \
     "accel-bind", "account", "acctg-freq", "autocomplete", "bb", "bbf", "bcast-exclude", "begin",  \
         "chdir", "cluster", "cluster-constraint", "clusters", "comment", "constraint",             \
-        "container", "container-id", "context", "core-spec", "cores-per-socket", "cpu-bind",       \
-        "cpu-freq", "cpu_bind", "cpus-per-gpu", "cpus-per-task", "deadline", "delay-boot",         \
-        "dependency", "distribution", "epilog", "error", "exclude", "export", "extra",             \
-        "extra-node-info", "gid", "gpu-bind", "gpu-freq", "gpus", "gpus-per-node",                 \
-        "gpus-per-socket", "gpus-per-task", "gres", "gres-flags", "het-group", "hint", "input",    \
-        "job-name", "licenses", "mail-type", "mail-user", "mcs-label", "mem", "mem-bind",          \
-        "mem-per-cpu", "mem-per-gpu", "mem-update", "mincpus", "mpi", "msg-timeout", "network",    \
-        "nodefile", "nodelist", "nodes", "ntasks", "ntasks-per-core", "ntasks-per-gpu",            \
-        "ntasks-per-node", "ntasks-per-socket", "ntasks-per-tres", "open-mode", "output",          \
-        "pack-group", "partition", "power", "prefer", "priority", "profile", "prolog", "qos",      \
-        "relative", "reservation", "resources", "runtime", "segment", "signal", "slurmd-debug",    \
-        "sockets-per-node", "switches", "task-epilog", "task-prolog", "tasks-per-node",            \
-        "thread-spec", "threads", "threads-per-core", "time", "time-min", "tmp", "treewidth",      \
-        "tres-bind", "tres-per-task", "uid", "wckey"
+        "container", "container-env", "container-id", "container-image", "container-mounts",       \
+        "container-name", "context", "core-spec", "cores-per-socket", "cpu-bind", "cpu-freq",      \
+        "cpu_bind", "cpus-per-gpu", "cpus-per-task", "deadline", "delay-boot", "dependency",       \
+        "distribution", "epilog", "error", "exclude", "export", "extra", "extra-node-info", "gid", \
+        "gpu-bind", "gpu-freq", "gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task",       \
+        "gres", "gres-flags", "het-group", "hint", "input", "job-name", "licenses", "mail-type",   \
+        "mail-user", "mcs-label", "mem", "mem-bind", "mem-per-cpu", "mem-per-gpu", "mem-update",   \
+        "mincpus", "mpi", "msg-timeout", "network", "nodefile", "nodelist", "nodes", "ntasks",     \
+        "ntasks-per-core", "ntasks-per-gpu", "ntasks-per-node", "ntasks-per-socket",               \
+        "ntasks-per-tres", "open-mode", "output", "pack-group", "partition", "power", "prefer",    \
+        "priority", "profile", "prolog", "qos", "relative", "reservation", "resources", "runtime", \
+        "segment", "signal", "slurmd-debug", "sockets-per-node", "switches", "task-epilog",        \
+        "task-prolog", "tasks-per-node", "thread-spec", "threads", "threads-per-core", "time",     \
+        "time-min", "tmp", "treewidth", "tres-bind", "tres-per-task", "uid", "wckey"
 #define WITHOUT_VALUE                                                                              \
     "consolidate-segments", "contiguous", "exclusive", "help", "hold", "nice", "no-kill",          \
         "oom-kill-step", "overcommit", "oversubscribe", "parsable", "propagate", "quiet",          \

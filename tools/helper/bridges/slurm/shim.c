@@ -20,7 +20,7 @@ enum {
     MAX_MULTI_PROG_WORDS = 127,
 };
 
-const char *shim_entry(const struct crossing *crossing)
+const char *shim_entry(const struct crossing *crossing, bool is_in_image)
 {
     const struct hop *hop = crossing->hop;
     const struct plan *plan = &hop->view.plan;
@@ -28,10 +28,16 @@ const char *shim_entry(const struct crossing *crossing)
         list_remove(shared_arena(), hop->view.variables[VARIABLE_PRELOAD].remembered,
                     format(PRELOAD_VARIABLE "=%s", plan->library));
     const char *outcome = without_library(crossing);
+    /* An image's own list has taken the place of the job's, which no site has filtered. */
+    const char *in_image = !is_in_image
+                               ? ""
+                               : format("if test -x %s && test \"${" PRELOAD_VARIABLE
+                                        "-}\"; then exec %s " HELPER_TASK " \"$@\"; fi; ",
+                                        shell_quoted(plan->helper), shell_quoted(plan->helper));
     return format(SCRIPT_VARIABLE
-                  "=unset " SCRIPT_VARIABLE
-                  "; if ! test -r %s; then %s %s; (%s); elif test -x %s; then (%s); fi",
-                  shell_quoted(plan->library), others ? "export" : "unset",
+                  "=unset " SCRIPT_VARIABLE "; %sif ! test -r %s; then case ${" PRELOAD_VARIABLE
+                  "-} in *" LIBRARY_STEM "*) %s %s;; esac; (%s); elif test -x %s; then (%s); fi",
+                  in_image, shell_quoted(plan->library), others ? "export" : "unset",
                   shell_quoted(others ? others : PRELOAD_VARIABLE),
                   code_for_notice(format("%s is missing; %s", plan->library, outcome)),
                   shell_quoted(plan->helper),

@@ -13,7 +13,7 @@
 #define FOUND_PROGRAM_VARIABLE "ENVPROP_PROGRAM"
 
 /* The entry that holds the shell's code. */
-const char *shim_entry(const struct crossing *crossing);
+const char *shim_entry(const struct crossing *crossing, bool is_in_image);
 bool shim_is_in(const struct words *command);
 void shim_insert(struct words *command);
 /* A copy of a --multi-prog file with the task shim on each line, by a path that srun can open.

@@ -11,6 +11,7 @@
 #include "helper/bridges/bridges.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/prolog.h"
+#include "helper/bridges/slurm/pyxis.h"
 #include "helper/bridges/slurm/sections.h"
 #include "helper/bridges/slurm/shim.h"
 #include "helper/step/recording.h"
@@ -20,13 +21,14 @@ struct part {
     struct export_list list;
     const char *variable; /* that is to hold its list; NULL for the command line */
     const char *obstacle; /* to its shim */
+    bool is_in_pyxis;
 };
 
 static struct {
     struct hop *hop;
     struct part *parts;
     size_t count;
-    bool has_shim;
+    bool has_shim, has_pyxis;
     const char *prolog_entry;
 } step;
 
@@ -198,6 +200,12 @@ static bool read_call(struct crossing *crossing)
         return false;
     for (size_t i = 0; i < step.count; i++) {
         read_export(crossing, i);
+        if ((step.parts[i].is_in_pyxis = pyxis_is_asked_for(
+                 step.hop, (struct pyxis_call){.line = &step.parts[i].section})) &&
+            !step.has_pyxis) {
+            step.has_pyxis = true;
+            pyxis_read(crossing);
+        }
         if (step.parts[i].section.command.count)
             step.parts[i].obstacle = add_shim(&step.parts[i].section, &crossing->extra);
     }
@@ -206,8 +214,15 @@ static bool read_call(struct crossing *crossing)
     if (step.prolog_entry)
         words_add(&crossing->extra, PROLOG_VARIABLE);
     export_read(crossing, &step.parts[0].list);
-    if (step.count > 1) /* the other sections need what only the first assigns */
+    if (!step.has_pyxis) /* a task prolog may set any variable */
+        crossing->least_repeated = KEEP_BY_GLOB;
+    if (step.count > 1) { /* the other sections need what only the first assigns */
+        crossing->least_repeated = crossing->assigned.count ? KEEP_NO : crossing->least_repeated;
         crossing->assigned = (struct words){0};
+    }
+    for (size_t i = 1; i < step.count; i++)
+        crossing->least_repeated =
+            step.parts[i].list.assigned.count ? KEEP_NO : crossing->least_repeated;
     return true;
 }
 
@@ -221,6 +236,8 @@ static void rewrite_part(struct crossing *crossing, struct part *part, const str
     if (path && inspect_binary(path) == BINARY_STATIC)
         notice("because of %s, the static %s gets less: %s", part->obstacle,
                part->section.command.at[0], without_library(crossing));
+    if (part->is_in_pyxis)
+        pyxis_rewrite(crossing, (struct pyxis_call){.line = &part->section}, !part->obstacle);
     if (part->list.has_all && !part->list.has_stale)
         return;
     if (part->variable)
@@ -234,7 +251,7 @@ static void rewrite(struct crossing *crossing)
 {
     struct words entries = export_entries(crossing), own = {0}, argv = {0};
     if (step.has_shim)
-        words_add(&own, shim_entry(crossing));
+        words_add(&own, shim_entry(crossing, step.has_pyxis));
     WORDS_ADD(&own, step.prolog_entry);
     for (size_t i = 0; i < own.count; i++) {
         words_add(&entries, own.at[i]);

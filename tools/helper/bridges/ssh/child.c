@@ -1,6 +1,5 @@
 #include "helper/bridges/ssh/child.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -123,27 +122,14 @@ bool process_was_signalled(void)
     return last_signal;
 }
 
-static void close_from(int first, int kept, bool only_inherited)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        int fd = text_to_index(entry->d_name);
-        if (fd >= first && fd != kept && fd != dirfd(folder) &&
-            !(only_inherited && fcntl(fd, F_GETFD) & FD_CLOEXEC))
-            close(fd);
-    }
-    if (folder)
-        closedir(folder);
-}
-
 void process_close_inherited(void)
 {
-    close_from(STDERR_FILENO + 1, -1, true);
+    close_descriptors(STDERR_FILENO + 1, -1, true);
 }
 
 void process_keep_only(int fd)
 {
-    close_from(STDOUT_FILENO, fd, false);
+    close_descriptors(STDOUT_FILENO, fd, false);
 }
 
 void process_forget_ssh(void)

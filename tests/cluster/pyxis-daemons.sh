@@ -1,0 +1,7 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced by ./boot before Slurm starts: gives it the stand-in for pyxis, or a real one from --with.
+
+mkdir -p /etc/slurm
+plugin=$(find /srv/with -name spank_pyxis.so)
+[[ $plugin ]] || cc -D_GNU_SOURCE -shared -fPIC "$here/../programs/pyxis.c" -o "${plugin:=/etc/slurm/pyxis.so}"
+echo "required $plugin" >/etc/slurm/plugstack.conf

@@ -1,0 +1,76 @@
+#include "helper/bridges/slurm/pyxis.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/io.h"
+#include "common/memory.h"
+#include "helper/bridges/container.h"
+
+/* In place of a status in CONTAINER_VARIABLE. */
+#define IN_PYXIS "pyxis"
+
+/* Slurm passes on only the last value of a plugin's option, and those of an enclosing allocation
+ * come in variables. */
+static const char *setting(const struct hop *hop, struct pyxis_call call, const char *name)
+{
+    const char *option = format("container-%s", name),
+               *inherited = format("_SLURM_SPANK_OPTION_pyxis_container_%s", name);
+    char *variable = format("PYXIS_CONTAINER_%s", name);
+    for (char *at = variable; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    const char *const values[] = {slurm_option(call.line, option), env_get(&hop->env, inherited),
+                                  env_get(&hop->env, format("SLURM_SPANK_%s", inherited)),
+                                  call.directives ? slurm_option(call.directives, option) : NULL,
+                                  env_get(&hop->env, variable)};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        if (values[i] && *values[i])
+            return values[i];
+    return NULL;
+}
+
+bool pyxis_is_asked_for(const struct hop *hop, struct pyxis_call call)
+{
+    return setting(hop, call, "image") || setting(hop, call, "name");
+}
+
+void pyxis_read(struct crossing *crossing)
+{
+    crossing->own_names = container_names;
+    crossing->least_repeated = KEEP_BY_ALL;
+    words_add(&crossing->extra, CONTAINER_VARIABLE "=" IN_PYXIS);
+}
+
+static void extend(const struct hop *hop, struct pyxis_call call, const char *name,
+                   const struct words *more)
+{
+    struct words items = words_split(setting(hop, call, name), ",");
+    for (size_t i = 0; i < more->count; i++)
+        WORDS_ADD(&items, words_have(&items, more->at[i]) ? NULL : more->at[i]);
+    words_add(&call.line->options, format("--container-%s=%s", name, words_join(&items, ",")));
+}
+
+void pyxis_rewrite(const struct crossing *crossing, struct pyxis_call call, bool has_shim)
+{
+    struct words mounts = container_mounts(crossing, ",: \t\n"),
+                 preload = words_split(PRELOAD_VARIABLE, "");
+    for (size_t i = 0; i < mounts.count; i++) /* a node may lack envprop */
+        mounts.at[i] = format("%s:%s:nofail", mounts.at[i], mounts.at[i]);
+    extend(crossing->hop, call, "mounts", &mounts);
+    if (!has_shim)
+        extend(crossing->hop, call, "env", &preload);
+}
+
+void pyxis_restore_preloads(struct hop *hop)
+{
+    if (!hop->container_status || !text_equal(hop->container_status, IN_PYXIS))
+        return;
+    struct words lines = words_split(read_file("/etc/environment", SIZE_MAX).at, "\n"),
+                 had = words_split(env_get(&hop->env, PRELOAD_VARIABLE), ": "),
+                 images = words_split(env_get(&lines, PRELOAD_VARIABLE), ": \"'");
+    for (size_t i = images.count; i-- > 0;)
+        if (!words_have(&had, images.at[i]))
+            words_insert(&had, 0, images.at[i]);
+    if (images.count)
+        env_set(&hop->env, PRELOAD_VARIABLE, words_join(&had, ":"));
+}

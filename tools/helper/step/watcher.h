@@ -1,0 +1,39 @@
+/*
+ * One process on each host runs the --host-start and --host-stop of a launch, so these alternate.
+ * The ranks find it by an abstract socket, which leaves no file and has one owner at a time.
+ */
+#ifndef ENVPROP_WATCHER_H
+#define ENVPROP_WATCHER_H
+
+#include <stdint.h>
+
+#include "common/words.h"
+
+#define WATCHER_NAME "envprop-service"
+
+/* What a rank tells, as the first bytes of its message. */
+struct notice_to_watcher {
+    int32_t holder;     /* a process that the stop has to wait for, or 0 */
+    int32_t local_size; /* the count of ranks that will arrive; 0 if that is not known */
+    int32_t daemon;     /* once that has ended, no more will */
+    bool arrives, needs_start, has_stop;
+    bool has_ended; /* the holder has, and its parent will wait for the stop if it was the last */
+};
+
+/* The items that follow with needs_start. A command is packed words. */
+enum {
+    WATCHER_START = 's',
+    WATCHER_STOP = 'p',
+    WATCHER_ENTRY = 'e'
+};
+
+struct watchers_answer {
+    const char *fault;  /* NULL if all went well */
+    struct span output; /* of the commands; only one rank gets it */
+};
+
+/* Starts the watcher if there is none, and waits for its answer. */
+struct watchers_answer watcher_tell(const char *name, struct notice_to_watcher notice,
+                                    struct span items);
+
+#endif
