@@ -117,7 +117,9 @@ const char *value_text(const struct trace *trace, uint32_t variable, uint32_t ha
 static void add_entries(struct words *parts, char sign, const struct words *entries, bool has_texts,
                         size_t most)
 {
-    size_t shown = !has_texts ? 0 : entries->count - 1 <= most ? entries->count : most;
+    size_t shown = !has_texts                                             ? 0
+                   : entries->count <= most || entries->count - most == 1 ? entries->count
+                                                                          : most;
     for (size_t i = 0; i < shown; i++)
         words_add(parts, format("%c%s", sign, shortened(entries->at[i], MOST_ENTRY_BYTES)));
     if (entries->count > shown)
