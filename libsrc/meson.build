@@ -34,7 +34,6 @@ shared_sources = files(
 )
 
 preload_sources = files(
-  'preload/arrival.c',
   'preload/ask.c',
   'preload/builtins.c',
   'preload/depart.c',
@@ -46,20 +45,23 @@ preload_sources = files(
   'preload/next.c',
   'preload/own_ranks.c',
   'preload/say.c',
-  'preload/scratch.c',
   'preload/self.c',
   'preload/shell.c',
   'preload/slurm.c',
   'preload/spawn.c',
   'preload/symbols.c',
   'preload/records.c',
+  # Last, so that the other files' variables share one page with the start of the view.
+  'preload/arrival.c',
+  'preload/scratch.c',
 )
 diagnose_sources = files('diagnose/evidence.c', 'diagnose/exits.c', 'diagnose/libraries.c', 'diagnose/reads.c')
 preload_exports = files('preload/exports.map')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.
 # Link-time optimisation loses the .symver lines that give the hooks their versions.
-preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-fno-lto', '-ffunction-sections']
+preload_c_args = ['-ffreestanding', '-fno-delete-null-pointer-checks', '-fno-lto', '-ffunction-sections', '-fdata-sections',
+  '-DIN_LIBRARY']
 preload_c_args += cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
 if host_machine.cpu_family() == 'aarch64'
   preload_c_args += cc.get_supported_arguments('-mno-outline-atomics')

@@ -70,3 +70,11 @@ bool set_has(glob_set set, struct span text)
         set++;
     return set && *set;
 }
+
+bool any_matches(const char *patterns, struct span text)
+{
+    for (struct span pattern; next_pattern(&patterns, &pattern);)
+        if (may_begin_alike(pattern.at, text) && glob_match(pattern, text))
+            return true;
+    return false;
+}

@@ -83,14 +83,17 @@ struct identity {
 
 struct rank_variables {
     uint8_t family;
-    const char *rank, *size, *local_rank, *local_size, *launch_id;
-    /* Variables that, beside launch_id, tell one launch from another; and options of the daemon. */
-    const char *const *launch_parts, *const *daemon_options;
-    /* All are set in a rank, and together they differ for each. NULL for the rank's alone. */
-    const char *const *markers;
     bool has_numbers_as_markers;
     bool needs_launcher; /* the names are too common to mean a rank anywhere else */
     bool repeats;        /* two launches can give the same markers */
+    const char *rank, *size, *local_rank, *local_size;
+    /* All are set in a rank, and together they differ for each. NULL for the rank's alone. */
+    const char *const *markers;
+    /* Where its variables do not hold the plain numbers. */
+    void (*correct)(struct identity *identity, char *const envp[]);
+#ifndef IN_LIBRARY
+    /* Variables that tell one launch from another; and such options of the daemon. */
+    const char *launch_id, *const *launch_parts, *const *daemon_options;
     /* For an envprop-run that starts as a rank, and has not seen which variables came last. */
     const char *proof;       /* others set the markers too, but only this launcher sets this */
     const char *task_pid;    /* holds the process id of the rank's first program */
@@ -98,10 +101,9 @@ struct rank_variables {
     uint32_t runs_inside;    /* the families whose ranks may be its daemons */
     uint32_t imitates;       /* those whose variables it may set too */
     const char *stop_advice; /* if its other ranks run on when one stops */
-    /* Where its variables do not hold the plain numbers. */
-    void (*correct)(struct identity *identity, char *const envp[]);
     /* A host list that begins with rank 0's host, or NULL; and a number for the launch. */
     const char *(*ordered_hosts)(char *const envp[], uint32_t *number);
+#endif
 };
 
 /* What becomes of a child that a launcher's own command line names. */
@@ -125,29 +127,33 @@ struct verbs {
     bool is_in_go;
 };
 
+/* The loader relocates each pointer, which costs every process time and memory. So the library
+ * has only the fields that it reads, and their globs stand in one text, with "|" between them. */
 struct launcher {
-    uint8_t kind, bridge;
+    uint8_t kind, bridge, named_child;
+    bool is_script : 1;        /* its programs may be an interpreter's script or module */
+    bool only_above_ranks : 1; /* as a rank, a program of that name is the user's own */
+    bool is_on_each_host : 1;  /* one launch may be several of it */
+    bool changes_root : 1;     /* in its own process, which has the library */
+    bool may_hide_ranks : 1;   /* it has blind spots */
+    bool has_env_options : 1;  /* Hydra's, with which it passes on less */
+    uint32_t other_families;   /* that it may give its ranks */
     /* "NAME WORD" also asks for WORD among the leading options and the first operand. */
-    glob_set programs;
-    glob_set daemons; /* which run only where ranks were asked for */
-    struct rank_variables ranks;
-    bool is_script;        /* its programs may be an interpreter's script or module */
-    bool only_above_ranks; /* as a rank, a program of that name is the user's own */
-    bool is_on_each_host;  /* one launch may be several of it */
-    bool changes_root;     /* in its own process, which has the library */
-    uint8_t named_child;
+    const char *programs;
+    const char *daemons;     /* which run only where ranks were asked for */
+    const char *local_names; /* variables that describe one host or one launch */
+    const struct rank_variables *ranks;
+#ifndef IN_LIBRARY
+    glob_set own_names; /* more that it sets by itself, and a user may set too */
     const struct verbs *verbs;
     const struct blind_spot *blind_spots; /* they end with an empty one */
-    uint32_t other_families;              /* that it may give its ranks */
     const char *advice;                   /* where no bridge is possible */
     const char *job_id;
-    const char *job_sign;      /* without this variable, job_id is another program's */
-    const char *job_ad;        /* names a file that holds the id */
-    const char *input_folder;  /* where a job finds the files that were sent with it */
-    const char *host_list;     /* a glob for its variables */
-    glob_set local_names;      /* variables that describe one host or one launch */
-    glob_set own_names;        /* more that it sets by itself, and a user may set too */
-    glob_set limiting_options; /* with which it passes on less */
+    const char *job_sign;     /* without this variable, job_id is another program's */
+    const char *job_ad;       /* names a file that holds the id */
+    const char *input_folder; /* where a job finds the files that were sent with it */
+    const char *host_list;    /* a glob for its variables */
+#endif
 };
 
 /* The table ends with the row of all other programs, which has no kind. */
@@ -163,6 +169,7 @@ enum hop_nature hop_nature(unsigned bridge);
 bool is_daemon(const char *name);
 /* Those that it may give its ranks, as bits. */
 uint32_t launcher_families(const struct launcher *launcher);
+bool option_limits_export(const struct launcher *launcher, struct span option);
 bool launcher_is_transport(const struct launcher *launcher);
 /* The program that a wrapper of this name goes on as, before it runs the wrapped one; or NULL. */
 const char *wrapper_second_stage(const char *name);

@@ -95,7 +95,7 @@ static void enter_launcher(struct decision *decision, const struct given *given,
     /* A launcher's script often starts its real program, which is the same launch. */
     decision->may_lose_ranks =
         next->expected != before->expected &&
-        (launcher->blind_spots ||
+        (launcher->may_hide_ranks ||
          (launcher == &named_launcher && !given->plan->rank_env && next->identity.family < 0));
 }
 

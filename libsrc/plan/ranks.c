@@ -5,10 +5,10 @@
 struct rank_variables family_variables(const struct plan *plan, int family)
 {
     for (const struct launcher *it = launchers; it->kind; it++)
-        if (it->ranks.rank && it->ranks.family == family)
-            return it->ranks;
-    return (struct rank_variables){FAMILY_CUSTOM, plan->rank_env, plan->size_env,
-                                   plan->local_rank_env, .repeats = true};
+        if (it->ranks && it->ranks->family == family)
+            return *it->ranks;
+    return (struct rank_variables){FAMILY_CUSTOM, .repeats = true, .rank = plan->rank_env,
+                                   plan->size_env, plan->local_rank_env};
 }
 
 const char *first_marker(struct rank_variables ranks)
@@ -35,21 +35,21 @@ void families_mark(const struct plan *plan, char *const envp[], uint32_t marks[F
         initials_add(&present, *entry);
     marks[FAMILY_CUSTOM] = family_mark(&(struct rank_variables){.rank = plan->rank_env}, envp);
     for (const struct launcher *it = launchers; it->kind; it++)
-        if (it->ranks.rank)
-            marks[it->ranks.family] = initials_have(&present, first_marker(it->ranks))
-                                          ? family_mark(&it->ranks, envp)
-                                          : 0;
+        if (it->ranks)
+            marks[it->ranks->family] = initials_have(&present, first_marker(*it->ranks))
+                                           ? family_mark(it->ranks, envp)
+                                           : 0;
 }
 
 /* --rank-env may name a known family's variable, to say which is the innermost. */
 static int innermost(const struct plan *plan, uint32_t families, char *const envp[])
 {
     for (const struct launcher *it = launchers; it->kind; it++)
-        if (it->ranks.rank &&
+        if (it->ranks &&
             (families & FAMILY_BIT(FAMILY_CUSTOM)
-                 ? text_equal(it->ranks.rank, plan->rank_env) && family_mark(&it->ranks, envp)
-                 : families & FAMILY_BIT(it->ranks.family)))
-            return it->ranks.family;
+                 ? text_equal(it->ranks->rank, plan->rank_env) && family_mark(it->ranks, envp)
+                 : families & FAMILY_BIT(it->ranks->family)))
+            return it->ranks->family;
     return FAMILY_CUSTOM;
 }
 
@@ -83,8 +83,8 @@ struct identity families_identify(const struct plan *plan, uint32_t families, ch
     struct rank_variables ranks = family_variables(plan, innermost(plan, families, envp));
     struct identity identity = identity_by(&ranks, envp);
     for (const struct launcher *it = launchers; it->kind && ranks.family != FAMILY_CUSTOM; it++)
-        if (it->ranks.rank && families & FAMILY_BIT(it->ranks.family))
-            complete(&identity, identity_by(&it->ranks, envp));
+        if (it->ranks && families & FAMILY_BIT(it->ranks->family))
+            complete(&identity, identity_by(it->ranks, envp));
     if (envp_value(envp, plan->size_env))
         identity.size = number_in(envp, plan->size_env);
     if (envp_value(envp, plan->local_rank_env))

@@ -28,9 +28,6 @@
 
 struct process process;
 
-/* Only the part that the plan fills is touched. A larger plan gets a mapping. */
-static uintptr_t view_memory[8192];
-
 struct arrival {
     char *const *argv;      /* as its parent gave them; NULL where the C library does not tell */
     char *const *real_argv; /* with the interpreter of a script */
@@ -245,7 +242,7 @@ static const char *why_chain_ends(struct arrival *arrival)
 {
     if (disables(envp_value(arrival->envp, DISABLE_VARIABLE)))
         return "";
-    struct arena arena = {.base = (char *)view_memory, .size = sizeof view_memory};
+    struct arena arena = {.base = (char *)process.view_memory, .size = sizeof process.view_memory};
     if (!load_view(&arena, arrival) && !with_lasting_memory(load_view, arrival))
         return "out of memory";
     if (arrival->decoded != DECODED_WHOLE)
@@ -266,9 +263,9 @@ static bool is_resuming_shell(int argc, char **argv)
 __attribute__((constructor(ARRIVAL_PRIORITY))) static void arrive(int argc, char **argv,
                                                                   char **envp)
 {
-    find_next_functions();
     if (!runs_on_glibc())
         envp = environ;
+    find_next_functions(envp);
     if (!envp_value(envp, PLAN_VARIABLE) || is_resuming_shell(argc, argv))
         return;
     const char *executed = (const char *)getauxval(AT_EXECFN);

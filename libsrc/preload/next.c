@@ -20,9 +20,9 @@ extern const char any___libc_single_threaded UNVERSIONED(__libc_single_threaded)
 #define SPAWN_VERSION "GLIBC_2.15"
 
 static const struct function {
-    const char *name;
-    uint32_t since;      /* the first glibc 2.N that has it, if that is after 2.17 */
-    const char *version; /* where glibc has two */
+    char name[20];
+    uint32_t since;   /* the first glibc 2.N that has it, if that is after 2.17 */
+    char version[12]; /* where glibc has two */
 } functions[NEXT_COUNT] = {
     [NEXT_EXECVE] = {.name = "execve"},
     [NEXT_EXECV] = {.name = "execv"},
@@ -64,48 +64,57 @@ bool runs_on_glibc(void)
 /* A miss of dlsym would leave an error for the program's dlerror, and wake malloc to store it. */
 static bool exists(const struct function *function)
 {
-    if (!function->name || !function->since)
-        return function->name;
+    if (!function->since)
+        return *function->name;
     const char *minor =
         any_gnu_get_libc_version ? text_after(any_gnu_get_libc_version(), "2.") : NULL;
     uint32_t number;
     return minor && text_take_number(&minor, &number) && number >= function->since;
 }
 
-static void *find(const struct function *function)
+/* dlsym alone knows musl's objects, and tells an auditor. It may wait for another thread's dlopen,
+ * so it is called only before main. */
+static bool needs_dlsym;
+
+static void *find(const char *name, const char *version)
 {
-    bool is_first = function->version && text_equal(function->version, FIRST_SPAWN_VERSION);
-    if (!any_dlsym)
-        return symbol_after_us(_r_debug.r_map, function->name, is_first);
+    bool is_first = text_equal(version, FIRST_SPAWN_VERSION);
+    if (!needs_dlsym && runs_on_glibc())
+        return symbol_after_us(_r_debug.r_map, name, is_first);
     /* volatile, since RTLD_NEXT goes by the return address, which a tail call would change. */
-    void *volatile address = any_dlsym(RTLD_NEXT, function->name);
+    void *volatile address = any_dlsym(RTLD_NEXT, name);
     /* dlsym may give either of glibc's two, but dlvsym passes over a preload that has no versions.
      */
     const char *other = is_first ? SPAWN_VERSION : FIRST_SPAWN_VERSION;
-    if (function->version && any_dlvsym && address == any_dlvsym(RTLD_NEXT, function->name, other))
-        address = any_dlvsym(RTLD_NEXT, function->name, function->version);
+    if (*version && any_dlvsym && address == any_dlvsym(RTLD_NEXT, name, other))
+        address = any_dlvsym(RTLD_NEXT, name, version);
     return address;
 }
 
 any_function *next_function(enum next which)
 {
     if (!found[which] && exists(&functions[which]))
-        found[which] = find(&functions[which]);
+        found[which] = find(functions[which].name, functions[which].version);
     return __extension__(any_function *) found[which];
 }
 
 any_function *function_after_us(const char *name)
 {
-    return __extension__(any_function *) find(&(struct function){.name = name});
+    return __extension__(any_function *) find(name, "");
 }
 
-void find_next_functions(void)
+void find_next_functions(char *const envp[])
 {
+    needs_dlsym = any_dlsym && (!runs_on_glibc() || envp_value(envp, "LD_AUDIT") ||
+                                object_names_auditor(_r_debug.r_map));
     const char *newer[MAX_REVEALED + 1] = {0};
     size_t count = 0;
-    for (enum next which = 0; which < NEXT_COUNT; which++)
-        if (next_function(which) && functions[which].since && count < MAX_REVEALED)
+    for (enum next which = 0; which < NEXT_COUNT; which++) {
+        if (needs_dlsym)
+            next_function(which);
+        if (functions[which].since && count < MAX_REVEALED && exists(&functions[which]))
             newer[count++] = functions[which].name;
+    }
     reveal_own_symbols(first_loaded_object(), newer);
 }
 

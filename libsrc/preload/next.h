@@ -36,9 +36,8 @@ enum next {
 
 typedef void any_function(void);
 
-/* For the constructor. Later, dlsym could wait for another thread's dlopen, or be unsafe to call.
- */
-void find_next_functions(void);
+/* For the constructor. Where that is safe, each is found only when it is first called. */
+void find_next_functions(char *const envp[]);
 /* NULL where libc is too old to have it. */
 any_function *next_function(enum next which);
 #define NEXT(which, like) ((__typeof__(like) *)next_function(which))

@@ -14,10 +14,10 @@ void note_setting(const char *name, const char *value)
     if (!process.in_chain || process.view.state.role != ROLE_JOB || !name || !value)
         return;
     for (const struct launcher *it = launchers; it->kind; it++) {
-        if (!it->ranks.rank || !span_is(entry_name(name), first_marker(it->ranks)))
+        if (!it->ranks || !span_is(entry_name(name), first_marker(*it->ranks)))
             continue;
-        setters[it->ranks.family].pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
-        setters[it->ranks.family].value = span_hash(span_of(value));
+        setters[it->ranks->family].pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
+        setters[it->ranks->family].value = span_hash(span_of(value));
     }
 }
 

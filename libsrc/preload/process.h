@@ -16,6 +16,8 @@ struct process {
     bool changes_root;
     char *const *first_envp; /* on the first stack, so never freed */
     struct view view;
+    /* Only the part that the plan fills is touched. A larger plan gets a mapping. */
+    uintptr_t view_memory[8192];
 };
 
 extern struct process process;

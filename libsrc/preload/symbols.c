@@ -173,6 +173,11 @@ static const char *next_name(const struct link_map *object, ElfW(Sxword) tag,
     return NULL;
 }
 
+bool object_names_auditor(const struct link_map *object)
+{
+    return object->l_ld && (table_of(object, DT_AUDIT) || table_of(object, DT_DEPAUDIT));
+}
+
 const char *object_soname(const struct link_map *object)
 {
     const char *name = next_name(object, DT_SONAME, &(const ElfW(Dyn) *){NULL});

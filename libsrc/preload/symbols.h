@@ -5,7 +5,7 @@
 #include <link.h>
 #include <stdbool.h>
 
-/* In place of dlsym, which glibc before 2.34 has only where the program loads libdl.
+/* In place of dlsym, which takes locks, and before glibc 2.34 needs libdl.
  * Its default version, or with first_version a superseded one if it has any. NULL if missing. */
 void *symbol_after_us(const struct link_map *object, const char *name, bool first_version);
 
@@ -18,6 +18,7 @@ enum {
  * object uses dlsym at all. The names end with NULL. */
 void reveal_own_symbols(const struct link_map *first, const char *const names[]);
 
+bool object_names_auditor(const struct link_map *object);
 /* Empty if it has none. */
 const char *object_soname(const struct link_map *object);
 /* The next library that it names after *entry, which is NULL at first; NULL after the last. */

@@ -7,8 +7,8 @@
 
 const char *end_text(enum chain_end end)
 {
-    static const char *const texts[END_OTHER + 1] = {
-        NULL,
+    static const char texts[END_OTHER + 1][72] = {
+        "",
         "static",
         "setuid",
         "other word size",
@@ -22,7 +22,7 @@ const char *end_text(enum chain_end end)
         "queued, or library missing",
         "no record: no program was started beyond it, or library missing",
         "no record: it never started, or library missing"};
-    return texts[end];
+    return *texts[end] ? texts[end] : NULL;
 }
 
 enum chain_end end_from_text(struct span text)

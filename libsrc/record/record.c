@@ -81,7 +81,7 @@ void record_put_decision(struct record *record, const struct decision *decision,
         record_put(record, TAG_WRAPPER, span_of(""));
     /* Only an option's name is written: arguments can hold values. The bridges note their own. */
     for (; argv && *argv; argv++)
-        if (set_has(decision->launcher->limiting_options, entry_name(*argv)))
+        if (option_limits_export(decision->launcher, entry_name(*argv)))
             record_put(record, TAG_OPTION, entry_name(*argv));
 }
 

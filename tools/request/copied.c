@@ -60,8 +60,8 @@ void note_copied_secrets(struct request *request)
             holds_any(kind_acts_on_process(it->kind) ? it->text : entry_value(it->text), &secrets))
             it->flags |= RULE_SECRET;
     for (char **entry = environ; *entry; entry++) {
-        if (!holds_any(entry_value(*entry), &secrets) ||
-            secrecy_of(&plan, *entry, false) == SECRET_WHOLLY || !is_concerned(&plan, *entry))
+        if (secrecy_of(&plan, *entry, false) == SECRET_WHOLLY || !is_concerned(&plan, *entry) ||
+            !holds_any(entry_value(*entry), &secrets))
             continue;
         /* First, so that --public overrules it. */
         request_add_own(request, ITEM_SECRET, name_of_entry(*entry));

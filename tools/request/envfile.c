@@ -266,7 +266,7 @@ static bool holds_whole_environment(const struct reading *reading)
     if (env_get(&env, "PWD") && reading->has_exports)
         return true;
     for (const struct launcher *it = launchers; it->kind; it++)
-        if ((!it->ranks.needs_launcher && env_get(&env, first_marker(it->ranks))) ||
+        if ((it->ranks && !it->ranks->needs_launcher && env_get(&env, first_marker(*it->ranks))) ||
             (env_get(&env, it->job_id) && (!it->job_sign || env_get(&env, it->job_sign))))
             return true;
     return false;

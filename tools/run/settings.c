@@ -19,6 +19,7 @@ enum {
     MOST_SIZE = 90 << 10,
     ROOM_FOR_VALUES = 16 << 10,
     ROOM_FOR_NAMES = 48 << 10,
+    ROOM_FOR_GLOBS = 1 << 10, /* each is tried on every variable */
 };
 
 static int by_name(const void *left, const void *right)
@@ -71,13 +72,20 @@ static struct words globs_for(const struct words *entries, int prefix_size)
     return globs;
 }
 
+static size_t size_of(struct words rules)
+{
+    return strlen(words_join(&rules, "  "));
+}
+
 /* entries are sorted by name. */
 static void keep_all(struct request *request, const struct words *entries, struct origin origin)
 {
     struct words globs = globs_for(entries, MAX_STRING_SIZE);
-    for (int size = 32; size && strlen(words_join(&globs, "  ")) > ROOM_FOR_NAMES;
-         size -= 1 + size / 8)
-        globs = globs_for(entries, size);
+    size_t room = size_of(globs) > ROOM_FOR_NAMES ? ROOM_FOR_GLOBS : ROOM_FOR_NAMES;
+    for (int size = 32; size && size_of(globs) > room; size -= 1 + size / 8) {
+        struct words fewer = globs_for(entries, size);
+        globs = size_of(fewer) < size_of(globs) ? fewer : globs;
+    }
     for (size_t i = 0; i < globs.count; i++)
         request_add(request,
                     (struct directive){ITEM_KEEP, RULE_SECRET, globs.at[i], .origin = origin});

@@ -64,10 +64,12 @@ void warn_of_rank_variable(const struct directive *given, const char *text)
         while (is_identifier((struct span){name.at, name.size + 1}))
             name.size++;
         for (const struct launcher *it = launchers; it->kind; it++) {
-            const char *const names[][2] = {{it->ranks.rank, "rank"},
-                                            {it->ranks.size, "size"},
-                                            {it->ranks.local_rank, "local_rank"},
-                                            {it->ranks.local_size, "local_size"}};
+            if (!it->ranks)
+                continue;
+            const char *const names[][2] = {{it->ranks->rank, "rank"},
+                                            {it->ranks->size, "size"},
+                                            {it->ranks->local_rank, "local_rank"},
+                                            {it->ranks->local_size, "local_size"}};
             for (size_t i = 0; i < COUNT_OF(names); i++) {
                 if (names[i][0] && span_is(name, names[i][0])) {
                     remark(

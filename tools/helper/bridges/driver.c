@@ -49,7 +49,7 @@ static void leave(struct hop *hop, enum far_side far_side)
     if (far_side == FAR_SCRIPT)
         decision->next.flags |= STATE_NOT_A_RANK;
     if (far_side == FAR_NEW_RANK)
-        decision->next.marks[decision->launcher->ranks.family] = 0;
+        decision->next.marks[decision->launcher->ranks->family] = 0;
     undo_ended_rules(hop);
 }
 

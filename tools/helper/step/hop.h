@@ -58,6 +58,22 @@ struct hop {
     void (*run)(const struct hop *hop);
 };
 
+/* A rule with words that has become due, filled in. */
+struct wrap {
+    const struct rule *rule;
+    struct words words;
+};
+
+/* What applying the rules leaves to do. */
+struct outcome {
+    struct wrap *wraps;
+    size_t wrap_count;
+    struct wrap *others; /* of those with words */
+    size_t other_count;
+    bool has_selected_program;
+    struct words applied; /* the rules for less than the whole job, as options with their values */
+};
+
 void hop_decode(struct hop *hop);
 /* Brings the view up to date with env and the applied rules. */
 void hop_index(struct hop *hop);

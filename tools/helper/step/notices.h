@@ -2,7 +2,7 @@
 #ifndef ENVPROP_NOTICES_H
 #define ENVPROP_NOTICES_H
 
-#include "helper/step/apply.h"
+#include "helper/step/hop.h"
 
 /* For --verbose: one line at a rank's start, or where a --program rule applies. */
 void report_applied(const struct hop *hop, const struct outcome *outcome);

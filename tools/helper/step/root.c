@@ -41,14 +41,16 @@ static struct words command_of_daemon(int32_t rank_pid)
 static const struct launcher *launcher_of_family(int32_t family)
 {
     const struct launcher *it = launchers;
-    while (it->kind && (!it->ranks.rank || it->ranks.family != family))
+    while (it->kind && (!it->ranks || it->ranks->family != family))
         it++;
     return it;
 }
 
 struct words ids_of_launch(int32_t family, const struct words *env, int32_t pid)
 {
-    const struct rank_variables *ranks = &launcher_of_family(family)->ranks;
+    const struct rank_variables *ranks = launcher_of_family(family)->ranks;
+    if (!ranks)
+        return (struct words){0};
     struct words ids = {0}, daemon = ranks->daemon_options ? command_of_daemon(pid) : ids;
     WORDS_ADD(&ids, env_get(env, ranks->launch_id));
     for (const char *const *it = ranks->launch_parts; it && *it; it++)

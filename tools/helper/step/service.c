@@ -104,8 +104,8 @@ static struct words hosts_environment(const struct hop *hop, const struct rule *
             env_set(&env, name_of_entry(it->text), env_get(before, name_of_entry(it->text)));
     }
     for (const struct launcher *it = launchers; it->kind; it++)
-        for (glob_set name = SET(it->ranks.rank, it->ranks.local_rank); it->ranks.rank && *name;
-             name++)
+        for (glob_set name = it->ranks ? SET(it->ranks->rank, it->ranks->local_rank) : NULL;
+             name && *name; name++)
             env_set(&env, *name, NULL);
     for (glob_set name = SET("PMI_FD", PRELOAD_VARIABLE); *name; name++)
         env_set(&env, *name, NULL);

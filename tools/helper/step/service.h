@@ -3,7 +3,7 @@
 #ifndef ENVPROP_SERVICE_H
 #define ENVPROP_SERVICE_H
 
-#include "helper/step/apply.h"
+#include "helper/step/hop.h"
 
 /* Call before the rules are applied. With a --host-stop it returns in a child, and this process
  * stays to keep the launcher waiting for the stop. */

@@ -3,7 +3,7 @@
 #ifndef ENVPROP_SETUP_H
 #define ENVPROP_SETUP_H
 
-#include "helper/step/apply.h"
+#include "helper/step/hop.h"
 
 void process_note_limit(struct hop *hop, const struct rule *rule);
 /* path is the rule's, filled in. */

@@ -35,8 +35,10 @@ void surroundings_find_innermost(struct hop *hop)
     families_mark(&hop->view.plan, words_vector(&hop->env), marks);
     bool is_settled = marks[FAMILY_CUSTOM];
     for (const struct launcher *it = launchers; it->kind; it++) {
-        const struct rank_variables *ranks = &it->ranks;
-        uint32_t own = ranks->rank && marks[ranks->family] ? FAMILY_BIT(ranks->family) : 0;
+        const struct rank_variables *ranks = it->ranks;
+        if (!ranks)
+            continue;
+        uint32_t own = marks[ranks->family] ? FAMILY_BIT(ranks->family) : 0;
         if (own && text_to_index(env_get(&hop->env, ranks->task_pid)) == getpid()) {
             outer = earlier, inner = 0;
             break;

@@ -2,7 +2,7 @@
 #ifndef ENVPROP_WRAP_H
 #define ENVPROP_WRAP_H
 
-#include "helper/step/apply.h"
+#include "helper/step/hop.h"
 
 /* Whether a --wrap loads its program itself, which then can never be executed a second time. */
 bool wrapper_loads_program(const struct rule *rule);
