@@ -71,10 +71,10 @@ bool set_has(glob_set set, struct span text)
     return set && *set;
 }
 
-bool any_matches(const char *patterns, struct span text)
+bool names_have(const flat_name *names, struct span text)
 {
-    for (struct span pattern; next_pattern(&patterns, &pattern);)
-        if (may_begin_alike(pattern.at, text) && glob_match(pattern, text))
-            return true;
-    return false;
+    while (names && **names &&
+           !(may_begin_alike(*names, text) && glob_match(span_of(*names), text)))
+        names++;
+    return names && **names;
 }

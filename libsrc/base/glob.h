@@ -12,19 +12,10 @@ typedef const char *const *glob_set;
 #define SET(...) ((const char *const[]){__VA_ARGS__, NULL})
 bool set_has(glob_set set, struct span text);
 #define IS_ANY(text, ...) set_has(SET(__VA_ARGS__), text)
-/* The same for patterns in one text, with "|" between them. That may be NULL. */
-bool any_matches(const char *patterns, struct span text);
 
-static inline bool next_pattern(const char **rest, struct span *pattern)
-{
-    const char *end = pattern->at = *rest;
-    if (!end)
-        return false;
-    while (*end && *end != '|')
-        end++;
-    pattern->size = (size_t)(end - pattern->at);
-    *rest = *end ? end + 1 : NULL;
-    return true;
-}
+/* The same without pointers, which the loader would have to relocate in every process. */
+typedef char flat_name[48];
+#define NAMES(...) ((const flat_name[]){__VA_ARGS__, ""})
+bool names_have(const flat_name *names, struct span text);
 
 #endif

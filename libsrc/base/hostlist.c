@@ -12,6 +12,19 @@ static bool is_digit(char byte)
     return byte >= '0' && byte <= '9';
 }
 
+static struct span after(struct span text, size_t size)
+{
+    return (struct span){text.at + size, text.size - size};
+}
+
+static struct span before(struct span text, char end)
+{
+    size_t size = 0;
+    while (size < text.size && text.at[size] != end)
+        size++;
+    return (struct span){text.at, size};
+}
+
 bool host_list_next(const char **list, struct span *pattern)
 {
     const char *at = *list;
@@ -73,7 +86,7 @@ static bool matches_whole(struct span pattern, struct span host)
 {
     bool reaches[MAX_HOST_SIZE + 1] = {true}; /* each place in host, by the elements so far */
     for (bool is_open = true; pattern.size && is_open;) {
-        size_t size = *pattern.at == '[' ? span_before(pattern, ']').size + 1 : 1;
+        size_t size = *pattern.at == '[' ? before(pattern, ']').size + 1 : 1;
         struct span element = {pattern.at, size <= pattern.size ? size : 1};
         is_open = false;
         for (size_t end = host.size + 1; end-- > 0;) {
@@ -83,7 +96,7 @@ static bool matches_whole(struct span pattern, struct span host)
                              element_matches(element, (struct span){host.at + start, end - start});
             is_open |= reaches[end] = is_reached;
         }
-        pattern = span_after(pattern, element.size);
+        pattern = after(pattern, element.size);
     }
     return reaches[host.size];
 }
@@ -93,8 +106,8 @@ bool host_matches(struct span pattern, struct span host)
     if (!host.size || host.size > MAX_HOST_SIZE)
         return false;
     /* An address has no short name, and "*.site" says nothing of one. */
-    struct span name = span_before(pattern, '.');
-    bool is_short = span_before(host, '.').size == host.size && !is_digit(*host.at);
+    struct span name = before(pattern, '.');
+    bool is_short = before(host, '.').size == host.size && !is_digit(*host.at);
     return matches_whole(is_short && !span_is(name, "*") ? name : pattern, host);
 }
 

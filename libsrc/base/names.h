@@ -59,6 +59,7 @@
 #define SURVEY_GOES_ON " \\"
 #define HELPER_PING "--ping"
 #define HELPER_ANSWER "--answer"
+#define HELPER_ASK "--ask"
 #define HELPER_FOR_SHELL "--for-shell"
 
 /* The items of a start in a file, which HELPER_RESUME reads and HELPER_ANSWER writes. */

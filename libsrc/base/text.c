@@ -26,19 +26,6 @@ bool span_is(struct span span, const char *text)
     return !text[span.size];
 }
 
-struct span span_after(struct span span, size_t size)
-{
-    return (struct span){span.at + size, span.size - size};
-}
-
-struct span span_before(struct span span, char end)
-{
-    size_t size = 0;
-    while (size < span.size && span.at[size] != end)
-        size++;
-    return (struct span){span.at, size};
-}
-
 struct span span_base_name(struct span path)
 {
     size_t start = path.size;

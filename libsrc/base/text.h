@@ -15,9 +15,6 @@ struct span span_of(const char *text);
 bool span_equal(struct span left, struct span right);
 bool span_is(struct span span, const char *text);
 struct span span_base_name(struct span path);
-struct span span_after(struct span span, size_t size);
-/* All of it, if it lacks that byte. */
-struct span span_before(struct span span, char end);
 uint32_t span_hash(struct span span);
 
 /* Moves *rest past its next non-empty word. Returns false when there is none. */

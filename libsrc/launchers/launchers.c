@@ -22,9 +22,10 @@
     {                                                                                              \
         .family = (number), .rank = __VA_ARGS__                                                    \
     }
-#define HANDS_OVER(how, names)                                                                     \
+#define HANDS_OVER(how, ...)                                                                       \
     {                                                                                              \
-        PROGRAM_TRANSPORT, BRIDGE_HANDOVER, .programs = names, FOR_TOOLS(.verbs = &(how))          \
+        PROGRAM_TRANSPORT, BRIDGE_HANDOVER, .programs = NAMES(__VA_ARGS__),                        \
+                                            FOR_TOOLS(.verbs = &(how))                             \
     }
 
 #ifdef IN_LIBRARY
@@ -123,24 +124,27 @@ static void correct_condor(struct identity *identity, char *const envp[])
 /* Where two rows apply, the first counts. So a launcher that sets another's variables beside its
  * own, as Flux, PALS, jsrun and Slurm do, comes before that one. */
 const struct launcher launchers[] = {
-    {PROGRAM_LAUNCHER, .programs = "torchrun|torch.distributed.run|torch.distributed.launch",
+    {PROGRAM_LAUNCHER,
+     .programs = NAMES("torchrun", "torch.distributed.run", "torch.distributed.launch"),
      .is_script = true, .is_on_each_host = true, .may_hide_ranks = true,
      RANKS(FAMILY_TORCH, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", .repeats = true,
            .markers = SET("TORCHELASTIC_RUN_ID", "RANK"),
            FOR_TOOLS(.launch_parts = SET("TORCHELASTIC_RUN_ID", "MASTER_PORT"))),
-     .local_names = "RANK|LOCAL_RANK|GROUP_RANK|WORLD_SIZE|LOCAL_WORLD_SIZE|TORCHELASTIC_*",
+     .local_names = NAMES("RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE",
+                          "TORCHELASTIC_*"),
      FOR_TOOLS(.blind_spots = torch_blind_spots,
                .own_names = SET("ROLE_*", "GROUP_*", "MASTER_*", "TORCH_*"))},
-    {PROGRAM_LAUNCHER, .programs = "deepspeed|deepspeed.launcher.runner",
-     .daemons = "deepspeed.launcher.launch", .is_script = true, .named_child = CHILD_TAKES_PLACE,
+    {PROGRAM_LAUNCHER, .programs = NAMES("deepspeed", "deepspeed.launcher.runner"),
+     .daemons = NAMES("deepspeed.launcher.launch"), .is_script = true,
+     .named_child = CHILD_TAKES_PLACE,
      RANKS(FAMILY_DEEPSPEED, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_SIZE",
            .needs_launcher = true, .markers = SET("RANK", "LOCAL_RANK"))},
     {PROGRAM_LAUNCHER,
-     .programs = "accelerate launch|accelerate-launch|accelerate.commands.launch|"
-                 "accelerate.commands.accelerate_cli launch",
+     .programs = NAMES("accelerate launch", "accelerate-launch", "accelerate.commands.launch",
+                       "accelerate.commands.accelerate_cli launch"),
      .is_script = true, .is_on_each_host = true, .named_child = CHILD_TAKES_PLACE,
      .other_families = FAMILY_BIT(FAMILY_TORCH)},
-    {PROGRAM_LAUNCHER, BRIDGE_SRUN, .programs = "srun",
+    {PROGRAM_LAUNCHER, BRIDGE_SRUN, .programs = NAMES("srun"),
      /* Batch and interactive steps have ids below 0, or just below 2^32. */
      RANKS(FAMILY_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
            .has_numbers_as_markers = true, .correct = correct_slurm,
@@ -150,124 +154,133 @@ const struct launcher launchers[] = {
                      .task_pid = "SLURM_TASK_PID", .shell_sign = "SLURM_PTY_PORT",
                      .imitates = FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_PMIX),
                      .stop_advice = "srun -K ends the other ranks when one stops")),
-     .local_names = "SLURM_*|SLURMD_*",
+     .local_names = NAMES("SLURM_*", "SLURMD_*"),
      FOR_TOOLS(.job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
                .own_names = SET("SRUN_*", "ENVIRONMENT"))},
-    {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = "sbatch"},
-    {PROGRAM_TRANSPORT, .programs = "salloc"},
-    {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, .programs = "pbs_tmrsh|pbsdsh",
-     .local_names = "PBS_NODENUM|PBS_TASKNUM|PBS_VNODENUM|PBS_MOMPORT",
+    {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = NAMES("sbatch")},
+    {PROGRAM_TRANSPORT, .programs = NAMES("salloc")},
+    {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, .programs = NAMES("pbs_tmrsh", "pbsdsh"),
+     .local_names = NAMES("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT"),
      FOR_TOOLS(.job_id = "PBS_JOBID", .host_list = "PBS_NODEFILE",
                .own_names = SET("PBS_*", "NCPUS"))},
-    {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = "qsub"},
-    {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, .programs = "bsub",
+    {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = NAMES("qsub")},
+    {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, .programs = NAMES("bsub"),
      FOR_TOOLS(.job_id = "LSB_JOBID", .host_list = "LSB_DJOB_HOSTFILE",
                .own_names = SET("LSB_*", "LSF_*", "LS_*"))},
-    {PROGRAM_LAUNCHER, .programs = "jsrun", RANKS(FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")),
-     .local_names = "JSM_NAMESPACE_*"},
-    {PROGRAM_LAUNCHER, BRIDGE_FLUX, .programs = "flux run",
+    {PROGRAM_LAUNCHER, .programs = NAMES("jsrun"), RANKS(FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")),
+     .local_names = NAMES("JSM_NAMESPACE_*")},
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX, .programs = NAMES("flux run"),
      .other_families = FAMILY_BIT(FAMILY_FLUX)},
-    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = "flux submit|flux bulksubmit",
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = NAMES("flux submit", "flux bulksubmit"),
      .other_families = FAMILY_BIT(FAMILY_FLUX)},
-    {PROGRAM_TRANSPORT, BRIDGE_FLUX, .programs = "flux-exec"},
-    {PROGRAM_LAUNCHER, .programs = "flux mini|flux-shell",
+    {PROGRAM_TRANSPORT, BRIDGE_FLUX, .programs = NAMES("flux-exec")},
+    {PROGRAM_LAUNCHER, .programs = NAMES("flux mini", "flux-shell"),
      RANKS(FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
            .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID"),
            FOR_TOOLS(.launch_id = "FLUX_JOB_ID", IN_SLURM)),
-     .local_names = "FLUX_TASK_*|FLUX_JOB_*|FLUX_URI",
+     .local_names = NAMES("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI"),
      FOR_TOOLS(.job_id = "FLUX_JOB_ID", .own_names = SET("FLUX_*"))},
-    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = "flux batch|flux alloc",
+    {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = NAMES("flux batch", "flux alloc"),
      .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
-    {PROGRAM_LAUNCHER, .programs = "flux start|flux broker|flux-start|flux-broker",
+    {PROGRAM_LAUNCHER, .programs = NAMES("flux start", "flux broker", "flux-start", "flux-broker"),
      .named_child = CHILD_IS_JOB, .other_families = FAMILY_BIT(FAMILY_FLUX)},
     {PROGRAM_LAUNCHER, /* PALS, whose program is mpiexec */
      RANKS(FAMILY_PALS, "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE",
            .correct = correct_pals, .markers = SET("PALS_RANKID", "PALS_APID"),
            FOR_TOOLS(.launch_id = "PALS_APID")),
-     .local_names = "PALS_*"},
+     .local_names = NAMES("PALS_*")},
     {PROGRAM_LAUNCHER,
-     .programs = "mpi*.openmpi|mpirun-openmpi*|orterun|oshrun|prterun|prte|ompi-prterun",
-     .daemons = "orted|prted|ompi-prted",
+     .programs = NAMES("mpi*.openmpi", "mpirun-openmpi*", "orterun", "oshrun", "prterun", "prte",
+                       "ompi-prterun"),
+     .daemons = NAMES("orted", "prted", "ompi-prted"),
      RANKS(FAMILY_OPEN_MPI, NUMBERS("OMPI_COMM_WORLD_"), .repeats = true,
            FOR_TOOLS(.launch_id = "PMIX_NAMESPACE", IN_SLURM)),
      .other_families = FAMILY_BIT(FAMILY_PMIX),
-     .local_names = "OMPI_COMM_WORLD_*|OMPI_UNIVERSE_SIZE|OMPI_APP_CTX_NUM_PROCS|OMPI_FIRST_RANKS|"
-                    "OMPI_NUM_APP_CTX|OMPI_FILE_LOCATION|OMPI_ARGV|OMPI_COMMAND|OMPI_MCA_ess*|"
-                    "OMPI_MCA_orte_*_uri|OMPI_MCA_orte_ess_*|OMPI_MCA_orte_launch|OMPI_MCA_pmix",
+     .local_names = NAMES("OMPI_COMM_WORLD_*", "OMPI_UNIVERSE_SIZE", "OMPI_APP_CTX_NUM_PROCS",
+                          "OMPI_FIRST_RANKS", "OMPI_NUM_APP_CTX", "OMPI_FILE_LOCATION", "OMPI_ARGV",
+                          "OMPI_COMMAND", "OMPI_MCA_ess*", "OMPI_MCA_orte_*_uri",
+                          "OMPI_MCA_orte_ess_*", "OMPI_MCA_orte_launch", "OMPI_MCA_pmix"),
      FOR_TOOLS(.own_names = SET("OMPI_*", "OPAL_*", "PRTE_*", "HFI_NO_BACKTRACE",
                                 "IPATH_NO_BACKTRACE", "ZES_ENABLE_SYSMAN"))},
-    {PROGRAM_LAUNCHER, BRIDGE_PRUN, .programs = "prun --dvm-uri*|prun --system-server*",
+    {PROGRAM_LAUNCHER, BRIDGE_PRUN, .programs = NAMES("prun --dvm-uri*", "prun --system-server*"),
      .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
-    {PROGRAM_LAUNCHER, BRIDGE_PRUN, .programs = "prun", .only_above_ranks = true,
+    {PROGRAM_LAUNCHER, BRIDGE_PRUN, .programs = NAMES("prun"), .only_above_ranks = true,
      .other_families = FAMILY_BIT(FAMILY_OPEN_MPI) | FAMILY_BIT(FAMILY_PMIX)},
-    {PROGRAM_LAUNCHER, .programs = "mpi*.hydra|mpi*.mpich|mpirun[.-]mpich*",
-     .daemons = "hydra_*_proxy",
+    {PROGRAM_LAUNCHER, .programs = NAMES("mpi*.hydra", "mpi*.mpich", "mpirun[.-]mpich*"),
+     .daemons = NAMES("hydra_*_proxy"),
      RANKS(FAMILY_HYDRA, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
            .repeats = true, FOR_TOOLS(.launch_id = "I_MPI_HYDRA_UUID", HYDRA_LAUNCH)),
      .other_families = HYDRA | FAMILY_BIT(FAMILY_MVAPICH3), .has_env_options = true,
-     .local_names = "PMI_*|MPI_LOCALRANKID|MPI_LOCALNRANKS|MPIR_CVAR_CH3_INTERFACE_HOSTNAME|"
-                    "HYDI_*|HYDRA_BSTRAP_*|I_MPI_HYDRA_UUID",
+     .local_names =
+         NAMES("PMI_*", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
+               "HYDI_*", "HYDRA_BSTRAP_*", "I_MPI_HYDRA_UUID"),
      FOR_TOOLS(.own_names =
                    SET("I_MPI_*", "HYDRA_*", "MPIR_CVAR_*", "GFORTRAN_UNBUFFERED_PRECONNECTED"))},
     {PROGRAM_LAUNCHER, /* Hydra with -pmi-port */
      RANKS(FAMILY_HYDRA_PORT, "PMI_ID", NULL, "MPI_LOCALRANKID", "MPI_LOCALNRANKS", .repeats = true,
            FOR_TOOLS(HYDRA_LAUNCH))},
-    {PROGRAM_LAUNCHER, .programs = "mpirun_rsh", .daemons = "mpispawn",
+    {PROGRAM_LAUNCHER, .programs = NAMES("mpirun_rsh"), .daemons = NAMES("mpispawn"),
      .other_families = FAMILY_BIT(FAMILY_MVAPICH3),
      RANKS(FAMILY_MVAPICH2, NUMBERS("MV2_COMM_WORLD_"), .repeats = true,
            FOR_TOOLS(.launch_id = "MPIRUN_ID", IN_SLURM)),
-     .local_names = "MV2_COMM_WORLD_*|MV2_NODE_ID|MPISPAWN_*",
+     .local_names = NAMES("MV2_COMM_WORLD_*", "MV2_NODE_ID", "MPISPAWN_*"),
      FOR_TOOLS(.own_names = SET("MV2_*", "MVP_*", "MPIRUN_*"))},
     {PROGRAM_LAUNCHER, /* MVAPICH 3 */
      RANKS(FAMILY_MVAPICH3, NUMBERS("MVP_COMM_WORLD_"), .repeats = true,
            FOR_TOOLS(.launch_id = "MPIRUN_ID")),
-     .local_names = "MVP_COMM_WORLD_*"},
-    {PROGRAM_LAUNCHER, .programs = "mpirun|mpiexec", .other_families = ANY_MPI,
+     .local_names = NAMES("MVP_COMM_WORLD_*")},
+    {PROGRAM_LAUNCHER, .programs = NAMES("mpirun", "mpiexec"), .other_families = ANY_MPI,
      .has_env_options = true},
-    {PROGRAM_LAUNCHER, .programs = "aprun",
+    {PROGRAM_LAUNCHER, .programs = NAMES("aprun"),
      RANKS(FAMILY_ALPS, "ALPS_APP_PE", FOR_TOOLS(.launch_id = "ALPS_APP_ID")),
-     .other_families = FAMILY_BIT(FAMILY_PALS), .local_names = "ALPS_APP_*"},
+     .other_families = FAMILY_BIT(FAMILY_PALS), .local_names = NAMES("ALPS_APP_*")},
     {PROGRAM_LAUNCHER, /* any that uses PMIx */
      RANKS(FAMILY_PMIX, "PMIX_RANK", .markers = SET("PMIX_RANK", "PMIX_NAMESPACE"),
            FOR_TOOLS(.launch_id = "PMIX_NAMESPACE")),
-     .local_names = "PMIX_RANK|PMIX_ID|PMIX_NAMESPACE|PMIX_HOSTNAME|PMIX_SERVER_*|PMIX_DSTORE_*",
+     .local_names = NAMES("PMIX_RANK", "PMIX_ID", "PMIX_NAMESPACE", "PMIX_HOSTNAME",
+                          "PMIX_SERVER_*", "PMIX_DSTORE_*"),
      FOR_TOOLS(.own_names = SET("PMIX_*"))},
-    {PROGRAM_LAUNCHER, .programs = "blaunch",
-     RANKS(FAMILY_LSF, "LSF_PM_TASKID", .correct = count_from_1), .local_names = "LSF_PM_*"},
-    {PROGRAM_TRANSPORT, BRIDGE_CONDOR, .programs = "condor_submit",
+    {PROGRAM_LAUNCHER, .programs = NAMES("blaunch"),
+     RANKS(FAMILY_LSF, "LSF_PM_TASKID", .correct = count_from_1), .local_names = NAMES("LSF_PM_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_CONDOR, .programs = NAMES("condor_submit"),
      RANKS(FAMILY_CONDOR, "_CONDOR_PROCNO", "_CONDOR_NPROCS", .correct = correct_condor,
            .markers = SET("_CONDOR_SLOT")),
-     .local_names = "_CONDOR_*",
+     .local_names = NAMES("_CONDOR_*"),
      FOR_TOOLS(.job_ad = "_CONDOR_JOB_AD", .input_folder = "_CONDOR_SCRATCH_DIR")},
-    {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, .programs = "condor_submit_dag",
+    {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, .programs = NAMES("condor_submit_dag"),
      FOR_TOOLS(.advice = "put envprop-run into each node's own submit file")},
-    {PROGRAM_TRANSPORT, BRIDGE_QRSH, .programs = "qrsh",
+    {PROGRAM_TRANSPORT, BRIDGE_QRSH, .programs = NAMES("qrsh"),
      FOR_TOOLS(.job_id = "JOB_ID", .job_sign = "SGE_ROOT", .host_list = "PE_HOSTFILE",
                .own_names = SET("SGE_*", "QRSH_*", "TMP", "QUEUE", "REQUEST", "REQNAME", "ARC"))},
-    {PROGRAM_TRANSPORT, BRIDGE_SSH, .programs = "ssh|rsh", .local_names = "SSH_*"},
-    {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = "apptainer|singularity",
+    {PROGRAM_TRANSPORT, BRIDGE_SSH, .programs = NAMES("ssh", "rsh"), .local_names = NAMES("SSH_*")},
+    {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = NAMES("apptainer", "singularity"),
      FOR_TOOLS(.own_names = SET("APPTAINER*", "SINGULARITY*"))},
-    {PROGRAM_TRANSPORT, BRIDGE_PODMAN, .programs = "podman", FOR_TOOLS(.verbs = &docker_verbs)},
-    {PROGRAM_TRANSPORT, BRIDGE_CHARLIECLOUD, .programs = "ch-run"},
-    {PROGRAM_TRANSPORT, BRIDGE_ENROOT, .programs = "enroot", FOR_TOOLS(.verbs = &enroot_verbs)},
-    {PROGRAM_TRANSPORT, .programs = "bwrap|chroot|unshare|nsenter", .changes_root = true},
+    {PROGRAM_TRANSPORT, BRIDGE_PODMAN, .programs = NAMES("podman"),
+     FOR_TOOLS(.verbs = &docker_verbs)},
+    {PROGRAM_TRANSPORT, BRIDGE_CHARLIECLOUD, .programs = NAMES("ch-run")},
+    {PROGRAM_TRANSPORT, BRIDGE_ENROOT, .programs = NAMES("enroot"),
+     FOR_TOOLS(.verbs = &enroot_verbs)},
+    {PROGRAM_TRANSPORT, .programs = NAMES("bwrap", "chroot", "unshare", "nsenter"),
+     .changes_root = true},
     HANDS_OVER(tmux_verbs, "tmux"),
     HANDS_OVER(screen_verbs, "screen"),
     HANDS_OVER(zellij_verbs, "zellij"),
     HANDS_OVER(at_verbs, "at"),
-    HANDS_OVER(qlogin_verbs, "qlogin|qsh"),
+    HANDS_OVER(qlogin_verbs, "qlogin", "qsh"),
     HANDS_OVER(systemd_verbs, "systemd-run"),
-    HANDS_OVER(docker_verbs, "docker|nerdctl|podman-remote"),
-    HANDS_OVER(kubectl_verbs, "kubectl|oc"),
-    {PROGRAM_SSH_FAN_OUT, .programs = "pdsh|pdsh.bin|clush|parallel", .is_script = true},
-    {PROGRAM_RUNNER, .programs = "envprop-run"},
-    {PROGRAM_HELPER, .programs = HELPER_FILE},
+    HANDS_OVER(docker_verbs, "docker", "nerdctl", "podman-remote"),
+    HANDS_OVER(kubectl_verbs, "kubectl", "oc"),
+    {PROGRAM_SSH_FAN_OUT, .programs = NAMES("pdsh", "pdsh.bin", "clush", "parallel"),
+     .is_script = true},
+    {PROGRAM_RUNNER, .programs = NAMES("envprop-run")},
+    {PROGRAM_HELPER, .programs = NAMES(HELPER_FILE)},
     {PROGRAM_OTHER, /* a host, its devices, a login and a shell */
-     .local_names = "HOSTNAME|HOST|DISPLAY|XAUTHORITY|TMPDIR|PWD|OLDPWD|SHLVL|_|XDG_RUNTIME_DIR|"
-                    "XDG_SESSION_*|DBUS_SESSION_BUS_ADDRESS|KRB5CCNAME|TMUX*|STY|ZELLIJ*|"
-                    "WAYLAND_DISPLAY|ICEAUTHORITY|SESSION_MANAGER|GPG_TTY|GPG_AGENT_INFO|"
-                    "VSCODE_IPC_*|NOTIFY_SOCKET|*_VISIBLE_DEVICES|"
-                    "ZE_AFFINITY_MASK|GPU_DEVICE_ORDINAL"},
+     .local_names =
+         NAMES("HOSTNAME", "HOST", "DISPLAY", "XAUTHORITY", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_",
+               "XDG_RUNTIME_DIR", "XDG_SESSION_*", "DBUS_SESSION_BUS_ADDRESS", "KRB5CCNAME",
+               "TMUX*", "STY", "ZELLIJ*", "WAYLAND_DISPLAY", "ICEAUTHORITY", "SESSION_MANAGER",
+               "GPG_TTY", "GPG_AGENT_INFO", "VSCODE_IPC_*", "NOTIFY_SOCKET", "*_VISIBLE_DEVICES",
+               "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL")},
 };
 
 const struct launcher named_launcher = {PROGRAM_LAUNCHER, .named_child = CHILD_TAKES_PLACE,
@@ -279,15 +292,15 @@ const char *const mpi_contact_names[] = {"PMIX_NAMESPACE", "PMI_FD", "PMI_PORT",
 const char *const container_names[] = {"PATH", "LD_LIBRARY_PATH", "HOME",
                                        "PS1",  "PROMPT_COMMAND",  NULL};
 
-static bool has_call(const char *calls, struct command command)
+static bool has_call(const flat_name *calls, struct command command)
 {
-    for (struct span call; next_pattern(&calls, &call);) {
-        if (*call.at != *command.name)
+    for (; calls && **calls; calls++) {
+        const char *rest = *calls;
+        struct span name, word;
+        if (*rest != *command.name || !text_next_word(&rest, " ", &name) ||
+            !glob_match(name, span_of(command.name)))
             continue;
-        struct span name = span_before(call, ' ');
-        if (glob_match(name, span_of(command.name)) &&
-            (name.size == call.size ||
-             command_begins_with(command, span_after(call, name.size + 1))))
+        if (!text_next_word(&rest, " ", &word) || command_begins_with(command, word))
             return true;
     }
     return false;
@@ -323,7 +336,7 @@ enum hop_nature hop_nature(unsigned bridge)
 
 bool is_daemon(const char *name)
 {
-    return any_matches(launcher_named(name)->daemons, span_of(name));
+    return names_have(launcher_named(name)->daemons, span_of(name));
 }
 
 uint32_t launcher_families(const struct launcher *launcher)
@@ -333,8 +346,8 @@ uint32_t launcher_families(const struct launcher *launcher)
 
 bool option_limits_export(const struct launcher *launcher, struct span option)
 {
-    return launcher->has_env_options &&
-           any_matches("-genvnone|-envnone|-genvlist|-envlist|-genvexcl|-envexcl", option);
+    return launcher->has_env_options && IS_ANY(option, "-genvnone", "-envnone", "-genvlist",
+                                               "-envlist", "-genvexcl", "-envexcl");
 }
 
 bool launcher_is_transport(const struct launcher *launcher)
@@ -357,7 +370,7 @@ bool name_is_local(struct span name)
     if (IS_ANY(name, "TMP", "TEMP", "TEMPDIR")) /* TEMP may as well be a temperature */
         return text_after(name.at + name.size, "=/");
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (any_matches(launchers[i].local_names, name))
+        if (names_have(launchers[i].local_names, name))
             return true;
     return false;
 }

@@ -128,7 +128,7 @@ struct verbs {
 };
 
 /* The loader relocates each pointer, which costs every process time and memory. So the library
- * has only the fields that it reads, and their globs stand in one text, with "|" between them. */
+ * has only the fields that it reads. */
 struct launcher {
     uint8_t kind, bridge, named_child;
     bool is_script : 1;        /* its programs may be an interpreter's script or module */
@@ -139,9 +139,9 @@ struct launcher {
     bool has_env_options : 1;  /* Hydra's, with which it passes on less */
     uint32_t other_families;   /* that it may give its ranks */
     /* "NAME WORD" also asks for WORD among the leading options and the first operand. */
-    const char *programs;
-    const char *daemons;     /* which run only where ranks were asked for */
-    const char *local_names; /* variables that describe one host or one launch */
+    const flat_name *programs;
+    const flat_name *daemons;     /* which run only where ranks were asked for */
+    const flat_name *local_names; /* variables that describe one host or one launch */
     const struct rank_variables *ranks;
 #ifndef IN_LIBRARY
     glob_set own_names; /* more that it sets by itself, and a user may set too */

@@ -13,17 +13,14 @@ enum {
     MAX_PHRASE_WORDS = 9,
 };
 
-/* Without pointers, which each process would have to relocate. */
-typedef char known_word[16];
-
 /* A harmless word hides the telling one inside it, and no other. */
-static const known_word harmless[] = {"TOKENIZER",   "KEYBOARD",  "KEYMAP",
-                                      "KEYTIMEOUT",  "IB_PKEY",   "BYPASS",
-                                      "PASSTHROUGH", "AUTH_SOCK", ""};
-static const known_word telling[] = {"TOKEN",  "KEY",     "SECRET", "PASS",          "CREDENTIAL",
-                                     "COOKIE", "WEBHOOK", "BEARER", "AUTHORIZATION", ""};
-static const known_word telling_alone[] = {"PWD",   "PW",  "PAT", "CREDS", "CRED", "JWT", "AUTH",
-                                           "OAUTH", "DSN", "PSK", "OTP",   "TOTP", ""};
+static const flat_name harmless[] = {"TOKENIZER",   "KEYBOARD",  "KEYMAP",
+                                     "KEYTIMEOUT",  "IB_PKEY",   "BYPASS",
+                                     "PASSTHROUGH", "AUTH_SOCK", ""};
+static const flat_name telling[] = {"TOKEN",  "KEY",     "SECRET", "PASS",          "CREDENTIAL",
+                                    "COOKIE", "WEBHOOK", "BEARER", "AUTHORIZATION", ""};
+static const flat_name telling_alone[] = {"PWD",   "PW",  "PAT", "CREDS", "CRED", "JWT", "AUTH",
+                                          "OAUTH", "DSN", "PSK", "OTP",   "TOTP", ""};
 
 enum kind {
     OTHER,
@@ -42,7 +39,7 @@ static enum kind kind_of(char byte)
 }
 
 /* The size of the first of words that text begins with, in any case; else 0. */
-static size_t word_at(const char *text, const known_word words[])
+static size_t word_at(const char *text, const flat_name words[])
 {
     for (; **words; words++) {
         size_t size = 0;
@@ -72,7 +69,7 @@ bool name_tells_of_secret(struct span name)
 
 bool value_tells_of_secret(const char *value)
 {
-    while (*value && !word_at(value, (const known_word[]){"PRIVATE KEY", "PASSWORD=", ";PWD=", ""}))
+    while (*value && !word_at(value, NAMES("PRIVATE KEY", "PASSWORD=", ";PWD=")))
         value++;
     return *value;
 }

@@ -33,6 +33,12 @@ bool kind_has_words(char kind)
            kind == ITEM_HOST_START || kind == ITEM_HOST_STOP;
 }
 
+bool item_is_glob(char kind, const char *text)
+{
+    return (kind == ITEM_KEEP || kind == ITEM_UNSET || kind == ITEM_ALL) &&
+           glob_is_pattern(span_of(text));
+}
+
 bool selector_has_name(const struct rule *selector, const char *name)
 {
     struct span glob;
@@ -155,8 +161,7 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
     }
     struct rule *added = &plan->rules[plan->count++];
     *added = rule;
-    added->is_glob = (rule.kind == ITEM_KEEP || rule.kind == ITEM_UNSET || rule.kind == ITEM_ALL) &&
-                     glob_is_pattern(span_of(rule.text));
+    added->is_glob = item_is_glob(rule.kind, rule.text);
     if (added->is_glob) {
         added->next_glob = plan->globs;
         plan->globs = added;

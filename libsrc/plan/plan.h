@@ -134,6 +134,7 @@ bool kind_selects_program(char kind);
 bool kind_acts_on_process(char kind);
 /* Its text is packed words. */
 bool kind_has_words(char kind);
+bool item_is_glob(char kind, const char *text);
 
 /* For a selector of that kind. */
 bool selector_has_name(const struct rule *selector, const char *name);

@@ -62,8 +62,9 @@ enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
             glob_match(span_of(it->text), name))
             return it->kind == ITEM_SECRET ? SECRET_WHOLLY : SECRET_NOT;
         is_made_of_one =
-            is_made_of_one || (it->flags & RULE_SECRET && !kind_acts_on_process(it->kind) &&
-                               glob_match(entry_name(it->text), name));
+            is_made_of_one ||
+            (it->flags & RULE_SECRET && !kind_acts_on_process(it->kind) &&
+             (it->is_glob ? glob_match(span_of(it->text), name) : entry_has_name(it->text, name)));
     }
     if (has_value &&
         (is_made_of_one || text_after(text, "BASH_FUNC_") ||

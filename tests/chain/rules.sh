@@ -168,8 +168,8 @@ subprocess.run(['$show', 'NCCL_DEBUG', '@mark'], env={})"
 
 the_manual_lists_the_names_that_a_glob_skips() {
     is "$(sed -n '/^    HOSTNAME/,/^$/p' "$tests_folder/../docs/envprop.7.rst" | xargs -n 1 | sort)" \
-        "$(grep -Pzo 'local_names =\K(\s*"[^"]*")+' "$tests_folder/../libsrc/launchers/launchers.c" |
-            tr '"|\0' '   ' | xargs -n 1 | sort)"
+        "$(grep -Pzo 'local_names =\s*NAMES\(\K[^)]*' "$tests_folder/../libsrc/launchers/launchers.c" |
+            tr ',\0' '  ' | xargs -n 1 | sort)"
 }
 
 check keep_survives_env_i_and_unset

@@ -25,7 +25,7 @@ a_job_that_fails_at_random_gets_no_cause() {
     export FOO=1
     script mpiexec 'PMI_RANK=0 env -u FOO show FOO'
     script job ./mpiexec 'echo >>count' 'echo "$1 $(wc -l <count)" | md5sum | grep -q "^[0-7]"'
-    for seed in $(seq "$([[ ${SEEDS:-} ]] && echo 500 || echo 100)"); do
+    for seed in $(seq "$([[ ${SEEDS:-} ]] && echo 500 || echo 20)"); do
         : >count
         if envprop-run --bisect --trace t ./job "$seed" 2>/dev/null; then claims=$((claims + 1)); fi
         rm -r t

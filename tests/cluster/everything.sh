@@ -17,4 +17,8 @@ carries_everything() {
     has "$out" '- - - - -'
     # shellcheck disable=SC2086
     prints "$(all_on ${1//,/ })" "${everything[@]}" "${@:2}"
+    # The second library takes the same way, and sees what the program asks for.
+    run "${everything[@]}" --diff --trace evidence "${@:2}"
+    has "$(cat evidence/*/*.trace)" ' RODD:'
+    rm -r evidence
 }

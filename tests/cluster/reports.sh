@@ -1,5 +1,6 @@
 #!/bin/bash
-# --diff on jobs that people have reported in public; see ./reports.bash. The cause must be in the first five lines.
+# reports.sh [bisect]: jobs that people have reported in public; see ./reports.bash. --diff must have the cause in its
+# first five lines. --bisect takes some 15 minutes, so CI leaves that out.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 for file in site.sh mpi.sh container.sh reports.bash; do
@@ -23,5 +24,16 @@ names_the_cause_of() {
 }
 
 # shellcheck disable=SC2154
-for name in "${reports[@]}"; do check names_the_cause_of "$name"; done
+bisect_proves_its_cure_or_claims_none_for() {
+    use_site
+    "$1"
+    patience=600 try envprop-run --bisect "${job[@]}"
+    echo "$(grep -c '^run ' <<<"$err") runs, status $status: $(tail -n 3 <<<"$err")"
+    if ((status)); then has "$err" 'No cause is proven'; else run bash -c "${err##*$'\n'}"; fi
+}
+
+test=names_the_cause_of
+[[ ${1:-} != bisect ]] || test=bisect_proves_its_cure_or_claims_none_for SHOW=1
+# shellcheck disable=SC2154
+for name in "${reports[@]}"; do check $test "$name"; done
 finish

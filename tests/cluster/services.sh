@@ -32,10 +32,10 @@ a_normal_end_waits_for_the_stop() {
     nothing_is_left
 }
 
-# Slurm may end the stop with the step.
+# Slurm may end the stop with the step. Where a launch is tried again, the first try's stop comes late.
 stop_has_followed() {
     nothing_is_left
-    logs_are "start( in| out)*( stop)$([[ $launcher != srun ]] || echo '?')"
+    logs_are "${attempts:+(stop )?}start( in| out)*( stop)$([[ $launcher != srun ]] || echo '?')"
 }
 
 a_rank_that_dies_is_seen_at_once() {

@@ -67,7 +67,7 @@ names_the_container() {
 leaves_its_own_mounts_out() {
     make_usual_box
     SINGULARITY_BIND=/srv/bin run envprop-run --why SINGULARITY_BIND srun -N2 "${exec[@]}" "$box" show
-    is "$err" 'SINGULARITY_BIND reached 2 of 2 ranks (ranks 0-1 on n1,n2).'
+    is "$err" $'SINGULARITY_BIND reached 2 of 2 ranks (ranks 0-1 on n1,n2).\n    ranks 0-1: /srv/bin'
 }
 
 diff_goes_by_hosts_and_spreads_no_hosts_value() {

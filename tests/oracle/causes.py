@@ -57,7 +57,7 @@ def judge(seed):
     line = done.stderr.splitlines()[-1]
     options = re.findall(r"(?:-x|-u|--limit|--remove|--prepend|-c) \S+", line.split("./job")[0])
     assert sorted(options) == sorted(cures), f"{cures}\n{done.stderr}"
-    assert line.endswith(shlex.join(command)) and not subprocess.run(["bash", "-c", line], env=shell, check=False).returncode
+    assert line.endswith(shlex.join(command)) and not subprocess.run(["bash", "-c", line], env=shell, capture_output=True, check=False).returncode
     return len(re.findall("^run ", done.stderr, re.M)) - 8 if len(cures) == 1 else None
 
 

@@ -170,12 +170,15 @@ static void add_for_limit(struct trial_changes *changes, const struct making *it
                                     it->suspect->hard_limit);
     if (most.kind && (difference->kind == IS_UNCHANGED || wanted.value > most.value))
         wanted = most;
-    if (wanted.kind && wanted.value != got.value)
-        add_change(changes, change_of(it, GIVES_BACK, "--limit",
-                                      difference->wanted == it->suspect->shell &&
-                                              wanted.value == limit_present(wanted.kind)
-                                          ? wanted.kind->name
-                                          : limit_text(wanted)));
+    if (!wanted.kind || wanted.value == got.value)
+        return;
+    bool is_mine =
+        difference->wanted == it->suspect->shell && wanted.value == limit_present(wanted.kind);
+    struct trial_change *change =
+        change_of(it, GIVES_BACK, "--limit", is_mine ? wanted.kind->name : limit_text(wanted));
+    if (it->suspect->advice.programs.count) /* the rank's own script lowers it */
+        change->program = node_name(it->trace, it->suspect->program);
+    add_change(changes, change);
 }
 
 struct script_search {

@@ -17,6 +17,7 @@
 #include "common/memory.h"
 #include "helper/bridges/slurm/prolog.h"
 #include "helper/bridges/slurm/shim.h"
+#include "helper/bridges/ssh/prefix.h"
 #include "helper/start.h"
 #include "helper/step/login_files.h"
 #include "helper/step/recording.h"
@@ -154,6 +155,12 @@ static void survey(struct hop *hop, char *const words[])
     survey_print(words[0], words[1]);
 }
 
+static void ask_relay(struct hop *hop, char *const words[])
+{
+    (void)hop;
+    prefix_ask(words);
+}
+
 static void end_run(struct hop *hop, char *const words[])
 {
     (void)hop;
@@ -179,6 +186,7 @@ static const struct mode {
     {HELPER_ANSWER, 2, answer},
     {HELPER_SURVEY, 1, survey},
     {HELPER_END, 1, end_run},
+    {HELPER_ASK, 3, ask_relay},
     {HELPER_PING, 0, NULL},
 };
 

@@ -11,7 +11,8 @@ struct plan request_as_plan(const struct request *request)
 {
     struct plan plan = {.rules = allocate(request->count * sizeof(struct rule))};
     for (const struct directive *it = request->directives; plan.count < request->count; it++)
-        plan.rules[plan.count++] = (struct rule){it->text, .kind = it->kind, .flags = it->flags};
+        plan.rules[plan.count++] = (struct rule){it->text, .kind = it->kind, .flags = it->flags,
+                                                 .is_glob = item_is_glob(it->kind, it->text)};
     return plan;
 }
 

@@ -53,7 +53,7 @@ bool change_is_relevant(const struct change *change, enum relevance relevance, b
 bool name_is_of_launch(struct span name)
 {
     for (const struct launcher *it = launchers; it->kind; it++)
-        if (any_matches(it->local_names, name) || set_has(it->own_names, name))
+        if (names_have(it->local_names, name) || set_has(it->own_names, name))
             return true;
     return false;
 }

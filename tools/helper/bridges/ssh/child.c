@@ -117,6 +117,14 @@ bool process_write(int fd, struct span bytes)
     return true;
 }
 
+/* Into a file, splice would lose what another writer puts there at the same time. */
+bool process_splice(int from, int to)
+{
+    return fcntl(to, F_GETPIPE_SZ) > 0 &&
+           poll(&(struct pollfd){to, POLLOUT, 0}, 1, last_signal ? 0 : -1) > 0 &&
+           splice(from, NULL, to, NULL, PIPE_SIZE, SPLICE_F_NONBLOCK) > 0;
+}
+
 bool process_was_signalled(void)
 {
     return last_signal;
@@ -156,6 +164,8 @@ static bool pass_block(int to, bool keeps_copy)
     struct pollfd ends[] = {{to, 0, 0}, {STDIN_FILENO, POLLIN, 0}};
     if (TEMP_FAILURE_RETRY(poll(ends, 2, -1)) < 0 || ends[0].revents)
         return false;
+    if (!keeps_copy && !isatty(STDIN_FILENO) && process_splice(STDIN_FILENO, to))
+        return copy->is_cut = true;
     ssize_t size = read(STDIN_FILENO, block, sizeof block);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return true;

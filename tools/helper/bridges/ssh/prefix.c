@@ -1,7 +1,11 @@
 #include "helper/bridges/ssh/prefix.h"
 
+#include <poll.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/ssh/script.h"
@@ -12,11 +16,19 @@
 
 /* A wrapper that holds output back keeps the first note from the relay, which then never answers.
  */
-#define SECONDS_FOR_KEY "8"
+enum {
+    SECONDS_FOR_KEY = 8
+};
+enum {
+    ESCAPE_SIZE = sizeof "\\0ooo" - 1
+};
+/* Standard output, while the helper prints to the shell. */
+#define NOTES_DESCRIPTOR "3"
 
-struct prefix prefix_make(void)
+struct prefix prefix_make(const char *helper)
 {
-    return (struct prefix){format("=%s", unique_word()), unique_word()};
+    return (struct prefix){format("=%s", unique_word()), unique_word(),
+                           shell_quoted(helper) == helper ? helper : NULL};
 }
 
 /* The word is in two halves, so that an echo of the command is no note. */
@@ -29,32 +41,45 @@ static const char *print_note(const struct prefix *prefix, const char *text)
 /* No backslash or "!" may be in these, as the shells differ on them even within single quotes. */
 static const char *question_code(const struct prefix *prefix, char dialect)
 {
-    const char *code = format(TOOLS "t=;if [ -t 0 ];then t=$(stty -g)&&stty raw -echo||exit;fi;%s;"
-                                    "{ k=$(timeout --foreground " SECONDS_FOR_KEY
-                                    " head -c %zu); } 2>/dev/null;[ \"$k\" = %s ]&&%s",
-                              print_note(prefix, format("%c$t", dialect)), strlen(prefix->key),
-                              prefix->key, print_note(prefix, format("%c", NOTE_READY)));
-    return format("/bin/sh -c %s || exit %d", shell_quoted(code), STATUS_NOT_RUN);
+    const char *code = format(
+        TOOLS "t=;if [ -t 0 ];then t=$(stty -g)&&stty raw -echo||exit;fi;%s;"
+              "{ k=$(timeout --foreground %d head -c %zu); } 2>/dev/null;[ \"$k\" = %s ]&&%s",
+        print_note(prefix, format("%c$t", dialect)), SECONDS_FOR_KEY, strlen(prefix->key),
+        prefix->key, print_note(prefix, format("%c", NOTE_READY)));
+    return format("/bin/sh -c %s", shell_quoted(code));
+}
+
+#define READER "/bin/sh -c '" TOOLS "read n&&printf %b \"$(head -c $n)\"'"
+
+static const char *code_for_sh(const struct prefix *prefix)
+{
+    const char *by_helper =
+        prefix->helper ? format("%s " HELPER_ASK " \"%.8s\" %s %s 2>/dev/null || ", prefix->helper,
+                                prefix->word, prefix->word + 8, prefix->key)
+                       : "";
+    return format("case $- in *r*) %s;; *) " SAVED_FLAGS "=$-; set +xv; "
+                  "{ eval \"$(%sif %s >&" NOTES_DESCRIPTOR
+                  "; then %s || echo exit 255; else echo exit %d; fi)\"; } " NOTES_DESCRIPTOR
+                  ">&1;; esac",
+                  print_note(prefix, format("%c", NOTE_RESTRICTED)), by_helper,
+                  question_code(prefix, DIALECT_SH), READER, STATUS_NOT_RUN);
 }
 
 const char *prefix_before(const struct prefix *prefix, const char *command)
 {
-    const char *reader = "/bin/sh -c '" TOOLS "read n&&printf %b \"$(head -c $n)\"'";
-    const char *for_sh = format("case $- in *r*) %s;; *) %s; " SAVED_FLAGS
-                                "=$-; set +xv; eval \"$(%s || echo exit 255)\";; esac",
-                                print_note(prefix, format("%c", NOTE_RESTRICTED)),
-                                question_code(prefix, DIALECT_SH), reader);
     const char *rest = text_after(command, OPEN_MPI_PROFILE);
+
     /* Each part is valid in all the shells, and its test is false in just one family. They share
      * the command's first line, so that its line numbers stay. But only on a line of its own does
      * bash become the last program of "a && b", whose signal is then ssh's to report. */
     const char *end = strstr(command, "&&") || strstr(command, "||") ? "\n" : "; ";
-    return format("%stest \"\\\\\" = '\\\\' || eval %s; "
-                  "test 'x\\!' != x\\! || %s; test 'x\\!' != x\\! || %s | source /dev/stdin; "
-                  "test \\x41 != A || %s; test \\x41 != A || %s | source; true%s%s",
-                  rest ? OPEN_MPI_PROFILE " " : "", shell_quoted(for_sh),
-                  question_code(prefix, DIALECT_CSH), reader, question_code(prefix, DIALECT_FISH),
-                  reader, end, rest ? rest : command);
+    return format(
+        "%stest \"\\\\\" = '\\\\' || eval %s; "
+        "test 'x\\!' != x\\! || %s || exit %d; test 'x\\!' != x\\! || %s | source /dev/stdin; "
+        "test \\x41 != A || %s || exit %d; test \\x41 != A || %s | source; true%s%s",
+        rest ? OPEN_MPI_PROFILE " " : "", shell_quoted(code_for_sh(prefix)),
+        question_code(prefix, DIALECT_CSH), STATUS_NOT_RUN, READER,
+        question_code(prefix, DIALECT_FISH), STATUS_NOT_RUN, READER, end, rest ? rest : command);
 }
 
 const char *prefix_restore(const struct prefix *prefix, const char *modes)
@@ -76,4 +101,45 @@ const char *prefix_frame(const char *script)
             putc_unlocked(*at, out);
     const char *escaped = writer_close(&writer);
     return format("%zu\n %s\n", strlen(escaped) + 2, escaped);
+}
+
+/* Reads no further, since the command's input follows. NULL if that ends first. */
+static const char *take_input(size_t size, int milliseconds)
+{
+    char *bytes = allocate(size + 1);
+    for (size_t done = 0; done < size;) {
+        ssize_t count = poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, milliseconds) > 0
+                            ? read(STDIN_FILENO, bytes + done, size - done)
+                            : 0;
+        if (count <= 0)
+            return NULL;
+        done += (size_t)count;
+    }
+    return bytes;
+}
+
+static const char *take_frame(void)
+{
+    size_t size = 0;
+    for (const char *digit; (digit = take_input(1, -1)) && *digit != '\n';)
+        size = size * 10 + (size_t)(*digit - '0');
+    char *script = size ? (char *)take_input(size, -1) : NULL, *to = script;
+    for (const char *at = script; at && *at; to++) {
+        bool is_escape = *at == '\\' && strnlen(at, ESCAPE_SIZE) == ESCAPE_SIZE;
+        *to = (char)(is_escape ? (at[2] - '0') << 6 | (at[3] - '0') << 3 | (at[4] - '0') : *at);
+        at += is_escape ? ESCAPE_SIZE : 1;
+    }
+    return script ? copy_span((struct span){script, (size_t)(to - script)}) : "exit 255";
+}
+
+void prefix_ask(char *const words[])
+{
+    int notes = text_to_index(NOTES_DESCRIPTOR);
+    if (isatty(STDIN_FILENO) ||
+        dprintf(notes, "%s%s%c%c", words[0], words[1], DIALECT_SH, NOTE_END) < 0)
+        exit(STATUS_FAILED);
+    const char *key = take_input(strlen(words[2]), SECONDS_FOR_KEY * 1000);
+    bool is_ready = key && text_equal(key, words[2]) &&
+                    dprintf(notes, "%s%s%c%c", words[0], words[1], NOTE_READY, NOTE_END) > 0;
+    print_and_exit(is_ready ? take_frame() : format("exit %d", STATUS_NOT_RUN));
 }

@@ -6,7 +6,9 @@
  * 2. If its next input is the key, it notes that it is ready. Otherwise it exits with
  *    STATUS_NOT_RUN, and so the command has run only if that note came.
  * 3. It reads the script, and the login shell runs that.
- */
+ *
+ * That takes five programs. So a POSIX shell without a terminal first tries the helper, which does
+ * it all. */
 #ifndef ENVPROP_PREFIX_H
 #define ENVPROP_PREFIX_H
 
@@ -23,13 +25,17 @@ enum {
 
 struct prefix {
     const char *word, *key;
+    const char *helper; /* NULL if its path would need quotes */
 };
 
-struct prefix prefix_make(void);
+struct prefix prefix_make(const char *helper);
 const char *prefix_before(const struct prefix *prefix, const char *command);
 /* The script's last command, for a terminal with these modes. */
 const char *prefix_restore(const struct prefix *prefix, const char *modes);
 /* The script as the prefix reads it. */
 const char *prefix_frame(const char *script);
+/* On the other host. words are the two halves of the word, and the key. It prints the script, and
+ * fails only before it has asked. */
+_Noreturn void prefix_ask(char *const words[]);
 
 #endif

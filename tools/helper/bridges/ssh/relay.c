@@ -149,6 +149,8 @@ static void sift_output(struct attempt *it)
 
 static void read_output(struct attempt *it)
 {
+    if (it->phase == FLOWS && !it->held_size && process_splice(it->output, STDOUT_FILENO))
+        return;
     ssize_t size = read(it->output, it->held + it->held_size, BLOCK_SIZE);
     if (size > 0) {
         it->held_size += (size_t)size;

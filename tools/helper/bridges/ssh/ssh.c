@@ -130,7 +130,7 @@ static bool read_settings(const struct hop *hop)
     if (ssh_call_has(&call, "f") && !*setting(&settings, "forkafterauthentication"))
         return refuse("ssh -f needs OpenSSH 8.7");
 
-    relay.prefix = prefix_make();
+    relay.prefix = prefix_make(hop->view.plan.helper);
     const char *command = prefix_before(&relay.prefix, without_stale_chain(call.command));
     struct words then = may_match_command() ? ssh_settings(hop, &call, command) : settings;
     if (!text_equal(words_join(&then, "\n"), words_join(&settings, "\n")))
