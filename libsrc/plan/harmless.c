@@ -38,14 +38,19 @@ static enum kind kind_of(char byte)
                                                          : OTHER;
 }
 
+static char upper(char byte)
+{
+    return (char)(byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte);
+}
+
 /* The size of the first of words that text begins with, in any case; else 0. */
 static size_t word_at(const char *text, const flat_name words[])
 {
-    for (; **words; words++) {
-        size_t size = 0;
-        while ((*words)[size] &&
-               (*words)[size] ==
-                   (text[size] >= 'a' && text[size] <= 'z' ? text[size] - 'a' + 'A' : text[size]))
+    for (char first = upper(*text); **words; words++) {
+        if (**words != first)
+            continue;
+        size_t size = 1;
+        while ((*words)[size] && (*words)[size] == upper(text[size]))
             size++;
         if (!(*words)[size])
             return size;
@@ -69,7 +74,8 @@ bool name_tells_of_secret(struct span name)
 
 bool value_tells_of_secret(const char *value)
 {
-    while (*value && !word_at(value, NAMES("PRIVATE KEY", "PASSWORD=", ";PWD=")))
+    static const flat_name signs[] = {"PRIVATE KEY", "PASSWORD=", ";PWD=", ""};
+    while (*value && !word_at(value, signs))
         value++;
     return *value;
 }

@@ -10,10 +10,11 @@ static uint64_t bits_of(struct span name)
 
 static bool holds_secret(const struct plan *plan, struct snapshot secrets, const char *text)
 {
-    FOR_EACH_ENTRY(it, secrets)
-        if (*it && *entry_value(*it) && text_find(text, entry_value(*it)) &&
-            is_worth_copying(plan, *it))
+    FOR_EACH_ENTRY(it, secrets) {
+        const char *value = *it ? entry_value(*it) : "";
+        if (*value && text_find(text, value) && is_worth_copying(plan, *it))
             return true;
+    }
     return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <pty.h>
 #include <signal.h>
@@ -122,7 +123,7 @@ bool process_splice(int from, int to)
 {
     return fcntl(to, F_GETPIPE_SZ) > 0 &&
            poll(&(struct pollfd){to, POLLOUT, 0}, 1, last_signal ? 0 : -1) > 0 &&
-           splice(from, NULL, to, NULL, PIPE_SIZE, SPLICE_F_NONBLOCK) > 0;
+           splice(from, NULL, to, NULL, INT_MAX, SPLICE_F_NONBLOCK) > 0;
 }
 
 bool process_was_signalled(void)

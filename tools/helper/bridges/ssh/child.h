@@ -21,9 +21,7 @@ void process_forget_ssh(void);
 void process_wait(struct pollfd ends[], size_t count, int milliseconds);
 /* Returns false if nobody reads any more, or the caller has asked ssh to end. */
 bool process_write(int fd, struct span bytes);
-enum {
-    PIPE_SIZE = 1 << 20
-};
+
 /* Moves what is waiting without a copy. Returns false where read and write have to do it. */
 bool process_splice(int from, int to);
 bool process_was_signalled(void);
