@@ -1,3 +1,8 @@
+install_subdir(meson.current_source_dir(), exclude_files: 'meson.build',
+  install_dir: get_option('datadir') / 'doc/envprop')
+# --help names it, also in the build folder.
+configure_file(input: 'guide.rst', output: 'guide.rst', copy: true)
+
 rst2man = find_program('rst2man', 'rst2man.py', required: false)
 if not rst2man.found()
   warning('the manual pages are left out; they need rst2man, from Python docutils')

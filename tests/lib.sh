@@ -200,8 +200,25 @@ eventually() {
     fail "never came true: $*"
 }
 
-# follow_page FILE [COMMAND]...: runs each "$ COMMAND" of a page in docs, and compares the lines shown below it,
-# in any order. COMMAND stands before each one's shell.
+# page_text PAGE TITLE: one section of a page in docs, or with an empty TITLE all of it.
+page_text() {
+    awk -v title="$2" '/^(---|~~~)/ { inside = last == title } inside || !title; { last = $0 } END { print "" }' \
+        "$tests_folder/../docs/$1"
+}
+
+# is_as_shown OUTPUT SHOWN: they have the same lines, in any order. A line "..." in SHOWN stands for any others.
+is_as_shown() {
+    local shown
+    shown=$(sort <<<"${2%$'\n'}")
+    if grep -qxF ... <<<"$shown"; then
+        is "$(grep -vxFf <(echo "$1"; echo ...) <<<"$shown" || true)" ''
+    else
+        is "$(sort <<<"$1")" "$shown"
+    fi
+}
+
+# follow_page PAGE TITLE [COMMAND]...: runs each "$ COMMAND" of that text, and compares the lines shown below it.
+# COMMAND stands before each one's shell.
 follow_page() {
     local line command='' shown='' count=0 indent=''
     while IFS= read -r line; do
@@ -210,13 +227,13 @@ follow_page() {
             continue
         fi
         if [[ $command ]]; then
-            run "${@:2}" bash -c "$command" </dev/null
-            [[ -z $shown ]] || is "$(sort <<<"$out")" "$(sort <<<"${shown%$'\n'}")"
+            run "${@:3}" bash -c "$command" </dev/null
+            [[ -z $shown ]] || is_as_shown "$out" "$shown"
             count=$((count + 1))
         fi
         command='' shown=''
         if [[ $line =~ ^(\ {4,})\$\ (.*) ]]; then indent=${BASH_REMATCH[1]} command=${BASH_REMATCH[2]}; fi
-    done < <(cat "$tests_folder/../docs/$1" && echo)
+    done < <(page_text "$1" "$2")
     ((count > 0))
 }
 
@@ -228,22 +245,20 @@ file_from_page() {
     [[ -s $2 ]]
 }
 
-# follow_section PAGE TITLE [COMMAND]: like follow_page, but types one section's commands into one shell,
-# after COMMAND.
-follow_section() {
+# follow_guide TITLE [COMMAND]: like follow_page, but types the commands into one shell, after COMMAND.
+follow_guide() {
     local line count=0 shown=()
-    echo "${3:-}" >session
+    echo "${2:-}" >session
     while IFS= read -r line; do
         case $line in
         '    $ exit' | '    $ '*' bash') echo "${line#    \$ }" ;; # the next commands are that shell's
         '    $ '*) printf '{ %s\n} </dev/null >typed.%d || echo "failed: %d"\n' "${line#    \$ }" $((++count)) $count ;;
         '    '*) shown[count]+=${line#    }$'\n' ;;
         esac
-    done < <(awk -v title="$2" '/^---/ { inside = last == title } inside; { last = $0 }' \
-        "$tests_folder/../docs/$1") >>session
+    done < <(page_text guide.rst "$1") >>session
     patience=300 run bash <session
     is "$out" ''
     lacks "$err" envprop:
-    for count in "${!shown[@]}"; do is "$(sort "typed.$count")" "$(sort <<<"${shown[count]%$'\n'}")"; done
+    for count in "${!shown[@]}"; do is_as_shown "$(<"typed.$count")" "${shown[count]}"; done
     ((${#shown[@]}))
 }

@@ -67,13 +67,15 @@ help_and_version_work_despite_a_broken_file() {
     export ENVPROP_CONFIG=missing.conf
     run envprop-run --help
     has "$out" --preload
+    (($(wc -l <<<"$out") <= 48 && $(head -n -1 <<<"$out" | wc -L) <= 80))
+    grep -q ^Guide "${out##*: }"
     run envprop-run --version
     has "$out" "envprop-run 0."
 }
 
 each_promise_to_administrators_has_a_test() {
     local page=$tests_folder/../docs/administrators.rst file name
-    is "$(grep -c '^     - ``[a-z]*/' "$page")" "$(($(grep -c '^   \* - ' "$page") - 1))"
+    is "$(grep -c '^- ' "$page")" "$(tr -s '\n ' '  ' <"$page" | grep -oE '[.`] ``[a-z]+/[a-z_]+\.sh:' | wc -l)"
     while IFS=: read -r file name; do
         grep -qE "check $name( |;|$)" "$tests_folder/$file" || fail "$file does not run $name"
     done < <(grep -oE '[a-z]+/[a-z_]+\.sh:[a-z_]+' "$page")

@@ -125,7 +125,7 @@ one_rank_is_debugged() {
     use_mpi ompi4
     needs gdbserver
     cc -g "$tests_folder/programs/show.c" -o app
-    follow_section wrappers.rst 'One rank under a debugger'
+    follow_guide 'One rank under a debugger'
 }
 
 for debugger in gdb gdbserver lldb; do

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The recipes of docs/environment.rst, and --all over real hops.
+# The recipes of docs/guide.rst, and --all over real hops.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/cluster/mpi.sh
@@ -39,15 +39,15 @@ PYTHON
 
 modules_and_conda_reach_every_rank() {
     use_site
-    file_from_page environment.rst job.sh
-    follow_section environment.rst 'Modules and a conda environment' '. ./setup'
+    file_from_page guide.rst job.sh
+    follow_guide 'Modules and conda' '. ./setup'
     run bash -c '. ./setup; micromamba activate ~/envs/torch; mpirun -H n1,n2 python report.py'
     is "$out" $'another Python\nanother Python'
 }
 
 a_shell_under_envprop_carries_what_is_loaded_since() {
     use_site
-    follow_section environment.rst 'A shell in which every launcher does this' '. ~/.bashrc'
+    follow_guide 'A shell in which every launcher does this' '. ~/.bashrc'
 }
 
 a_large_stack_travels() {
@@ -60,7 +60,7 @@ int main(void) {
     return puts("came back from the depths") < room[0];
 }
 C
-    follow_section environment.rst 'A large stack'
+    follow_guide 'A large stack'
 }
 
 a_purge_stands_across_later_hops() {

@@ -14,7 +14,7 @@ follows_the_manual() {
     while read -r file; do file_from_page "$1" "$file"; done < <(sed -n 's/^    \$ cat //p' "$tests_folder/../docs/$1")
     # sshd gives the same PATH, and so the reports find no difference in it.
     echo "PATH=$PWD/bin:\$PATH" >~/.bashrc
-    follow_page "$1" env -i HOME="$HOME" PATH="$PWD/bin:$PATH" OMPI_MCA_hwloc_base_binding_policy=none
+    follow_page "$1" '' env -i HOME="$HOME" PATH="$PWD/bin:$PATH" OMPI_MCA_hwloc_base_binding_policy=none
 }
 
 for page in envprop-run.1 envprop-trace.1 envprop.conf.5 envprop.7; do check follows_the_manual $page.rst; done

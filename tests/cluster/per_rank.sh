@@ -16,13 +16,14 @@ the_recipes_work() {
     mkdir bin
     place n1,n2 2
     script bin/mpirun "PATH=$PATH exec ${launch[*]:0:${#launch[@]}-2} \"\$@\""
-    script bin/sample 'touch "$2"; shift 3; exec "$@"'
     script pre.sh '"$@"'
     sed -i '$a prepend = "PATH='"$PWD"'/bin";' wire-up.conf
     export PATH=$PWD/bin:$PATH ENVPROP_CONFIG=$PWD/wire-up.conf
-    follow_page recipes.rst
+    follow_page guide.rst 'GPUs, profilers and libraries'
     has "$(cat vg.0)" 'ERROR SUMMARY'
     is "$(sort -u libprof.so.log)" app
+    run envprop-run --ranks 1,3 --wrap 'heaptrack -o heap.%{rank}' mpirun -n 4 ./app
+    has "$(heaptrack_print heap.3.*)" 'calls to allocation functions'
 }
 
 placeholders_hold_the_launchers_numbers() {

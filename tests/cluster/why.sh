@@ -165,23 +165,15 @@ observe_changes_nothing_under() {
     is "$(diff <(listing <<<"$plain") <(listing <<<"$out"))" ''
 }
 
-follows_the_debugging_guide() {
-    local guide=~/guide version
-    mkdir -p $guide/{bin,old,new} && cd $guide
-    trap 'rm -rf ~/guide ~/.bashrc' EXIT
-    ln -s /usr/bin/mpirun.openmpi bin/mpirun
-    ln -s /usr/bin/mpiexec.hydra bin/mpiexec
-    ln -s /usr/bin/hydra_pmi_proxy bin
-    script vendor-start 'exec bin/mpirun --bind-to none -H head,n1:2,n2 "$@"'
-    for version in old new; do
-        echo "int $version; int solve(void) { return 0; }" | cc -shared -fPIC -x c - -o $version/libsolver.so
-    done
-    echo 'int solve(void); int main(void) { return solve(); }' | cc -x c - -o app -Lnew -lsolver -Wl,-rpath,$guide/new
-    cp /bin/true bin/convert-mesh
-    script step.sh 'convert-mesh 2>/dev/null || echo "not found on $(hostname)"'
-    
-    follow_page debugging.rst env -i HOME="$HOME" PATH=/srv/envprop/bin:/srv/bin:/usr/bin:/bin \
-        sh -c 'ulimit -S -s 8192; "$@" 2>&1' -
+# Its library needs a licence. Each command of the page has a new shell, and may fail.
+follows_the_examples_of() {
+    trap 'rm -f ~/.bashrc' EXIT
+    ln -s /usr/bin/mpirun.openmpi mpirun
+    script vendor-start 'exec ./mpirun --bind-to none -H n1,n2 "$@"'
+    echo 'char *getenv(const char *); int solve(void) { return !getenv("SOLVER_LICENCE"); }' | cc -shared -fPIC -x c - -o libsolver.so
+    echo 'int solve(void); int main(void) { return solve(); }' | cc -x c - -o app -L. -lsolver -Wl,-rpath,"$PWD"
+    follow_page "$@" env -i HOME="$HOME" PATH=/srv/envprop/bin:/srv/bin:/usr/bin:/bin SOLVER_LICENCE=27000@head \
+        sh -c '"$@" 2>&1 || true' -
 }
 
 for name in ompi4 ompi5; do check names_ssh $name; done
@@ -212,5 +204,6 @@ for LD_PRELOAD in '' libm.so.6; do
     check observe_changes_nothing_under apptainer --cleanenv
 done
 unset LD_PRELOAD
-check follows_the_debugging_guide
+for title in 'Look with --diff' 'Compare with --against' 'Be sure with --bisect'; do check follows_the_examples_of guide.rst "$title"; done
+check follows_the_examples_of ../README.rst ''
 finish

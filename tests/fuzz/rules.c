@@ -70,11 +70,12 @@ void fuzz_text_file(const char *text)
 
 void fuzz_config(const char *text)
 {
-    static const struct option_row rows[] = {{"set", 0, ITEM_SET, add_assignment, "", "", false},
-                                             {"all", 0, ITEM_ALL, add_all, NULL, "", false},
-                                             {"on", 0, ITEM_ON, add_selector, "", "", false},
-                                             {"ranks", 0, ITEM_RANKS, add_selector, "", "", false},
-                                             {0}};
+    static const struct option_row rows[] = {
+        {"set", 0, ITEM_SET, add_assignment, .value_name = ""},
+        {"all", 0, ITEM_ALL, add_all, .value_name = NULL},
+        {"on", 0, ITEM_ON, add_selector, .value_name = ""},
+        {"ranks", 0, ITEM_RANKS, add_selector, .value_name = ""},
+        {0}};
     add_config(&(struct request){.options = rows},
                (struct directive){.text = file_with(span_of(text)), .origin.where = "-c"});
 }

@@ -264,10 +264,10 @@ static void prove(struct search *search, struct trial_changes cure)
     struct words causes = {0};
     for (size_t i = 0; i < cure.count; i++)
         words_add(&causes, cure.at[i]->cause);
+    say(format("The cause is %s.", words_join(&causes, ", together with ")));
     say(format(
-        "The cause is %s. The job failed %d of %d times as typed, and passed %d of %d times so:",
-        words_join(&causes, ", together with "), CONFIRMATIONS, CONFIRMATIONS, CONFIRMATIONS,
-        CONFIRMATIONS));
+        "The job failed %d of %d times as typed, and passed %d of %d times with this command:",
+        CONFIRMATIONS, CONFIRMATIONS, CONFIRMATIONS, CONFIRMATIONS));
     fputs(command_with(search, cure), stderr);
 }
 
@@ -283,7 +283,8 @@ static void tell_what_is_known(struct search *search)
                                                       some_of(&names, 3 * MOST_NAMES))
                                              : "There is nothing that a trial may change."));
     if (search->best.count) {
-        say("The job has passed so, which may be more than it needs, or chance:");
+        say("This command has passed, though perhaps by chance, or with more changes than it "
+            "needs:");
         fputs(command_with(search, search->best), stderr);
     } else if (search->spared.count) {
         say(format("Not tried, since a script or the application may act on them: %s.",

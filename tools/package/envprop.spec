@@ -28,7 +28,8 @@ DESTDIR=%{buildroot} meson install -C build --no-rebuild
 
 %files
 %license LICENSE
-%doc README.rst CHANGELOG.rst docs/*.rst
+%doc README.rst CHANGELOG.rst
+%doc %{_datadir}/doc/envprop/docs
 %{_bindir}/envprop-*
 %{_libdir}/envprop
 %{_prefix}/libexec/envprop

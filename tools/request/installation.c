@@ -42,6 +42,7 @@ const struct installation *installation(void)
         .helper = installed(prefix, LIBEXEC_FOLDER, HELPER_FILE),
         .site_folder = installed(prefix, SYSCONF_FOLDER, "envprop"),
         .preset_folder = installed(prefix, DATA_FOLDER, "envprop"),
+        .guide = installed(prefix, DATA_FOLDER, "doc/envprop/docs/guide.rst"),
     };
     /* In the build folder, everything lies side by side. */
     if (!access(format("%s/" LIBRARY_FILE, folder), F_OK)) {
@@ -49,6 +50,7 @@ const struct installation *installation(void)
         found.helper = format("%s/" HELPER_FILE, folder);
         found.site_folder = format("%s/etc/envprop", folder);
         found.preset_folder = folder;
+        found.guide = format("%s/docs/guide.rst", folder);
     }
     return &found;
 }

@@ -8,6 +8,7 @@ struct installation {
     const char *helper;
     const char *site_folder;
     const char *preset_folder;
+    const char *guide;
 };
 
 const struct installation *installation(void);

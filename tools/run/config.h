@@ -10,8 +10,9 @@ struct option_row {
     char kind;
     option_handler *handle;
     const char *value_name; /* NULL for a switch */
-    const char *help;
+    const char *help;       /* NULL if --help only names it */
     bool only_on_command_line;
+    const char *heading; /* of the rows from here on */
 };
 
 /* The option that a configuration file's key stands for, or NULL. */

@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "configured.h"
 #include "launchers/launchers.h"
+#include "request/installation.h"
 #include "request/save.h"
 #include "run/config.h"
 #include "run/mcafile.h"
@@ -144,73 +145,74 @@ void note_check(struct request *request, struct directive given)
 
 static option_handler note_dry_run, show_help, show_version;
 
+/* In the order of --help. */
 static const struct option_row rows[] = {
-    {"all", 'a', ITEM_ALL, add_all, NULL, "my whole environment, less what describes a host",
-     false},
-    {"keep", 'x', ITEM_KEEP, add_keep, "NAME|GLOB", "never lose it; -x NAME=VALUE is --set", false},
-    {"set", 0, ITEM_SET, add_assignment, "NAME=VALUE", "this value wins down to the rank", false},
-    {"set-if-known", 0, ITEM_SET, add_optional_assignment, "NAME=VALUE",
-     "--set, unless a placeholder has no value", false},
-    {"set-from", 0, ITEM_SET_FROM, add_set_from, "NAME='WORD...'",
-     "set it to what this prints in each rank", false},
-    {"default", 0, ITEM_DEFAULT, add_assignment, "NAME=VALUE", "set where missing, then keep",
-     false},
-    {"default-if-known", 0, ITEM_DEFAULT, add_optional_assignment, "NAME=VALUE",
-     "--default, unless a placeholder has no value", false},
-    {"prepend", 0, ITEM_PREPEND, add_assignment, "NAME=ENTRY", "put ENTRY first in a list", false},
-    {"append", 0, ITEM_APPEND, add_assignment, "NAME=ENTRY", "put ENTRY last in a list", false},
-    {"remove", 0, ITEM_REMOVE, add_assignment, "NAME=ENTRY", "take ENTRY out of a list", false},
-    {"unset", 'u', ITEM_UNSET, add_unset, "NAME|GLOB", "remove once, and keep no longer", false},
-    {"preload", 0, ITEM_APPEND, add_preload, "LIB", "load into the job, never into launchers",
-     false},
-    {"wrap", 0, ITEM_WRAP, add_wrap, "'WORD...'", "start each rank under this command", false},
-    {"limit", 0, ITEM_LIMIT, add_limit, "NAME[=VALUE]",
-     "a soft limit or the umask; by default mine", false},
-    {"output", 0, ITEM_OUTPUT, add_output, "FILE", "append each rank's output and errors to it",
-     false},
-    {"chdir", 0, ITEM_CHDIR, add_word, "DIR", "make DIR, and start each rank there", false},
-    {"arg", 0, ITEM_ARGUMENT, add_word, "WORD", "one more argument for each rank's program", false},
-    {"host-start", 0, ITEM_HOST_START, add_service, "'WORD...'",
-     "run this on each host before its ranks", false},
-    {"host-stop", 0, ITEM_HOST_STOP, add_service, "'WORD...'",
-     "and this after them, however they end", false},
-    {"env-file", 0, 0, add_env_file, "FILE", "set what a dotenv file or a shell's exports do",
-     false},
-    {"mca-file", 0, 0, add_mca_file, "FILE", "pass an Open MPI parameter file on", false},
-    {"ranks", 0, ITEM_RANKS, add_selector, "SET", "limit the next rules: all, 0,4-7, 0-63:8, last",
-     false},
-    {"local-ranks", 0, ITEM_LOCAL_RANKS, add_selector, "SET", "the same within each host", false},
-    {"program", 0, ITEM_PROGRAM, add_selector, "GLOB", "limit them to a program, by base name",
-     false},
-    {"linked", 0, ITEM_LINKED, add_selector, "GLOB",
-     "limit them to programs that load this library", false},
-    {"on", 0, ITEM_ON, add_selector, "HOSTS", "limit them to hosts: 'gpu*', 'n[1-4],n7'", false},
-    {"config", 'c', 0, add_config, "FILE|NAME", "read a configuration file or a preset", false},
-    {"no-config", 0, 0, NULL, NULL, "skip the site's and the user's files", true},
-    {"launcher", 0, ITEM_LAUNCHER, add_setting, "GLOB", "one more program is a launcher", false},
-    {"rank-env", 0, ITEM_RANK_ENV, add_variable_name, "NAME", "an unknown launcher's rank variable",
-     false},
-    {"size-env", 0, ITEM_SIZE_ENV, add_variable_name, "NAME", "its size variable", false},
-    {"local-rank-env", 0, ITEM_LOCAL_RANK_ENV, add_variable_name, "NAME", "its local rank variable",
-     false},
-    {"hosts", 0, ITEM_HOSTS, add_setting, "GLOB", "follow any ssh to these hosts", false},
-    {"secret", 0, ITEM_SECRET, add_name_glob, "NAME|GLOB",
-     "never print, trace or publish its value", false},
-    {"public", 0, ITEM_PUBLIC, add_name_glob, "NAME|GLOB",
-     "it is no secret, whatever it looks like", false},
-    {"save", 0, 0, note_save, "FILE", "start nothing; FILE then does all this, from anywhere",
-     true},
-    {"verbose", 'v', ITEM_VERBOSE, request_add, NULL, "print what each rank gets", false},
-    {"trace", 0, 0, note_trace, "DIR", "record every hop, for envprop-trace", false},
-    {"observe", 0, 0, note_observe, NULL, "apply no rule; only follow the job", false},
-    {"why", 0, 0, note_why, "NAME|GLOB", "run, then tell where it was lost", true},
-    {"diff", 0, 0, note_diff, NULL, "run, then tell how the ranks differ, and why", true},
-    {"against", 0, 0, note_against, "REFERENCE", "--diff against a trace or an env file", true},
-    {"bisect", 0, 0, note_bisect, "[=RUNS]", "rerun a failing job until the cause is proven", true},
-    {"check", 0, 0, note_check, NULL, "run, then fail unless every rule was carried out", true},
-    {"dry-run", 'n', 0, note_dry_run, NULL, "print the rules and their origins; run nothing", true},
-    {"help", 'h', 0, show_help, NULL, "print this text", true},
-    {"version", 0, 0, show_version, NULL, "print the version", true},
+    {"all", 'a', ITEM_ALL, add_all, .value_name = NULL, "pass on everything that I have exported",
+     .heading = "Run with my environment"},
+    {"keep", 'x', ITEM_KEEP, add_keep, .value_name = "NAME|GLOB",
+     "pass on these; -x NAME=VALUE sets one"},
+    {"unset", 'u', ITEM_UNSET, add_unset, .value_name = "NAME|GLOB", "remove these"},
+    {"prepend", 0, ITEM_PREPEND, add_assignment, .value_name = "NAME=ENTRY",
+     "put ENTRY first in a list such as PATH"},
+    {"env-file", 0, 0, add_env_file, .value_name = "FILE", "set the variables of a file"},
+    {"limit", 0, ITEM_LIMIT, add_limit, .value_name = "NAME[=VALUE]",
+     "pass on or set a limit, such as stack"},
+    {"set", 0, ITEM_SET, add_assignment, .value_name = "NAME=VALUE",
+     "VALUE may hold %{rank}, %{local_rank % 4}, ...",
+     .heading = "A value or a tool for each rank"},
+    {"preload", 0, ITEM_APPEND, add_preload, .value_name = "LIB",
+     "load a library into the job, not into mpirun"},
+    {"wrap", 0, ITEM_WRAP, add_wrap, .value_name = "'WORD...'",
+     "start each rank under this command"},
+    {"output", 0, ITEM_OUTPUT, add_output, .value_name = "FILE", "write each rank's output there"},
+    {"chdir", 0, ITEM_CHDIR, add_word, .value_name = "DIR", "make DIR, and start each rank there"},
+    {"host-start", 0, ITEM_HOST_START, add_service, .value_name = "'WORD...'",
+     "run this on each host before its ranks"},
+    {"host-stop", 0, ITEM_HOST_STOP, add_service, .value_name = "'WORD...'",
+     "run this on each host after its ranks"},
+    {"config", 'c', 0, add_config, .value_name = "FILE|NAME",
+     "read a file or a preset: gpu, torch, nested"},
+    {"ranks", 0, ITEM_RANKS, add_selector, .value_name = "SET", "to these ranks: 0,4-7 or last",
+     .heading = "Limit the options that follow"},
+    {"program", 0, ITEM_PROGRAM, add_selector, .value_name = "GLOB", "to programs of this name"},
+    {"on", 0, ITEM_ON, add_selector, .value_name = "HOSTS", "to these hosts: 'gpu*' or 'n[1-4]'"},
+    {"diff", 0, 0, note_diff, .value_name = NULL, "tell what failed, or how the ranks differ",
+     .only_on_command_line = true, .heading = "Find out what went wrong"},
+    {"against", 0, 0, note_against, .value_name = "REFERENCE",
+     "compare with a recorded run or an env file", .only_on_command_line = true},
+    {"bisect", 0, 0, note_bisect, .value_name = "[=RUNS]",
+     "rerun a failing job until the cause is proven", .only_on_command_line = true},
+    {"why", 0, 0, note_why, .value_name = "NAME|GLOB", "tell where this variable was lost",
+     .only_on_command_line = true},
+    {"check", 0, 0, note_check, .value_name = NULL, "fail unless every rank got what I asked for",
+     .only_on_command_line = true},
+    {"trace", 0, 0, note_trace, .value_name = "DIR", "keep the records, for envprop-trace"},
+    {"verbose", 'v', ITEM_VERBOSE, request_add, .value_name = NULL, "print what each rank gets"},
+    {"dry-run", 'n', 0, note_dry_run, .value_name = NULL,
+     "print the options in effect, and run nothing", .only_on_command_line = true},
+    {"append", 0, ITEM_APPEND, add_assignment, .value_name = "NAME=ENTRY",
+     .heading = "More, in envprop-run(1)"},
+    {"remove", 0, ITEM_REMOVE, add_assignment, .value_name = "NAME=ENTRY"},
+    {"default", 0, ITEM_DEFAULT, add_assignment, .value_name = "NAME=VALUE"},
+    {"set-from", 0, ITEM_SET_FROM, add_set_from, .value_name = "NAME='WORD...'"},
+    {"set-if-known", 0, ITEM_SET, add_optional_assignment, .value_name = "NAME=VALUE"},
+    {"default-if-known", 0, ITEM_DEFAULT, add_optional_assignment, .value_name = "NAME=VALUE"},
+    {"arg", 0, ITEM_ARGUMENT, add_word, .value_name = "WORD"},
+    {"mca-file", 0, 0, add_mca_file, .value_name = "FILE"},
+    {"local-ranks", 0, ITEM_LOCAL_RANKS, add_selector, .value_name = "SET"},
+    {"linked", 0, ITEM_LINKED, add_selector, .value_name = "GLOB"},
+    {"save", 0, 0, note_save, .value_name = "FILE", .only_on_command_line = true},
+    {"observe", 0, 0, note_observe, .value_name = NULL},
+    {"secret", 0, ITEM_SECRET, add_name_glob, .value_name = "NAME|GLOB"},
+    {"public", 0, ITEM_PUBLIC, add_name_glob, .value_name = "NAME|GLOB"},
+    {"hosts", 0, ITEM_HOSTS, add_setting, .value_name = "GLOB"},
+    {"launcher", 0, ITEM_LAUNCHER, add_setting, .value_name = "GLOB"},
+    {"rank-env", 0, ITEM_RANK_ENV, add_variable_name, .value_name = "NAME"},
+    {"size-env", 0, ITEM_SIZE_ENV, add_variable_name, .value_name = "NAME"},
+    {"local-rank-env", 0, ITEM_LOCAL_RANK_ENV, add_variable_name, .value_name = "NAME"},
+    {"no-config", 0, 0, NULL, .value_name = NULL, .only_on_command_line = true},
+    {"help", 'h', 0, show_help, .value_name = NULL, .only_on_command_line = true},
+    {"version", 0, 0, show_version, .value_name = NULL, .only_on_command_line = true},
     {0},
 };
 
@@ -226,22 +228,29 @@ static void note_dry_run(struct request *request, struct directive given)
 
 static void show_help(struct request *request, struct directive given)
 {
+    enum {
+        WIDTH = 79
+    };
     (void)request;
     (void)given;
-    puts("Usage: envprop-run [OPTION]... [--] COMMAND [ARG]...\n"
-         "Run COMMAND so that the configured variables reach every rank that it starts.\n");
-    for (const struct option_row *row = rows; row->name; row++)
-        printf("  %s --%-27s %s\n", row->letter ? format("-%c,", row->letter) : "   ",
-               format(row->value_name && *row->value_name == '[' ? "%s%s" : "%s %s", row->name,
-                      row->value_name ? row->value_name : ""),
-               row->help);
-    puts("\nPlaceholders in values, --wrap and --output: %{rank} %{size} %{local_rank} "
-         "%{local_size}\n"
-         "%{host} %{pid} %{job} %{launch} %{root_host} %{root_port} %{env.NAME} %{rank_env} "
-         "%{size_env}\n"
-         "%{local_rank % 4} %{rank:04} %{[a b][rank]} %{env.NAME:-TEXT}\n"
-         "\nExample: envprop-run -x 'NCCL_*' --preload libprof.so mpirun -H n1,n2 ./app\n"
-         "Its own failures exit 125. See envprop-run(1).");
+    printf("Usage: envprop-run [OPTION]... COMMAND [ARG]...\n"
+           "Run mpirun, srun, sbatch or a script so that my variables reach every rank.");
+    int column = WIDTH;
+    for (const struct option_row *row = rows; row->name; row++) {
+        const char *value = row->value_name ? row->value_name : "",
+                   *usage =
+                       format("--%s%s%s", row->name, *value && *value != '[' ? " " : "", value);
+        if (row->heading)
+            printf("\n\n%s:", row->heading);
+        if (row->help)
+            printf("\n  %s %-25s %s", row->letter ? format("-%c,", row->letter) : "   ", usage,
+                   row->help);
+        else if (column + 2 + (int)strlen(usage) > WIDTH)
+            column = printf("\n  %s", usage) - 1;
+        else
+            column += printf("  %s", usage);
+    }
+    printf("\n\nThe guide has examples: %s\n", installation()->guide);
     exit(fflush(stdout) ? STATUS_FAILED : 0);
 }
 

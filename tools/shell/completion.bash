@@ -3,7 +3,7 @@
 
 # Prints each option of a program's --help, and after a blank the name of its value.
 _envprop_options() {
-    "$1" --help 2>/dev/null | sed -nE 's/^  (-., |    )(--[a-z-]+)( [A-Z'"'"'][^ ]*)?.*/\2\3/p'
+    "$1" --help 2>/dev/null | grep -oE -- "--[a-z-]+( [A-Z'][^ ]*)?"
 }
 
 _envprop_add() {
