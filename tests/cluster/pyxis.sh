@@ -55,6 +55,13 @@ a_batch_script_in_the_image_gets_it() {
     is "$(<out)" "mine mine $(hex "$nasty") mounted marked"$'\nown'
 }
 
+a_file_that_the_node_lacks_stops_nothing() {
+    make_image
+    script remove "rm $PWD/libmark.so"
+    run envprop-run "${rules[@]}" srun --prolog="$PWD/remove" --container-image="$box" show NCCL_DEBUG R @mark
+    is "$out" 'mine 0 -'
+}
+
 a_task_prolog_does_not_win() {
     script prolog 'echo export NCCL_DEBUG=prolog' 'echo export THEIRS=prolog'
     prints 'mine prolog' envprop-run -x 'NCCL_*' srun --task-prolog="$PWD/prolog" show NCCL_DEBUG THEIRS
@@ -65,5 +72,6 @@ check everything_arrives LD_PRELOAD=/libimage.so
 check all_leaves_the_image_its_path
 for way in options variables allocation; do check my_own_settings_stay $way; done
 check a_batch_script_in_the_image_gets_it
+check a_file_that_the_node_lacks_stops_nothing
 check a_task_prolog_does_not_win
 finish

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,7 +97,8 @@ int slurm_spank_task_init_privileged(void *spank, int count, char **words)
         return -1;
     for (char *rest = values[MOUNTS], *flags; (flags = strsep(&rest, ",")) && *flags;) {
         const char *source = strsep(&flags, ":"), *target = flags ? strsep(&flags, ":") : source;
-        if (mount_into_image(source, target) && !(flags && strstr(flags, "nofail")))
+        bool may_fail = flags && strstr(flags, "nofail") && *source != '/';
+        if (mount_into_image(source, target) && !may_fail)
             return -1;
     }
     if (chroot(values[IMAGE]) || chdir("/"))

@@ -10,6 +10,11 @@
 /* In place of a status in CONTAINER_VARIABLE. */
 #define IN_PYXIS "pyxis"
 
+/* A node may lack a file. pyxis then fails the task in spite of nofail, unless the path is
+ * relative. This one leads to the root from any working folder up to 32 levels deep. */
+#define UP_EIGHT "../../../../../../../../"
+#define UP_TO_ROOT UP_EIGHT UP_EIGHT UP_EIGHT UP_EIGHT
+
 /* Slurm passes on only the last value of a plugin's option, and those of an enclosing allocation
  * come in variables. */
 static const char *setting(const struct hop *hop, struct pyxis_call call, const char *name)
@@ -54,8 +59,8 @@ void pyxis_rewrite(const struct crossing *crossing, struct pyxis_call call, bool
 {
     struct words mounts = container_mounts(crossing, ",: \t\n"),
                  preload = words_split(PRELOAD_VARIABLE, "");
-    for (size_t i = 0; i < mounts.count; i++) /* a node may lack envprop */
-        mounts.at[i] = format("%s:%s:nofail", mounts.at[i], mounts.at[i]);
+    for (size_t i = 0; i < mounts.count; i++)
+        mounts.at[i] = format(UP_TO_ROOT ".%s:%s:nofail", mounts.at[i], mounts.at[i]);
     extend(crossing->hop, call, "mounts", &mounts);
     if (!has_shim)
         extend(crossing->hop, call, "env", &preload);

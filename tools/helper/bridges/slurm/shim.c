@@ -39,7 +39,8 @@ const char *shim_entry(const struct crossing *crossing, bool is_in_image)
                   "-} in *" LIBRARY_STEM "*) %s %s;; esac; (%s); elif test -x %s; then (%s); fi",
                   in_image, shell_quoted(plan->library), others ? "export" : "unset",
                   shell_quoted(others ? others : PRELOAD_VARIABLE),
-                  code_for_notice(format("%s is missing; %s", plan->library, outcome)),
+                  code_for_notice(format("%s is missing; %s%s", plan->library, outcome,
+                                         is_in_image ? "; the image's own values win" : "")),
                   shell_quoted(plan->helper),
                   code_for_notice(format("the site or a task prolog filters " PRELOAD_VARIABLE
                                          ", and envprop leaves it so; %s",
