@@ -115,7 +115,7 @@ const char *shell_changes(const char *shell_pid)
     return spell_entries(&(struct words){0});
 }
 
-void undo_shell_changes(struct words *env)
+static void undo_shell_changes(struct words *env)
 {
     put_entries(env, take_packed(env, CHANGES_PREFIX));
 }

@@ -18,7 +18,6 @@ struct saved saved_read(const char *path);
 
 /* The script's shell drops and adds variables. This spells what undoes that, in its child. */
 const char *shell_changes(const char *shell_pid);
-void undo_shell_changes(struct words *env);
 
 _Noreturn void run_saved_launch(const char *path, char *const arguments[]);
 

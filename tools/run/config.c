@@ -12,7 +12,8 @@
 #include "run/processes.h"
 #include "run/spelling.h"
 
-const struct option_row *option_for_key(const struct request *request, const char *key)
+/* The option that a configuration file's key stands for, or NULL. */
+static const struct option_row *option_for_key(const struct request *request, const char *key)
 {
     for (const struct option_row *row = request->options; row->name; row++)
         if (!row->only_on_command_line && text_equal(row->name, key))

@@ -15,8 +15,6 @@ struct option_row {
     const char *heading; /* of the rows from here on */
 };
 
-/* The option that a configuration file's key stands for, or NULL. */
-const struct option_row *option_for_key(const struct request *request, const char *key);
 /* The option's name that is closer to typed than nearest is, or else nearest. */
 const char *nearest_name(const struct request *request, const char *typed, const char *nearest,
                          bool on_command_line);

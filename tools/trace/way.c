@@ -163,7 +163,8 @@ static struct expectation expectation_of(const struct visit *visit, const struct
     return reference_expects(receiver->launcher, variable, *value);
 }
 
-struct modules changed_modules(const struct visit *visit, const struct receiver *receiver)
+/* Those that the program has otherwise than the shell or the reference. */
+static struct modules changed_modules(const struct visit *visit, const struct receiver *receiver)
 {
     struct modules modules = {0};
     for (glob_set name = module_markers; *name; name++) {

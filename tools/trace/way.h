@@ -56,8 +56,6 @@ struct sight {
 
 bool is_same(const struct sight *it, uint32_t first, uint32_t second);
 struct words hops_of(const struct culprits *culprits);
-/* Those that the program has otherwise than the shell or the reference. */
-struct modules changed_modules(const struct visit *visit, const struct receiver *receiver);
 
 /* Its variable is 0 if there is none. */
 struct difference judge_way(const struct sight *it, struct advice *advice);

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "plan/ranks.h"
 
-struct log log_decode(struct span bytes)
+static struct log log_decode(struct span bytes)
 {
     struct log log = {.items = allocate(0)};
     struct log_item item;
@@ -23,7 +23,7 @@ void log_add(struct log *log, char kind, uint32_t rule, const char *text)
     APPEND(log->items, log->count, item);
 }
 
-struct span log_encode(const struct log *log)
+static struct span log_encode(const struct log *log)
 {
     struct arena *arena = shared_arena();
     size_t start = arena->used;

@@ -17,8 +17,6 @@ struct log {
     size_t count;
 };
 
-struct log log_decode(struct span bytes);
-struct span log_encode(const struct log *log);
 void log_add(struct log *log, char kind, uint32_t rule, const char *text);
 
 void log_forget(struct log *log, uint32_t rule);

@@ -157,7 +157,7 @@ void trace_notice(const char *line)
 
 const char *code_for_notice(const char *line)
 {
-    const char *code = format("host=$(PATH=/usr/bin:/bin:$PATH uname -n); host=${host%%%%.*}; "
+    const char *code = format("read -r host </proc/sys/kernel/hostname; host=${host%%%%.*}; "
                               "printf 'envprop: %%s: %%s\\n' \"$host\" %s >&2",
                               shell_quoted(line));
     if (!speaker.node)

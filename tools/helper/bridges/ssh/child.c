@@ -57,7 +57,8 @@ void process_take_over(void)
     sigprocmask(SIG_BLOCK, &news, &callers_mask);
 }
 
-pid_t process_fork(void)
+/* The child ends when this process does. */
+static pid_t process_fork(void)
 {
     pid_t parent = getpid(), child = fork();
     if (child < 0)
@@ -136,7 +137,8 @@ void process_close_inherited(void)
     close_descriptors(STDERR_FILENO + 1, -1, true);
 }
 
-void process_keep_only(int fd)
+/* Closes all but standard input and fd. */
+static void process_keep_only(int fd)
 {
     close_descriptors(STDOUT_FILENO, fd, false);
 }

@@ -10,8 +10,6 @@
 #include "common/words.h"
 
 void process_take_over(void);
-/* The child ends when this process does. */
-pid_t process_fork(void);
 /* Starts ssh, which then gets the signals that are sent here. */
 pid_t process_start(const char *path, const struct words *argv, const struct words *env, int input,
                     int output);
@@ -27,8 +25,6 @@ bool process_splice(int from, int to);
 bool process_was_signalled(void);
 /* Closes the caller's descriptors beyond the standard three, as ssh does. */
 void process_close_inherited(void);
-/* Closes all but standard input and fd. */
-void process_keep_only(int fd);
 
 /* Passes the caller's input to ssh. It runs in a process of its own, so that unread output never
  * holds the input up. It first repeats what earlier calls took, and ends when ssh does. */
