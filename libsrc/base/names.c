@@ -39,7 +39,8 @@ bool library_goes_first(const char *path)
 
 bool is_shell(struct span program_name)
 {
-    return IS_ANY(program_name, "sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish");
+    return IS_ANY(program_name, "sh", "bash", "dash", "ash", "ksh", "ksh93", "mksh", "zsh", "csh",
+                  "tcsh", "fish");
 }
 
 bool is_own_library(struct span path)

@@ -47,7 +47,7 @@ AFTER_ARRIVAL static void await_exit(void)
 {
     FIND(wait), FIND(waitpid), FIND(wait3), FIND(wait4), FIND(waitid);
     next.exit = (void (*)(int))function_after_us("_exit");
-    if (self.node && runs_on_glibc())
+    if (self.node && runs_on_glibc() && AFTER_US(on_exit)) /* libc may be preloaded */
         AFTER_US(on_exit)(note_own_exit, NULL);
 }
 

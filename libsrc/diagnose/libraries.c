@@ -98,7 +98,7 @@ void put_library_at(struct record *record, const void *address)
     atomic_flag_clear(&is_taken);
 }
 
-/* It may be gone by the end. */
+/* Notes the library now, before it is unloaded. */
 HOOK int dlclose(void *handle)
 {
     if (self.node && last_at_start && !atomic_flag_test_and_set(&is_taken)) {

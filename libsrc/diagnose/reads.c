@@ -30,7 +30,8 @@ static size_t own_count;
 static bool is_ready;
 static __typeof__(getenv) *next_getenv, *next_secure_getenv;
 
-/* Adds a mark to a name, and returns those that it had. One that finds no room has had both. */
+/* Adds a mark to a name, and returns those that it had. If the table is full it returns
+ * both, so that nothing is recorded. */
 static inline uint32_t mark(const char *name, uint32_t marks)
 {
     uint64_t sum = 0;

@@ -153,7 +153,7 @@ const struct launcher launchers[] = {
                      .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"),
                      .task_pid = "SLURM_TASK_PID", .shell_sign = "SLURM_PTY_PORT",
                      .imitates = FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_PMIX),
-                     .stop_advice = "srun -K ends the other ranks when one stops")),
+                     .stop_advice = "add -K to srun, or the other ranks run on")),
      .local_names = NAMES("SLURM_*", "SLURMD_*"),
      FOR_TOOLS(.job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
                .own_names = SET("SRUN_*", "ENVIRONMENT"))},

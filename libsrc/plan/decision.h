@@ -12,6 +12,7 @@ struct decision {
     uint32_t linked;          /* the --linked selectors that it meets; known only on arrival */
     const char *host;         /* NULL for this one */
     bool is_wrapper;          /* the program of a --wrap, or its interpreter */
+    bool is_shell;            /* or its script; only the helper looks, for --program-only */
     bool starts_rank;
     bool resumes_rank;   /* that rank has started before, above a launcher that opened none */
     bool may_lose_ranks; /* a launcher whose ranks envprop may not see, or such a rank */

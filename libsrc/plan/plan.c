@@ -19,7 +19,7 @@ bool kind_is_selector(char kind)
 
 bool kind_selects_program(char kind)
 {
-    return kind == ITEM_PROGRAM || kind == ITEM_LINKED;
+    return kind == ITEM_PROGRAM || kind == ITEM_PROGRAM_ONLY || kind == ITEM_LINKED;
 }
 
 bool kind_acts_on_process(char kind)
@@ -145,8 +145,11 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
             return DECODED_DAMAGED;
         if (rule.flags & RULE_OBSERVED)
             rule.flags &= RULE_OBSERVED | RULE_SECRET;
-        for (uint32_t i = rule.group; i < plan->count && kind_is_selector(plan->rules[i].kind); i++)
+        for (uint32_t i = rule.group; i < plan->count && kind_is_selector(plan->rules[i].kind);
+             i++) {
             rule.is_on_hosts |= plan->rules[i].kind == ITEM_ON;
+            rule.spares_shells |= plan->rules[i].kind == ITEM_PROGRAM_ONLY;
+        }
         rule.scope = (uint8_t)scope_of(&rule);
         if (rule.scope == SCOPE_JOB && !(rule.flags & RULE_OBSERVED))
             rule.applied = rule.text;

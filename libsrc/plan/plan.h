@@ -34,6 +34,7 @@ enum item_kind {
     ITEM_RANKS = 'R',
     ITEM_LOCAL_RANKS = 'N',
     ITEM_PROGRAM = 'P',
+    ITEM_PROGRAM_ONLY = 'Y', /* no shell gets its rules, or inherits them */
     ITEM_ON = 'W',
     ITEM_LINKED = 'I',
     /* Rules. Their text is '@' + their flags, then NAME, NAME=VALUE, a path or packed words. */
@@ -55,7 +56,7 @@ enum item_kind {
     ITEM_HOST_STOP = 'E',
 };
 
-/* Between the globs of one ITEM_PROGRAM or ITEM_LINKED, any of which may match. No base name has
+/* Between the globs of one selector for programs, any of which may match. No base name has
  * it. */
 #define PROGRAM_SEPARATOR "/"
 
@@ -94,6 +95,7 @@ struct rule {
     bool is_glob;
     bool is_from_file;
     bool is_on_hosts;   /* has --on */
+    bool spares_shells; /* has --program-only */
     bool is_overridden; /* by a later rule that has been applied */
 };
 

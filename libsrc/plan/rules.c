@@ -27,7 +27,9 @@ static bool has_host(const struct rule *selector, const struct decision *at)
 
 static enum selection select_by(const struct rule *selector, const struct decision *at)
 {
-    if (selector->kind == ITEM_PROGRAM)
+    if (selector->kind == ITEM_PROGRAM_ONLY && at->is_shell)
+        return EXCLUDED;
+    if (selector->kind == ITEM_PROGRAM || selector->kind == ITEM_PROGRAM_ONLY)
         return selector_has_name(selector, at->name) ? SELECTED : EXCLUDED;
     if (selector->kind == ITEM_LINKED)
         return at->linked >> selector->linked_place & 1 ? SELECTED : EXCLUDED;
@@ -85,6 +87,9 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
                 (is_outside_rank || rule->is_on_hosts || rule->kind == ITEM_LIMIT));
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))
         return true;
+    /* A shell runs beyond most bridges. */
+    if (rule->spares_shells && at->next.role != ROLE_LAUNCHER && (at->is_shell || at->is_far_side))
+        return true;
     /* An entry that harms ssh itself may be needed beyond it. */
     if (rule->kind == ITEM_REMOVE && rule->scope == SCOPE_PROGRAM && at->is_far_side &&
         launcher_is_transport(at->launcher) && selection_of(plan, rule, at) == SELECTED)
@@ -134,6 +139,7 @@ bool rules_need_helper(const struct plan *plan, const struct decision *at)
         struct verdict verdict = rule_verdict(plan, rule, at);
         /* The helper also tells of what will not reach a rank. */
         if (verdict.ends || verdict.is_due || verdict.lacks_number || verdict.lacks_rank ||
+            (rule->spares_shells && rule->applied && at->next.role != ROLE_LAUNCHER) ||
             ((at->starts_rank || at->may_lose_ranks) &&
              rule->flags & (RULE_IN_RANK | RULE_PRELOAD)))
             return true;

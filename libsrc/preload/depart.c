@@ -133,6 +133,9 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     departure->traced.script = path && decision->launcher->kind == PROGRAM_LAUNCHER
                                    ? named_script(arena, call->asked.argv, call->asked.envp)
                                    : NULL;
+    departure->traced.names_no_program =
+        path && decision->launcher->kind == PROGRAM_LAUNCHER &&
+        names_no_program(arena, call->asked.argv, call->asked.envp);
     departure->traced.may_start_unseen =
         path && !decision->launcher->bridge &&
         may_start_unseen(arena, path, call->asked.argv, call->asked.envp);

@@ -73,7 +73,7 @@ static bool exists(const struct function *function)
 }
 
 /* dlsym alone knows musl's objects, and tells an auditor. It may wait for another thread's dlopen,
- * so it is called only before main. */
+ * so the functions below are then looked up before main. */
 static bool needs_dlsym;
 
 static void *find(const char *name, const char *version)

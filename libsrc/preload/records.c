@@ -67,7 +67,6 @@ void trace_name_parent(struct traced_call *traced, struct edit *edit)
 void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                 const struct start *asked, char *const envp[], enum chain_end end)
 {
-
     const struct plan *plan = &process.view.plan;
     if (!self.environment.slots)
         return;
@@ -76,6 +75,8 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
         traced->head.pid = 0;
 
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
+    char *folder =
+        plan_diagnoses(plan) ? arena_take(arena, PATH_MAX) : NULL; /* a stack may be small */
     struct record record = record_begin(arena, &process.view, &traced->head);
     record.copies = self.copies;
     const struct snapshot secrets[] = {self.environment, given};
@@ -89,6 +90,10 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
         record_put(&record, TAG_END, span_of(end_text(end)));
     if (traced->path)
         record_put(&record, TAG_FILE, span_of(traced->path));
+    if (folder && SYSTEM_CALL(SYS_getcwd, (long)folder, PATH_MAX) > 0)
+        record_put(&record, TAG_CALLERS_FOLDER, span_of(folder));
+    if (traced->names_no_program)
+        record_put(&record, TAG_NO_PROGRAM, span_of(""));
     if (traced->script)
         record_put(&record, TAG_REMOTE, span_of(traced->script));
     if (traced->may_start_unseen)

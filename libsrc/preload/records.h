@@ -12,7 +12,7 @@ struct traced_call {
     struct span record;
     const char *path, *script; /* NULL if there is none; see TAG_REMOTE */
     bool makes_process;
-    bool may_start_unseen;
+    bool may_start_unseen, names_no_program;
 };
 
 /* Written by the constructor, and in a child of fork, which has its own copy. All zero unless
@@ -32,7 +32,7 @@ uint64_t own_node(void);
 bool trace_has_call(const char *name, char *const envp[]);
 /* Gives edit a trace parent, for trace_call to complete. */
 void trace_name_parent(struct traced_call *traced, struct edit *edit);
-/* Builds the record of a call that goes ahead with envp.  */
+/* Builds the record of a call that goes ahead with envp. */
 void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
                 const struct start *asked, char *const envp[], enum chain_end end);
 void trace_failed_call(const struct traced_call *traced);

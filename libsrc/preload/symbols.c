@@ -152,7 +152,7 @@ static void *object_symbol(const struct link_map *object, const char *name, bool
     return (void *)address;
 }
 
-/* The walk ends at libc at the latest, and objects up to there are never unloaded. */
+/* Objects up to libc are never unloaded. If libc comes before this library, no hook is called. */
 void *symbol_after_us(const struct link_map *object, const char *name, bool first_version)
 {
     object = own_object(object);

@@ -49,6 +49,14 @@ bool may_start_unseen(struct arena *arena, const char *path, char *const argv[],
            first_named_program(arena, argv, envp_value(envp, "PATH"));
 }
 
+bool names_no_program(struct arena *arena, char *const argv[], char *const envp[])
+{
+    for (size_t i = 0; argv && argv[i]; i++)
+        if (IS_ANY(span_of(argv[i]), "-*app", "-*configfile", "-*wd", "-*wdir", "-*path"))
+            return false;
+    return !first_named_program(arena, argv, envp_value(envp, "PATH"));
+}
+
 const char *named_script(struct arena *arena, char *const argv[], char *const envp[])
 {
     for (size_t i = 1; argv && argv[0] && argv[i]; i++) {

@@ -46,8 +46,9 @@ enum record_tag {
         'b',          /* a list's entry that a launcher adds for its daemon, or that one's hash */
     TAG_LIMITS = 's', /* SOFT,HARD, of each, which are empty if unlimited; then the umask */
     TAG_FOLDER = 'd',
-    TAG_OBJECTS = 'l',     /* PATH=BUILD_ID: of the program, and of each library */
-    TAG_AFTER_LOGIN = 'L', /* as TAG_SET, once a shell has read its login files */
+    TAG_CALLERS_FOLDER = 'k', /* for a program that never tells its own */
+    TAG_OBJECTS = 'l',        /* PATH=BUILD_ID: of the program, and of each library */
+    TAG_AFTER_LOGIN = 'L',    /* as TAG_SET, once a shell has read its login files */
     TAG_LOGIN_LIMITS = 'S',
     TAG_LOGIN_FOLDER = 'D',
     TAG_FILE = 'F',   /* of a program, which may fail to load */
@@ -57,6 +58,7 @@ enum record_tag {
                          as in TAG_OBJECTS */
     TAG_EXIT = 'x',   /* the status, as wait gives it */
     TAG_REMOTE = 'X', /* the program that ssh is to start, or a launcher's shell script */
+    TAG_NO_PROGRAM = 'N', /* no argument of this launcher is a program here */
     TAG_CPU_LIST = 'A',
     TAG_UNMET = 'm', /* what a rule calls for and did not get */
 };

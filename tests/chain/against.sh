@@ -64,6 +64,15 @@ a_bad_reference_is_refused() {
     done
 }
 
+it_says_which_run_is_the_reference() {
+    make_job
+    run envprop-run --diff --trace old ./job
+    try envprop-run --diff --trace old ./mpiexec false
+    run envprop-run --against old ./job
+    has "$(xargs <<<"$err")" 'the latest of 2 runs in that folder. The reference failed too.'
+}
+
+check it_says_which_run_is_the_reference
 check what_always_differs_is_left_out
 check launches_are_paired_in_order
 for dump in env 'env -0' 'export -p' 'env | sed "s/$/\r/"'; do check a_dump_stands_for_the_shell "$dump"; done

@@ -35,7 +35,7 @@ one_among_many_takes_few_runs() {
     export LOSES && LOSES=$(echo V{1..150})
     make_job ''
     printf '%s\n' '#!/usr/bin/python3' 'import os' 'os.environ["V97"]' >rank.py && chmod +x rank.py
-    finds '--program rank.py -x V97' ./mpiexec ./rank.py
+    finds '--program-only rank.py -x V97' ./mpiexec ./rank.py
     ((runs - 8 <= 11))
     [[ ! -e ~/.envprop ]]
 }
@@ -43,7 +43,7 @@ one_among_many_takes_few_runs() {
 two_variables_are_found_together() {
     export A=1 B=1 C=1 LOSES='A C' SOLVER_MODE=bad SOLVER_LEVEL=1
     make_job 'if (!getenv("A")) return 1' 'if (!getenv("SOLVER_LEVEL") || getenv("SOLVER_MODE")) return 2'
-    finds '--program app -u SOLVER_MODE -x A' ./mpiexec ./app
+    finds '--program-only app -u SOLVER_MODE -x A' ./mpiexec ./app
 }
 
 one_entry_of_a_search_path_is_found() {
@@ -66,7 +66,7 @@ a_script_never_sees_a_variable_change() {
     make_job 'getenv("OUT"); if (!getenv("KEY")) return 1' 'getenv("WORK")'
     script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh'
     script rank.sh 'echo "rank $WORK ${OUT-} ${KEY-}" >>seen' ./app
-    finds '--program app -x KEY' ./job
+    finds '--program-only app -x KEY' ./job
     script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh' false
     finds_nothing 'Nothing helped' ./job
     is "$(sort -u seen | xargs)" 'job work rank work'
@@ -78,7 +78,7 @@ a_launchers_change_does_not_reach_a_ranks_script() {
         #include <unistd.h>
         int main(int count, char **words) { setenv("PMI_RANK", "0", 1); return getenv("MAP") ? 1 : execv(words[1], words + 1); }'
     script rank.sh 'echo $MAP >>seen'
-    MAP=bad finds '--program mpirun -u MAP --program rank.sh -x MAP=bad' ./mpirun ./rank.sh
+    MAP=bad finds '--program-only mpirun -u MAP --program rank.sh -x MAP=bad' ./mpirun ./rank.sh
     is "$(sort -u seen)" bad
 }
 
@@ -88,7 +88,7 @@ no_program_is_pointed_at_the_references_output() {
         'fputs(getenv("DIR") ? getenv("DIR") : "-", fopen("seen", "a")); getenv("EXTRA"); if (!access("broken", F_OK)) return 1'
     OUT=old DIR=$PWD/old EXTRA=$PWD/old/new-file run envprop-run --diff --trace good ./mpiexec ./app
     rm seen && touch broken
-    OUT=new DIR=$PWD/new finds_nothing 'Not tried, since a script or the application may act on them: DIR, EXTRA, OUT' --against good ./mpiexec ./app
+    OUT=new DIR=$PWD/new finds_nothing 'Not tried, because a change could make your job touch the wrong files: DIR, EXTRA, OUT' --against good ./mpiexec ./app
     lacks "$(<seen)" old
     lacks "$(<seen)" -
 }
@@ -98,14 +98,14 @@ a_runtime_asks_for_the_application() {
     make_job ''
     printf '%s\n' 'character(20) v' 'call get_environment_variable("MODE", v)' 'if (v /= "") stop 1' end >f.f90
     gfortran f.f90 -o fortran
-    MODE=run7 finds_nothing 'Not tried, since a script or the application may act on them: MODE' ./mpiexec ./fortran
+    MODE=run7 finds_nothing 'Not tried, because a change could make your job touch the wrong files: MODE' ./mpiexec ./fortran
 }
 
 no_secret_is_printed() {
     export HF_TOKEN=hushhush LOSES=HF_TOKEN
     make_job 'if (!getenv("HF_TOKEN")) return 1'
     run envprop-run --bisect --trace t -x MY_KEY=hushtyped ./mpiexec ./app --token hushword
-    has "$err" '--program app -x HF_TOKEN'
+    has "$err" '--program-only app -x HF_TOKEN'
     lacks "$err$(find t -type f -exec cat {} +)" hush
 }
 
@@ -128,7 +128,7 @@ it_keeps_to_its_runs_and_keeps_their_output() {
     make_job 'puts("said"); if (getchar() != EOF || !getenv("A")) return 1'
     try envprop-run --bisect=3 ./mpiexec ./app <<<typed
     is "$status $out $(grep -c '^run ' <<<"$err")" '1  3'
-    has "$err" '--program app -x A ./mpiexec'
+    has "$err" '--program-only app -x A ./mpiexec'
     has "$(cat ~/.envprop/bisect-*/run-2.txt)" said
     rm -r ~/.envprop
     finds_nothing 'passes as typed' true
@@ -148,12 +148,33 @@ removing_an_entry() {
     refuses 'the entry for L is empty' --remove L=
 }
 
+no_script_that_the_failed_run_did_not_show_sees_a_change() {
+    make_job 'system("./clean")' 'if (getenv("MODE")) return 1'
+    script clean 'echo "${MODE-unset}" >>seen'
+    mkdir bin && script bin/app ./clean 'exec ./app'
+    MODE=bad finds '--program-only app -u MODE' ./mpiexec bin/app
+    cc -x c - -o mpirun -include stdlib.h -include unistd.h <<<'int main(int count, char **words) {
+        return getenv("MODE") ? 1 : putenv("PMI_RANK=0") + execvp(words[1], words + 1); }'
+    script job './mpirun true && ./mpirun ./clean'
+    MODE=bad finds '--program-only mpirun -u MODE' ./job
+    is "$(sort -u seen)" bad
+}
+
+a_relative_or_future_file_is_spared() {
+    make_job '' 'if (getenv("OUT")) return 1'
+    mkdir -p run/results
+    script job 'cd run && ../mpiexec ../app'
+    for OUT in results new.h5; do OUT=$OUT finds_nothing 'the wrong files: OUT' ./job; done
+}
+
 check one_among_many_takes_few_runs
 check two_variables_are_found_together
 check one_entry_of_a_search_path_is_found
 check a_limit_is_found
 check a_script_never_sees_a_variable_change
 check a_launchers_change_does_not_reach_a_ranks_script
+check no_script_that_the_failed_run_did_not_show_sees_a_change
+check a_relative_or_future_file_is_spared
 check no_program_is_pointed_at_the_references_output
 check a_runtime_asks_for_the_application
 check no_secret_is_printed

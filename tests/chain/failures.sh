@@ -83,6 +83,22 @@ a_large_report_fits_a_screen() {
     done
 }
 
+a_relative_search_path_starts_from_the_programs_folder() {
+    mkdir -p run/lib
+    for name in a b; do cc -shared -x c /dev/null -o run/lib/lib$name.so; done
+    cc -x c - -o solver -Wl,--no-as-needed -Lrun/lib -la -lb <<<'int main(void) { return 0; }'
+    rm run/lib/libb.so
+    try envprop-run --diff sh -c 'cd run; LD_LIBRARY_PATH=lib PMI_RANK=0 ../solver'
+    has "$(tr -s ' ' <<<"$err")" 'libb.so not found'
+}
+
+a_preloaded_libc_does_no_harm() {
+    LD_PRELOAD=libc.so.6 run envprop-run --diff /bin/echo ran
+    is "$out" ran
+}
+
+check a_relative_search_path_starts_from_the_programs_folder
+check a_preloaded_libc_does_no_harm
 check only_a_report_that_explains_loads_it
 check it_calls_nothing_that_allocates
 for allocator in libjemalloc.so.2 libtcmalloc.so.4; do check an_allocator_may_ask_before_libc_is_ready $allocator; done

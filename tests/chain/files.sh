@@ -20,7 +20,7 @@ names_each_mistake_in_a_file() {
     refuses_file "bad.conf:1: write config" '@include "/"\n'
     refuses_file "name itself" 'config = "bad.conf";'
     refuses_file "bad.conf:1: ranks belongs in a group" 'ranks = "0"; set = "A=1";'
-    refuses_file "bad.conf:2: '0' selects for no rule" 'rules = ( { set = "A=1"; },\n { ranks = "0"; } );'
+    refuses_file "bad.conf:2: no rule follows '0'" 'rules = ( { set = "A=1"; },\n { ranks = "0"; } );'
     refuses_file "did you mean 'rules'?" 'rule = ( );'
     refuses_file "did you mean 'local-ranks'?" 'rules = ( { local_ranks = "0"; } );'
     refuses "'gup' is neither a file nor a preset" -c gup

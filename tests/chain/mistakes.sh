@@ -54,6 +54,29 @@ hosts_is_no_selector() {
     prints 'a b' envprop-run --hosts n1 -x A=a --hosts n2 -x B=b show A B
 }
 
+a_count_of_runs_needs_its_sign() {
+    refuses 'did you mean --bisect=20?' --bisect 20 false
+}
+
+a_stack_is_not_in_kib() {
+    run envprop-run -n --limit stack=65536
+    has "$err" 'write stack=65536K'
+    run envprop-run -n --limit stack=512K
+    is "$err" ''
+}
+
+# shellcheck disable=SC2088
+a_quoted_tilde_is_the_home_folder() {
+    echo 'env-file = "~/values"; output = "~/out.%{rank}"; chdir = "~/run.%{rank}";' >job.conf
+    echo A=1 >~/values
+    script mpiexec 'PMI_RANK=0 "$@"'
+    run envprop-run -c job.conf ./mpiexec sh -c 'echo $A; pwd'
+    is "$(<~/out.0)" "1"$'\n'"$HOME/run.0"
+}
+
+check a_count_of_runs_needs_its_sign
+check a_stack_is_not_in_kib
+check a_quoted_tilde_is_the_home_folder
 for typed in 'NCLL_*' 'NCL_*' 'nccl_*' 'NCLC_*' NCCL_; do
     check a_mistyped_name_draws_one_line_and_the_job_runs "$typed" "'NCCL_*'"
 done

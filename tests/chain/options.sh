@@ -35,7 +35,7 @@ points_at_a_mistake_in_a_placeholder_or_rank_set() {
     refuses "--wrap: the command is empty" --wrap ' '
     refuses "is a launcher" --wrap 'mpirun -n 1'
     refuses "base name" --program ./app -x A=1
-    refuses "--ranks: '0' selects for no rule" -x A=1 --ranks 0 -v
+    refuses "--ranks: no rule follows '0'" -x A=1 --ranks 0 -v
 }
 
 exits_as_env_does() {

@@ -58,7 +58,7 @@ a_stop_that_fails_is_said() {
     make_job
     try envprop-run --check --host-stop false ./mpiexec uname
     has "$status $err" '1 envprop: '
-    has "$err" '--host-stop: it failed with status 1'
+    has "$err" '--host-stop: false failed with status 1'
 }
 
 the_other_options_know_them() {

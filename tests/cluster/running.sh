@@ -98,7 +98,17 @@ a_silent_host_is_named() {
     script "bin/$1" "case \"\$*\" in *n2*) $2;; esac" "exec /usr/bin/$1 \"\$@\""
     PATH=$PWD/bin:$PATH try envprop-trace "${3/JOB/$job}"
     is "$status $(awk 'NR > 2 { print $2 }' <<<"$out" | xargs)" '125 n1 n1'
-    has "$err" 'n2 did not answer within 10 seconds'
+    has "$err" 'n2 could not be reached, or did not answer within 10 seconds'
+}
+
+a_declared_secret_stays_hidden() {
+    script rank 'touch up.$OMPI_COMM_WORLD_RANK; exec sleep 30'
+    envprop-run --secret WORD -x WORD=hunter mpirun.openmpi --bind-to none -H n1:2,n2:2 ./rank &>/dev/null &
+    trap 'kill $!' EXIT
+    await_ranks
+    run envprop-trace --on n1,n2 --json --why WORD
+    is "$(jq '.why[0].reached.count' <<<"$out")" 4
+    lacks "$out" hunter
 }
 
 check a_slurm_job_is_read srun
@@ -109,5 +119,6 @@ if [[ $1 == 22.05 ]]; then
     check hosts_are_read_by_ssh "$lab/mpich5/bin/mpirun" -hosts n1,n2 -ppn 2 -n 4
     check a_silent_host_is_named ssh 'exec sleep 30' --on=n1,n2
     check a_silent_host_is_named srun 'exit 1' --job=JOB
+    check a_declared_secret_stays_hidden
 fi
 finish

@@ -70,7 +70,7 @@ a_start_that_fails_stops_its_ranks() {
     make_job
     try envprop-run --host-start 'sh -c "echo no device; exit 3"' --host-stop './note stop' "${launch[@]}" ./rank
     ((status))
-    has "$err" 'it failed with status 3'
+    has "$err" ' failed with status 3'
     nothing_is_left
     lacks "$(cat log.* 2>/dev/null || true)" in
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # A user's environment as large as real ones: Lmod with eleven modules, a login file, and some 150 variables.
 
 site=/srv/home/hpc/site

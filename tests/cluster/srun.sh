@@ -126,7 +126,7 @@ salloc_hands_the_chain_on() {
 a_stopped_rank_names_the_remedy() {
     try envprop-run -x 'A=%{env.MISSING}' srun show A
     is "$status" 125
-    has "$err" 'srun -K'
+    has "$err" 'add -K to srun'
 }
 
 a_missing_program_fails_as_without_envprop() {

@@ -44,7 +44,7 @@ fails_before_a_rank() {
     batch_script job.sh 'set -e' 'stty -a 2>/dev/null || true' 'module load nosuch' 'srun true'
     report_of "${@:2}"
     has "$top" "$1"
-    for text in --save 'library missing' stty lua; do lacks "$report" "$text"; done
+    for text in --save 'library missing' stty lua 'To restore'; do lacks "$report" "$text"; done
     (($(wc -l <<<"$report") <= 4))
 }
 
@@ -142,6 +142,8 @@ for launcher in ompi4 mpich5 srun; do
 done
 check fails_before_a_rank 'sbatch exited 1 and no rank started' sbatch -p nosuch job.sh
 check fails_before_a_rank 'before any rank started: nosuch could not be started' srun ./nosuch
+check fails_before_a_rank 'none of its arguments is a program on head' mpirun -H n1,n2 ./nosuch
+check fails_before_a_rank 'none of its arguments is a program on head' mpiexec.hydra -hosts n1,n2 nosuch
 check fails_before_a_rank 'job.sh exited 1 before any launcher ran' ./job.sh
 check the_script_loads_a_new_default
 check step_37_fails 'if ((step == 37)); then export -n SOLVER_LICENSE_FILE; else export SOLVER_LICENSE_FILE; fi'

@@ -151,8 +151,8 @@ static bool are_all_inherited(struct trial_changes changes)
     return true;
 }
 
-/* Both together pass. The shortest start of the list that does ends with a change that is needed.
- */
+/* needed and list together pass. Finds the shortest prefix of list that still does; its last change
+ * is needed too. */
 static struct trial_changes reduce(struct search *search, struct trial_changes needed,
                                    struct trial_changes list)
 {
@@ -244,12 +244,11 @@ static const char *command_with(const struct search *search, struct trial_change
     struct words words = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         WORDS_ADD(&words, *parts[i] ? parts[i] : NULL);
-    const char *unset =
-        search->call.unset.count
-            ? format("Variables stand for the secrets in your call. First set %s.\n",
-                     words_join(&search->call.unset, ", "))
-            : "";
-    return format("%s    %s\n", unset, styled(stderr, STYLE_GREEN, words_join(&words, " ")));
+    const char *unset = search->call.unset.count
+                            ? format("First set %s, which stand for the secrets in your call.\n",
+                                     words_join(&search->call.unset, ", "))
+                            : "";
+    return format("    %s\n%s", styled(stderr, STYLE_GREEN, words_join(&words, " ")), unset);
 }
 
 static void prove(struct search *search, struct trial_changes cure)
@@ -281,13 +280,14 @@ static void tell_what_is_known(struct search *search)
                                          : names.count
                                              ? format("Nothing helped; the trials changed %s.",
                                                       some_of(&names, 3 * MOST_NAMES))
-                                             : "There is nothing that a trial may change."));
+                                             : "Nothing that is safe to change looks suspect."));
     if (search->best.count) {
         say("This command has passed, though perhaps by chance, or with more changes than it "
             "needs:");
         fputs(command_with(search, search->best), stderr);
     } else if (search->spared.count) {
-        say(format("Not tried, since a script or the application may act on them: %s.",
+        say(format("Not tried, because a change could make your job touch the wrong files: %s. "
+                   "You can try each yourself with -u or -x.",
                    some_of(&search->spared, 3 * MOST_NAMES)));
     }
     say(format("The output of each run is in %s.", search->trials->folder));
@@ -339,7 +339,8 @@ bool bisect(struct trials *trials, int most_runs, struct call_text call,
         is_proven = found.count;
     }
     for (size_t i = 0; i < search.undecided.count; i++)
-        say(format("Undecided, since it was cured or hung: %s", search.undecided.at[i]));
+        say(format("Ended for taking too long, so it may be cured or hung: %s",
+                   search.undecided.at[i]));
     if (!is_proven)
         tell_what_is_known(&search);
     return is_proven;

@@ -18,7 +18,7 @@ struct making {
     const char *cause;
 };
 
-/* OUTPUT_PATH is none, so a glob would not do. */
+/* Not *PATH: OUTPUT_PATH is no search path. */
 static bool is_search_path(const char *name)
 {
     return IS_ANY(span_of(name), "PATH", "LD_LIBRARY_PATH", PRELOAD_VARIABLE, "LIBRARY_PATH",
@@ -40,14 +40,14 @@ static bool is_fixed(const struct making *it)
 }
 
 /* A file that is yet to be made counts, if its folder can be written. */
-static bool names_writable_place(const char *value)
+static bool names_writable_place(const struct making *it, const char *value)
 {
     struct words parts = words_split(value, ":,;= ");
-    for (char *const *it = words_vector(&parts); *it; it++) {
-        const char *path = *it;
-        while (text_has(path, '/') && path[1] && !file_exists(path))
+    for (char *const *part = words_vector(&parts); *part; part++) {
+        const char *path = path_in(it->suspect->folder, *part);
+        while (IS_ANY(span_of(*part), "*/*", "*.[A-Za-z]*") && path[1] && !file_exists(path))
             path = *folder_of(path) ? folder_of(path) : "/";
-        if (!access(path, W_OK) || (text_has(*it, '/') && !file_exists(path)))
+        if (!access(path, W_OK))
             return true;
     }
     return false;
@@ -81,13 +81,17 @@ static const char *assignment(const struct making *it, const char *value)
     return format("%s=%s", it->name, template_of_text(value));
 }
 
+static const char *selector_of(const struct trial_change *change)
+{
+    return format("%d %s", change->spares_shells, change->program ? change->program : "");
+}
+
 static void add_change(struct trial_changes *changes, struct trial_change *change)
 {
     for (size_t i = 0; i < changes->count; i++) {
         const struct trial_change *known = changes->at[i];
         if (text_equal(known->option, change->option) && text_equal(known->value, change->value) &&
-            text_equal(known->program ? known->program : "",
-                       change->program ? change->program : ""))
+            text_equal(selector_of(known), selector_of(change)))
             return;
     }
     changes->at = grow(changes->at, changes->count, sizeof(struct trial_change *));
@@ -195,7 +199,8 @@ static void shield(struct script_search *search, const char *script, const char 
                   value ? assignment(it, value) : it->name);
 }
 
-/* A script that the program starts is to have what it had in the failed run. */
+/* --program-only gives a script the launcher's old value, which that may not have passed on. So a
+ * script of the failed run gets exactly what it had there. */
 static void shield_script(const struct visit *visit, void *inherited)
 {
     struct script_search *search = visit->context;
@@ -229,8 +234,8 @@ static bool add_for_variable(struct trial_changes *changes, const struct making 
     bool is_left_over = is_inherited && text_after(difference->hops.at[0], LEFT_FROM);
     if (!gives_back && !is_left_over &&
         ((difference->got &&
-          (!it->got || !is_read_by_machinery(it) || names_writable_place(it->got))) ||
-         (!removes && names_writable_place(it->wanted))))
+          (!it->got || !is_read_by_machinery(it) || names_writable_place(it, it->got))) ||
+         (!removes && names_writable_place(it, it->wanted))))
         return false;
     struct trial_change *change =
         change_of(it,
@@ -241,6 +246,7 @@ static bool add_for_variable(struct trial_changes *changes, const struct making 
                   removes ? "-u" : "-x",
                   removes || (gives_back && is_mine) ? it->name : assignment(it, it->wanted));
     change->program = node_name(it->trace, program);
+    change->spares_shells = !is_left_over;
     struct script_search search = {it, &change->shields, false};
     if (!is_left_over && program->program_kind != PROGRAM_OTHER) {
         trace_walk(it->trace, shield_script, &search, &(bool){false}, sizeof(bool));
@@ -264,7 +270,10 @@ static const char *cause_of_suspect(struct trace *trace, const struct comparison
                                 difference.kind == IS_UNCHANGED ? "from " : "", hops));
     return printable(format("%s%s (%s%s%s)", trait_of(trace, difference.variable) ? "the " : "",
                             name, difference_text(trace, comparison, &difference, false),
-                            *hops ? "; by " : "", hops));
+                            !*hops                           ? ""
+                            : text_equal(hops, HOP_OF_SHELL) ? "; from "
+                                                             : "; by ",
+                            hops));
 }
 
 void changes_add(struct trial_changes *changes, struct trace *trace, struct words *spared)
@@ -309,12 +318,12 @@ struct words changes_options(struct trial_changes changes, bool are_selected)
         for (size_t j = 0; are_selected && j < it->shields.count; j += 3)
             WORDS_ADD(&shields, "--program", it->shields.at[j], it->shields.at[j + 1],
                       it->shields.at[j + 2]);
-        if (!it->program || !are_selected || words_have(&done, it->program))
+        if (!it->program || !are_selected || words_have(&done, selector_of(it)))
             continue;
-        words_add(&done, it->program);
-        WORDS_ADD(&options, "--program", it->program);
+        words_add(&done, selector_of(it));
+        WORDS_ADD(&options, it->spares_shells ? "--program-only" : "--program", it->program);
         for (size_t j = i; j < changes.count; j++)
-            if (changes.at[j]->program && text_equal(changes.at[j]->program, it->program))
+            if (text_equal(selector_of(changes.at[j]), selector_of(it)))
                 WORDS_ADD(&options, changes.at[j]->option, changes.at[j]->value);
     }
     words_add_all(&options, words_vector(&shields));

@@ -21,6 +21,7 @@ struct trial_change {
     int weight;
     const char *name, *cause; /* for people */
     const char *program;      /* that it is limited to, or NULL */
+    bool spares_shells;       /* that this program starts */
     const char *option, *value;
     struct words shields;        /* SCRIPT OPTION VALUE for each script that would inherit it */
     struct trial_change **parts; /* for a search path: the same for each entry */

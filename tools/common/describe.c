@@ -24,6 +24,7 @@ static const char *option_of(char kind)
         [ITEM_RANKS] = "ranks",
         [ITEM_LOCAL_RANKS] = "local-ranks",
         [ITEM_PROGRAM] = "program",
+        [ITEM_PROGRAM_ONLY] = "program-only",
         [ITEM_HOSTS] = "hosts",
         [ITEM_LAUNCHER] = "launcher",
         [ITEM_RANK_ENV] = "rank-env",

@@ -97,5 +97,5 @@ void end_as_child(int status)
     signal(WTERMSIG(status), SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     raise(WTERMSIG(status));
-    exit(128 + WTERMSIG(status));
+    exit(STATUS_SIGNAL_BASE + WTERMSIG(status));
 }

@@ -10,6 +10,7 @@ enum {
     STATUS_FAILED = 125,
     STATUS_NOT_RUNNABLE = 126,
     STATUS_NOT_FOUND = 127,
+    STATUS_SIGNAL_BASE = 128, /* as a shell gives a death by a signal */
 };
 
 /* What each line begins with, before a colon. */

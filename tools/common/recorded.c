@@ -6,10 +6,13 @@
 struct record record_whole(const struct plan *plan, const char *key, const struct record_head *head,
                            const struct words *env)
 {
-    static struct rule every_name = {"*", .kind = ITEM_RECORDED};
+
     struct view *view = allocate(sizeof *view);
-    view->plan = plan ? *plan : (struct plan){.rules = &every_name, .count = 1};
-    view->plan.trace_key = key;
+    view->plan = (struct plan){allocate((plan->count + 1) * sizeof(struct rule)), plan->count + 1,
+                               .trace_key = key};
+    for (uint32_t i = 0; i <= plan->count; i++)
+        view->plan.rules[i] =
+            i < plan->count ? plan->rules[i] : (struct rule){"*", .kind = ITEM_RECORDED};
     view_index(view, shared_arena(), NULL);
     struct snapshot snapshot = snapshot_take(shared_arena(), words_vector(env));
     check_arena();

@@ -5,7 +5,8 @@
 #include "common/words.h"
 #include "record/record.h"
 
-/* Begins one that has every value but the secrets. plan may be NULL, and key is for the hashes. */
+/* Begins one that has every value but the secrets. plan says which those are, and key is for the
+ * hashes. */
 struct record record_whole(const struct plan *plan, const char *key, const struct record_head *head,
                            const struct words *env);
 

@@ -81,6 +81,11 @@ const char *folder_of(const char *path)
     return copy_span((struct span){path, (size_t)(text_base_name(path) - path - 1)});
 }
 
+const char *path_in(const char *folder, const char *path)
+{
+    return *path == '/' ? path : format("%s/%s", folder, path);
+}
+
 void words_insert_all(struct words *words, size_t place, const struct words *added)
 {
     for (size_t i = 0; i < added->count; i++)

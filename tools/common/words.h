@@ -31,6 +31,8 @@ void env_put(struct words *env, const char *entry);
 void env_set(struct words *env, const char *name, const char *value);
 
 const char *folder_of(const char *path);
+/* path, as seen from that folder. */
+const char *path_in(const char *folder, const char *path);
 const char *first_line(const char *text);
 
 #define NO_BREAK_SPACE "\xc2\xa0"

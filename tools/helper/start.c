@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
 #include "common/io.h"
@@ -55,6 +56,10 @@ static struct outcome prepare_program(struct hop *hop)
     struct decision *decision = &hop->decision;
     *decision = decide_for(hop);
     decision->is_command = hop->is_command;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        decision->is_shell |= rule->kind == ITEM_PROGRAM_ONLY &&
+                              (is_shell(span_of(hop->name)) ||
+                               inspect_binary(hop_program(hop)) == BINARY_SHELL_SCRIPT);
     if (hop->is_command)
         state_forget_fights(&decision->next);
     if ((hop->is_command || decision->has_crossed) && getuid() == 0)

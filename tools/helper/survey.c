@@ -90,18 +90,29 @@ static uint64_t print_launch(const struct survey *survey, const struct process *
     return head.node;
 }
 
+/* It knows the user's --secret. Empty for a process outside a chain. */
+static struct plan plan_in(const struct words *env)
+{
+    struct view view;
+    bool is_whole = env_get(env, PLAN_VARIABLE) &&
+                    view_load(&view, shared_arena(), words_vector(env)) == DECODED_WHOLE;
+    return is_whole ? view.plan : (struct plan){0};
+}
+
 static uint64_t print_process(const struct survey *survey, const struct process *it,
                               const struct decision *decision, const struct words *env,
                               uint64_t parent)
 {
     static char buffer[2 * LINE_BUFFER_SIZE];
+    size_t used = shared_arena()->used;
     struct record_head head = {RECORD_NEW,
                                node_for(survey, format("%s %d", survey->host, it->pid)),
                                parent,
                                (uint64_t)it->pid,
                                (uint32_t)it->pid,
                                decision->name};
-    struct record record = record_whole(NULL, survey->key, &head, env);
+    struct plan plan = plan_in(env);
+    struct record record = record_whole(&plan, survey->key, &head, env);
     record_put_decision(&record, decision, NULL);
     record_put_limits_of(&record, TAG_LIMITS, it->pid,
                          (uint32_t)strtoul(field_of(it->status, "Umask"), NULL, 8));
@@ -113,6 +124,7 @@ static uint64_t print_process(const struct survey *survey, const struct process 
     record_put_object(&record, link_in(it->pid, "exe"));
     read_mappings(format("/proc/%d/maps", it->pid), buffer, put_library, &record);
     print_record(&record);
+    shared_arena()->used = used;
     return head.node;
 }
 
@@ -194,11 +206,9 @@ void survey_end_run(const char *folder)
         for (const struct process *it = survey.processes;
              it && it < survey.processes + survey.count; it++) {
             struct words env = vector_of_process(it->pid, "environ");
-            const char *spelled = env_get(&env, PLAN_VARIABLE);
-            struct plan plan;
             size_t used = shared_arena()->used;
-            if (spelled && plan_decode(shared_arena(), spelled, &plan) == DECODED_WHOLE &&
-                plan.trace_folder && text_after(plan.trace_folder, format("%s/", folder)))
+            const char *trace = plan_in(&env).trace_folder;
+            if (trace && text_after(trace, format("%s/", folder)))
                 ended += !kill(it->pid, SIGKILL);
             shared_arena()->used = used;
         }

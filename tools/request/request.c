@@ -84,8 +84,15 @@ void fail_at(const struct origin *origin, const char *text, const char *place, c
     exit(STATUS_FAILED);
 }
 
+const char *with_home_expanded(const char *path)
+{
+    const char *home = getenv("HOME");
+    return text_after(path, "~/") && home && *home == '/' ? format("%s%s", home, path + 1) : path;
+}
+
 const char *path_from(const struct origin *origin, const char *path)
 {
+    path = with_home_expanded(path);
     if (path[0] == '/')
         return path;
     const char *folder = origin->folder ? origin->folder : get_current_dir_name();

@@ -64,6 +64,8 @@ _Noreturn void fail_at(const struct origin *origin, const char *text, const char
                        const char *fault);
 /* path as seen from origin, made absolute without following links. */
 const char *path_from(const struct origin *origin, const char *path);
+/* A shell leaves "~/" as it is in quotes, and a file has no shell. */
+const char *with_home_expanded(const char *path);
 
 void add_preload_entry(struct request *request, struct directive directive, const char *path);
 /* A bare name, and a path that the loader expands, stay as they are. */

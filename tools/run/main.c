@@ -25,7 +25,7 @@ static void load_reference(struct request *request)
 {
     if (!request->against)
         return;
-    request_add_own(request, ITEM_RECORDED, "*");
+
     struct plan *rules = allocate(sizeof *rules);
     *rules = request_as_plan(request);
     request->reference = reference_load(request->against, rules);

@@ -31,7 +31,7 @@ static void refuse_swallowed_launcher(char *const argv[], int end)
 {
     for (int i = 2; i < end && argv[i]; i++)
         if (*argv[i - 1] == '-' && launcher_named(text_base_name(argv[i]))->kind &&
-            !IS_ANY(span_of(argv[i - 1]), "--launcher", "--program", "--wrap", "*=*"))
+            !IS_ANY(span_of(argv[i - 1]), "--launcher", "--program*", "--wrap", "*=*"))
             fail("%s has taken '%s' for its value; did you mean %s %s %s ...?", argv[i - 1],
                  argv[i], argv[i - 1],
                  IS_ANY(span_of(argv[i - 1]), "--why", "-x", "-u") ? "NAME" : "VALUE", argv[i]);
@@ -54,6 +54,8 @@ static void refuse_mistaken_command(const struct request *request, char *const a
             refuse_swallowed_launcher(argv, command);
     if (!word || search_program(shared_arena(), word, getenv("PATH")))
         return;
+    if (request->most_runs && text_to_index(word) > 0)
+        fail("%s is no program; did you mean --bisect=%s?", word, word);
     if (request->dry_run && text_to_index(word) >= 0) {
         refuse_swallowed_launcher(argv, command);
         fail("-n is --dry-run here; " LAUNCHER_FIRST);
@@ -180,13 +182,14 @@ static const struct option_row rows[] = {
      .only_on_command_line = true, .heading = "Find out what went wrong"},
     {"against", 0, 0, note_against, .value_name = "REFERENCE",
      "compare with a recorded run or an env file", .only_on_command_line = true},
-    {"bisect", 0, 0, note_bisect, .value_name = "[=RUNS]",
-     "rerun a failing job until the cause is proven", .only_on_command_line = true},
+    {"bisect", 0, 0, note_bisect, .value_name = "[=RUNS]", "rerun a failing job to find the cause",
+     .only_on_command_line = true},
     {"why", 0, 0, note_why, .value_name = "NAME|GLOB", "tell where this variable was lost",
      .only_on_command_line = true},
     {"check", 0, 0, note_check, .value_name = NULL, "fail unless every rank got what I asked for",
      .only_on_command_line = true},
-    {"trace", 0, 0, note_trace, .value_name = "DIR", "keep the records, for envprop-trace"},
+    {"trace", 0, 0, note_trace, .value_name = "DIR",
+     "keep the records; with --diff, for --against"},
     {"verbose", 'v', ITEM_VERBOSE, request_add, .value_name = NULL, "print what each rank gets"},
     {"dry-run", 'n', 0, note_dry_run, .value_name = NULL,
      "print the options in effect, and run nothing", .only_on_command_line = true},
@@ -200,6 +203,7 @@ static const struct option_row rows[] = {
     {"arg", 0, ITEM_ARGUMENT, add_word, .value_name = "WORD"},
     {"mca-file", 0, 0, add_mca_file, .value_name = "FILE"},
     {"local-ranks", 0, ITEM_LOCAL_RANKS, add_selector, .value_name = "SET"},
+    {"program-only", 0, ITEM_PROGRAM_ONLY, add_selector, .value_name = "GLOB"},
     {"linked", 0, ITEM_LINKED, add_selector, .value_name = "GLOB"},
     {"save", 0, 0, note_save, .value_name = "FILE", .only_on_command_line = true},
     {"observe", 0, 0, note_observe, .value_name = NULL},

@@ -49,7 +49,8 @@ void check_selector(const struct directive *given)
                                            : NULL;
     if (fault)
         fail_at(&given->origin, given->text, place, fault);
-    if (given->kind == ITEM_PROGRAM && (!*given->text || text_has(given->text, '/')))
+    if ((given->kind == ITEM_PROGRAM || given->kind == ITEM_PROGRAM_ONLY) &&
+        (!*given->text || text_has(given->text, '/')))
         fail("%s: '%s' is not a program's base name, such as 'app' or 'solver*'",
              given->origin.where, given->text);
     if (given->kind == ITEM_ON)
@@ -79,8 +80,8 @@ void require_rule_after_selector(const struct request *request)
 {
     const struct directive *last = request->selector;
     if (last && !request->selector_has_rule)
-        fail("%s: '%s' selects for no rule; a selector limits the rules that follow it",
-             last->origin.where, last->text);
+        fail("%s: no rule follows '%s'; a selector limits the rules after it", last->origin.where,
+             last->text);
 }
 
 /* Returns the words for the plan, and adds the flags that they call for. */
@@ -127,6 +128,7 @@ void add_word(struct request *request, struct directive given)
 {
     if (given.kind == ITEM_CHDIR && !*given.text)
         fail("%s: the value is empty", given.origin.where);
+    given.text = given.kind == ITEM_CHDIR ? with_home_expanded(given.text) : given.text;
     struct filled checked = check_template(request, &given, given.text);
     warn_of_rank_variable(&given, given.text);
     struct words word = {0};
@@ -174,6 +176,9 @@ _Noreturn static void refuse_limit_name(const struct directive *given)
 
 void add_limit(struct request *request, struct directive given)
 {
+    enum {
+        SMALL_STACK = 1 << 20
+    };
     struct limit limit;
     bool is_valid = limit_read(given.text, &limit);
     if (!limit.kind)
@@ -185,6 +190,10 @@ void add_limit(struct request *request, struct directive given)
              limit.kind->resource == RESOURCE_UMASK ? "an octal mask, such as 022"
              : limit.kind->is_in_bytes ? "a number of bytes, such as 65536 or 64M, or 'unlimited'"
                                        : "a number, or 'unlimited'");
+    if (limit.kind->resource == RLIMIT_STACK && limit.value < SMALL_STACK &&
+        text_has(given.text, '=') && text_to_index(entry_value(given.text)) > 0)
+        remark("warning: %s: %s is in bytes; for the KiB of ulimit, write %sK", given.origin.where,
+               given.text, given.text);
     given.text = limit_text(limit);
     request_add(request, given);
 }
@@ -194,6 +203,7 @@ void add_output(struct request *request, struct directive given)
     if (!*text_base_name(given.text))
         fail("%s: '%s' names no file; did you mean '%s%%{rank}'?", given.origin.where, given.text,
              given.text);
+    given.text = with_home_expanded(given.text);
     struct filled checked = check_template(request, &given, given.text);
     warn_of_rank_variable(&given, given.text);
     const char *path = checked.has_placeholders ? given.text : checked.text;

@@ -18,7 +18,7 @@ _envprop_value() {
         _envprop_add -W 'gpu gpu-amd gpu-intel nested pgdbg torch'
         ;;
     --against | --preload | --output | --save | --*-file) _filedir ;;
-    --wrap | --host-st* | --program | --launcher) _envprop_add -c ;;
+    --wrap | --host-st* | --program* | --launcher) _envprop_add -c ;;
     --*ranks) _envprop_add -W 'all last' ;;
     --limit) _envprop_add -W 'as core cpu data fsize locks memlock msgqueue nice nofile nproc rss rtprio rttime sigpending stack umask' ;;
     --linked) _envprop_add -W 'libmpi.so*' ;;

@@ -343,7 +343,7 @@ static const char *programs_for(const struct audit *audit, const struct plan *pl
         if (!is_utility(table_text(&audit->programs, i)))
             words_add(&names, table_text(&audit->programs, i));
     FOR_EACH_SELECTOR(it, plan, rule)
-        if (it->kind == ITEM_PROGRAM && names.count)
+        if (kind_selects_program(it->kind) && it->kind != ITEM_LINKED && names.count)
             return format(" The job ran %s.", some_of(&names, MOST_PROGRAMS));
     return "";
 }

@@ -9,10 +9,6 @@
 #include "trace/style.h"
 #include "trace/walk.h"
 
-enum {
-    SIGNAL_BASE = 128
-};
-
 #define FOR_EACH_CHILD(it, trace, parent)                                                          \
     for (const struct node *(it) = (trace)->nodes + (parent)->first_child; (it) != (trace)->nodes; \
          (it) = (trace)->nodes + (it)->next_sibling)
@@ -20,14 +16,14 @@ enum {
 int node_exit_code(const struct node *node)
 {
     return !node->end_time             ? -1
-           : WIFSIGNALED(node->status) ? SIGNAL_BASE + WTERMSIG(node->status)
+           : WIFSIGNALED(node->status) ? STATUS_SIGNAL_BASE + WTERMSIG(node->status)
                                        : WEXITSTATUS(node->status);
 }
 
 /* A launcher ends the rest when one part fails. */
 static bool was_ended(const struct node *node)
 {
-    int signal = node_exit_code(node) - SIGNAL_BASE;
+    int signal = node_exit_code(node) - STATUS_SIGNAL_BASE;
     return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP ||
            signal == SIGPIPE;
 }
@@ -83,7 +79,6 @@ static bool scan_launch(struct scan *scan, const struct node *node, size_t depth
     if (node_starts_rank(node)) {
         const struct node *program = culprit_below(scan->trace, node, 0);
         scan->rank_count += program->end_kind != END_STOPPED;
-
         scan->first_rank = scan->first_rank ? scan->first_rank : node;
         scan->silent_rank =
             scan->silent_rank || (node->end_time && !node->status) ? scan->silent_rank : node;
@@ -124,6 +119,9 @@ static void look_into_launch(const struct trace *trace, struct failure *failure)
                               : scan.silent_rank ? scan.silent_rank
                               : scan.idle_daemon ? scan.idle_daemon
                                                  : scan.first_rank;
+    failure->lacks_program =
+        node && node == scan.idle_daemon && !scan.first_failed && failure->origin->names_no_program;
+    node = failure->lacks_program ? NULL : node;
     failure->ranks_started = scan.rank_count;
     failure->rank = node && node_starts_rank(node) ? node : NULL;
     failure->program = failure->rank ? culprit_below(trace, node, 0)
@@ -241,7 +239,9 @@ const char *failure_text(const struct trace *trace, struct failure *failure)
                       *outer = &trace->nodes[trace->nodes[origin->parent].launcher];
     if (!origin->launch_number)
         return printable(text_without_launch(trace, failure));
-    const char *more = failure->is_proven && failure->program != origin &&
+    const char *more = failure->lacks_program ? format("none of its arguments is a program on %s",
+                                                       trace_text(trace, origin->host))
+                       : failure->is_proven && failure->program != origin &&
                                (failure->rank || failure->program->pid != origin->pid)
                            ? what_program_did(trace, failure)
                            : NULL;

@@ -8,8 +8,8 @@ struct failure {
     const struct node *origin; /* a launcher; else the command, a submission or a job's script; NULL
                                   if nothing failed */
     const struct node *program; /* whose environment counts; NULL if the launches have all passed */
-    bool
-        is_proven; /* that program has failed, and does not merely stand for the ranks or daemons */
+    bool is_proven;          /* that program has failed, and does not merely stand for the others */
+    bool lacks_program;      /* the daemons had nothing to start */
     const struct node *rank; /* where its rank starts, or NULL */
     struct members members;  /* the ranks that ended as it did, or its host */
     size_t ranks_started;

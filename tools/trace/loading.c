@@ -24,6 +24,22 @@ static const char *text_at(const struct visit *now, const char *name, const stru
                        above ? value_at(now, variable, above) : now->environment[variable]);
 }
 
+const char *folder_at(const struct visit *visit)
+{
+    const char *folder = text_at(visit, trait_variable(TRAIT_FOLDER, ""), NULL);
+    return folder && *folder == '/' ? folder : "/proc/self/cwd";
+}
+
+/* Relative entries start from the program's folder. */
+static const char *search_path_at(const struct visit *now, const struct visit *above)
+{
+    struct words entries = words_split(text_at(now, SEARCH_PATH, above), ":");
+    for (size_t i = 0; i < entries.count; i++)
+        entries.at[i] =
+            text_has("$(", *entries.at[i]) ? entries.at[i] : path_in(folder_at(now), entries.at[i]);
+    return entries.count ? words_join(&entries, ":") : NULL;
+}
+
 static struct loaded ask_loader(const char *program, const char *search_path)
 {
     struct words lines = loader_list(TRUSTED_PROGRAM, program, search_path, NULL).lines;
@@ -147,11 +163,9 @@ struct library_findings libraries_judge(const struct visit *visit, const struct 
     for (const struct visit *it = visit->parent; it; it = it->parent)
         if (hop_nature(it->node->bridge) == HOP_CONTAINER)
             return findings;
-    const char *own = text_at(visit, SEARCH_PATH, NULL),
-               *shells = text_at(visit, SEARCH_PATH, root),
-               *folder = text_at(visit, trait_variable(TRAIT_FOLDER, ""), NULL),
-               *program = trace_text(trace, node->file);
-    program = *program && *program != '/' && folder ? format("%s/%s", folder, program) : program;
+    const char *own = search_path_at(visit, NULL), *shells = search_path_at(visit, root),
+               *program =
+                   node->file ? path_in(folder_at(visit), trace_text(trace, node->file)) : "";
     struct loaded loaded = node->objects ? (struct loaded){0} : ask_loader(program, own);
     for (size_t i = 0; node->objects && i < trace->bundles[node->objects - 1].count; i++) {
         struct fact fact = trace->bundles[node->objects - 1].facts[i];

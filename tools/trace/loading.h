@@ -25,6 +25,8 @@ struct library_findings {
     size_t count;
 };
 
+/* Its working directory, or else this process's. */
+const char *folder_at(const struct visit *visit);
 struct library_findings libraries_judge(const struct visit *visit, const struct visit *root);
 
 #endif

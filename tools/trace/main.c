@@ -94,6 +94,12 @@ static void read_folders(struct trace *trace, const struct asking *request)
         notice("%s holds no record, so no rank was seen", words_join(&request->folders, ", "));
         exit(request->questions.checks ? 1 : STATUS_FAILED);
     }
+    if (has_questions(&request->questions) && !request->wants_json &&
+        trace_awaits_queued_job(trace) && !trace_has_ranks(trace)) {
+        notice(
+            "no rank was seen: the job is still queued, or its host lacks envprop or this folder");
+        exit(request->questions.checks ? 1 : STATUS_FAILED);
+    }
     if (trace->other_runs)
         notice("this is %s, the latest of %zu runs; name another's folder to see that", trace->run,
                trace->other_runs + 1);
@@ -103,7 +109,8 @@ int main(int argc, char *argv[])
 {
     message_source = "envprop-trace";
     struct asking request = read_options(argc, argv);
-    struct reference *reference = request.against ? reference_load(request.against, NULL) : NULL;
+    struct reference *reference =
+        request.against ? reference_load(request.against, &(struct plan){0}) : NULL;
     struct trace trace;
     bool is_whole = true;
     if (request.folders.count)

@@ -32,7 +32,7 @@ struct node {
     struct identity identity; /* where a rank starts; else its family is -1 */
     char kind;                /* of the record that made it; 0 if that is missing */
     uint8_t role, program_kind, bridge, end_kind;
-    bool has_started, has_failed, is_wrapper, may_start_unseen, has_limits;
+    bool has_started, has_failed, is_wrapper, may_start_unseen, names_no_program, has_limits;
 };
 
 struct value {

@@ -44,7 +44,7 @@ static struct fact variable_fact(struct trace *trace, char tag, char *text, size
 
 static struct fact bundle_fact(struct trace *trace, char tag, struct span text)
 {
-    bool is_folder = tag == TAG_FOLDER || tag == TAG_LOGIN_FOLDER;
+    bool is_folder = tag != TAG_LIMITS && tag != TAG_LOGIN_LIMITS;
     return (struct fact){traits_read(trace, is_folder ? TAG_FOLDER : TAG_LIMITS, text) &
                              MAX_SUBJECT,
                          (unsigned char)tag, 0};
@@ -115,6 +115,8 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         table_add(&trace->own_entries, unescaped(text, size));
     } else if (tag == TAG_WRAPPER) {
         node->is_wrapper = true;
+    } else if (tag == TAG_NO_PROGRAM) {
+        node->names_no_program = true;
     } else if (tag == TAG_UNSEEN) {
         node->may_start_unseen = true;
     } else if (tag == TAG_RANK) {
@@ -151,7 +153,7 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         else if (tag == TAG_UNLOADED || tag == TAG_UNMET || tag == TAG_WRAPPED)
             facts[node->fact_count++] = fact_about(&trace->texts, unescaped(text, size), tag);
         else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
-                 tag == TAG_LOGIN_FOLDER)
+                 tag == TAG_LOGIN_FOLDER || tag == TAG_CALLERS_FOLDER)
             facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
         else if (tag == TAG_READ)
             facts[node->fact_count++] = read_fact(trace, text, size);

@@ -9,6 +9,7 @@
 #include "common/recorded.h"
 #include "plan/secrets.h"
 #include "request/envfile.h"
+#include "trace/failure.h"
 #include "trace/load.h"
 #include "trace/members.h"
 #include "trace/noise.h"
@@ -47,6 +48,7 @@ struct appearances {
 
 struct reference {
     struct trace trace;
+    const char *name; /* if its folder holds several runs */
     enum relevance *relevance;
     struct appearances own, others;
     struct table keys; /* a name and the place of a launch among its appearances */
@@ -229,8 +231,12 @@ struct reference *reference_load(const char *path, const struct plan *plan)
              !trace->nodes[0].first_child)
         fail("--against: %s holds no record%s", path,
              trace->gaps.count ? format(" (%s)", trace->gaps.at[0]) : "");
-    else
+    else {
+        reference->name = trace->other_runs ? format("%s, the latest of %zu runs in that folder",
+                                                     trace->run, trace->other_runs + 1)
+                                            : NULL;
         trace->run = path;
+    }
     reference->relevance = relevance_of_variables(trace);
     reference->own = appearances_in(trace);
     trace_walk(trace, portray_node, reference, "", 0);
@@ -334,6 +340,10 @@ struct expectation reference_expects(const struct visit *visit, uint32_t variabl
 struct words reference_notes(const struct reference *reference)
 {
     struct words notes = {0}, programs = {0};
+    if (reference->name)
+        words_add(&notes, format("The reference is %s.", reference->name));
+    if (*reference->trace.run && failure_find(&reference->trace).origin)
+        words_add(&notes, "The reference failed too.");
     if (reference->secrets.count)
         words_add(&notes,
                   format("%s not compared with the reference.",

@@ -124,8 +124,8 @@ static const char *advice_text(FILE *out, const struct report *report)
             text, words_join(&questions->call.unset, ", "));
     if (questions->diffs && report->failure.origin &&
         (report->suspects.count || !report->failure.program))
-        text = format("%sWith --bisect in place of --diff, envprop-run reruns the job until it has "
-                      "proven the cause.\n",
+        text = format("%sWith --bisect in place of --diff, envprop-run reruns the job to look for "
+                      "the cause.\n",
                       text);
     const char *aim = questions->diffs && report->failure.program      ? "restore"
                       : questions->diffs || report->advice.ranks.count ? "mend"

@@ -139,7 +139,8 @@ static bool finish(struct trace *trace, struct words *silent)
     if (trace->node_count)
         trace_connect(trace);
     if (silent->count)
-        notice("%s did not answer within %d seconds, so nothing is known of the ranks there",
+        notice("%s could not be reached, or did not answer within %d seconds, so nothing is known "
+               "of the ranks there",
                some_of(silent, MOST_CALLS), SECONDS_TO_ANSWER);
     return !silent->count;
 }

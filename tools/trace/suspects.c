@@ -28,10 +28,6 @@ enum weight {
     MOST_OTHERS = 200,
 };
 
-enum {
-    SIGNAL_BASE = 128
-};
-
 struct search {
     struct suspects result;
     const struct failure *failure;
@@ -71,7 +67,8 @@ static void add(const struct scene *scene, struct difference difference, int wei
         value_at(visit, difference.variable, scene->receiver.root),
         visit->environment[is_limit ? trait_hard_limit(visit->trace, difference.variable) : 0],
         last && last->by_envprop && !is_limit,
-        advice};
+        advice,
+        folder_at(visit)};
     members_add(&suspect.difference.members, -1, scene->visit->node->host);
     for (struct suspect *it = result->at; it && it < result->at + result->count; it++) {
         if (it->difference.variable == difference.variable && !it->difference.label &&
@@ -376,11 +373,12 @@ static void examine(struct search *search, const struct visit *visit, int penalt
                           visit,
                           {RECEIVER_RANK, .start = visit, .application = node},
                           .penalty = penalty,
-                          .has_crashed = code == SIGNAL_BASE + SIGSEGV,
+                          .has_crashed = code == STATUS_SIGNAL_BASE + SIGSEGV,
                           .never_loaded = node_never_loaded(node) && code == STATUS_NOT_FOUND};
     scene.lacks_program =
         !scene.never_loaded &&
-        (code == STATUS_NOT_FOUND || node->end_kind == END_STOPPED ||
+        (code == STATUS_NOT_FOUND || search->failure->lacks_program ||
+         node->end_kind == END_STOPPED ||
          (!search->failure->ranks_started && !search->failure->is_proven && !penalty));
     for (const struct visit *it = visit; it; it = it->parent) {
         scene.receiver.root = it;

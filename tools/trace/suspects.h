@@ -12,6 +12,7 @@ struct suspect {
     uint32_t shell, hard_limit; /* the values there */
     bool is_by_rule;            /* the user's own rules have made it so */
     struct advice advice;
+    const char *folder; /* the program's working directory */
 };
 
 /* A lighter one is only counted. */

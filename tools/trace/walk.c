@@ -131,6 +131,8 @@ static void apply_start(struct walk *walk, const struct visit *visit)
             change(walk, visit, fact, AUTHOR_JOB);
         else if (fact.tag == TAG_RESTORED || fact.tag == TAG_REMOVED)
             change(walk, visit, fact, AUTHOR_ENVPROP);
+        else if (fact.tag == TAG_CALLERS_FOLDER)
+            apply_bundle(walk, visit, fact.subject, AUTHOR_JOB);
         else if (fact.tag == TAG_LIMITS || fact.tag == TAG_FOLDER)
             apply_bundle(walk, visit, fact.subject, authors[fact.tag == TAG_FOLDER]),
                 authors[fact.tag == TAG_FOLDER] = AUTHOR_ENVPROP;

@@ -30,7 +30,8 @@ static void unset_matching(struct pass *pass, const struct rule *rule, bool only
         if (!variable_is_the_users(&view->variables[i]) || (only_touched && !pass->touched[i]) ||
             !glob_match(span_of(rule->text), variable_name(&view->variables[i])))
             continue;
-        if (rule->scope == SCOPE_HOST && pass->edit.entries[i]) /* other hosts are to have it */
+        if ((rule->scope == SCOPE_HOST || rule->spares_shells) &&
+            pass->edit.entries[i]) /* other hosts, or scripts, are to have it */
             note_change(pass->hop, rule, pass->edit.entries[i], NULL, &pass->aside);
         pass->edit.entries[i] = NULL;
         pass->touched[i] = true;

@@ -19,7 +19,7 @@
 #include "plan/rules.h"
 
 static int to_parent = -1; /* it gets the name of each watcher, in a line */
-static int32_t daemon_pid;
+static int32_t daemon_pid, waiting_parent;
 
 static bool is_service(const struct rule *rule)
 {
@@ -33,7 +33,7 @@ static bool is_new_rank(const struct hop *hop)
            (hop->is_command && hop->decision.below_rank);
 }
 
-/* Any rank may yet start a selected program. */
+/* With --program, every rank delays the stop, since it may start that program later. */
 static bool holds_back(const struct hop *hop, const struct rule *stop)
 {
     if (stop->scope == SCOPE_PROGRAM && hop->decision.next.role == ROLE_RANK)
@@ -41,13 +41,15 @@ static bool holds_back(const struct hop *hop, const struct rule *stop)
     return rule_verdict(&hop->view.plan, stop, &hop->decision).is_due;
 }
 
+/* The watcher waits for this process, and not for its child, so it cannot end before it is asked.
+ */
 _Noreturn static void end_as_parent(int names, pid_t child, int status)
 {
     struct words watchers = words_split(status ? NULL : read_all(names, SIZE_MAX).at, "\n");
     trace_child_end(child, status);
     for (size_t i = watchers.count; i-- > 0;) {
         struct watchers_answer answer = watcher_tell(
-            watchers.at[i], (struct notice_to_watcher){child, .has_ended = true}, span_of(""));
+            watchers.at[i], (struct notice_to_watcher){getpid(), .has_ended = true}, span_of(""));
         write_all(STDERR_FILENO, answer.output);
         if (answer.fault)
             notice("--host-stop: %s", answer.fault);
@@ -79,6 +81,7 @@ void services_prepare(struct hop *hop)
         end_as_parent(ends[0], child, status);
     }
     to_parent = ends[1];
+    waiting_parent = hop->pid;
     hop->pid = getpid();
 }
 
@@ -150,7 +153,9 @@ static void join(struct hop *hop, const struct rule *service, const struct rule 
     int32_t size =
         hop->decision.next.role == ROLE_RANK ? hop->decision.next.identity.local_size : 0;
     /* A rank's start does not tell whether a selected program follows. */
-    struct notice_to_watcher notice = {holds ? hop->pid : 0,
+    struct notice_to_watcher notice = {!holds           ? 0
+                                       : waiting_parent ? waiting_parent
+                                                        : hop->pid,
                                        size > 0 && (stop || service->scope != SCOPE_PROGRAM) ? size
                                                                                              : 0,
                                        daemon_pid,

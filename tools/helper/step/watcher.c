@@ -81,22 +81,22 @@ static pid_t spawn(const struct watcher *it, const char *path, const struct word
     execute(path, words, &it->env);
 }
 
-/* A start is given up with its ranks. Returns the fault, or NULL. */
+/* Kills a start once no rank waits for it. Returns the fault, or NULL. */
 static const char *run(struct watcher *it, const char *packed, bool is_start)
 {
     struct words words = wrapper_unpack(packed);
-    const char *path =
-        search_program(shared_arena(), words.count ? words.at[0] : "", env_get(&it->env, "PATH"));
+    const char *name = words.count ? words.at[0] : "",
+               *path = search_program(shared_arena(), name, env_get(&it->env, "PATH"));
     pid_t child = path ? spawn(it, path, &words) : 0;
     if (child <= 0)
-        return child ? strerror(errno) : "its program is not found on this host";
+        return child ? strerror(errno) : format("%s is not found on this host", name);
     int status = 0;
     for (time_t limit = time(NULL) + (is_start ? 0 : SECONDS_OF_PATIENCE);
          !waitpid(child, &status, WNOHANG); poll(NULL, 0, TICK_MS / 4))
         if (!drop_gone_waiters(it) && time(NULL) >= limit)
             kill(-child, SIGKILL);
-    return WIFSIGNALED(status) ? format("it was ended by signal %d", WTERMSIG(status))
-           : status            ? format("it failed with status %d", WEXITSTATUS(status))
+    return WIFSIGNALED(status) ? format("%s was ended by signal %d", name, WTERMSIG(status))
+           : status            ? format("%s failed with status %d", name, WEXITSTATUS(status))
                                : NULL;
 }
 
@@ -158,6 +158,9 @@ static void serve(struct watcher *it, int fd)
     it->last_news = time(NULL);
     if (notice.holder && !notice.has_ended)
         APPEND(it->holders, it->holder_count, notice.holder);
+    for (size_t i = it->holder_count; notice.has_ended && i-- > 0;)
+        if (it->holders[i] == notice.holder)
+            it->holders[i] = it->holders[--it->holder_count];
     if (!notice.needs_start && !(notice.has_ended && is_over(it))) {
         answer(it, fd, NULL, false);
         return;

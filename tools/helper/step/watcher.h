@@ -17,7 +17,7 @@ struct notice_to_watcher {
     int32_t local_size; /* the count of ranks that will arrive; 0 if that is not known */
     int32_t daemon;     /* once that has ended, no more will */
     bool arrives, needs_start, has_stop;
-    bool has_ended; /* the holder has, and its parent will wait for the stop if it was the last */
+    bool has_ended; /* the holder's rank has; the last holder waits for the stop */
 };
 
 /* The items that follow with needs_start. A command is packed words. */
