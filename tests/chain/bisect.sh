@@ -53,6 +53,8 @@ one_entry_of_a_search_path_is_found() {
     finds "--remove PYTHONPATH=$PWD/bad" ./mpiexec /usr/bin/python3 -Bc 'import more, tool; exit(not tool.ok)'
     export PYTHONPATH=/a:/b:$PWD/good:/c LOSES=PYTHONPATH
     finds "--prepend PYTHONPATH=$PWD/good" ./mpiexec /usr/bin/python3 -Bc 'import tool'
+    export PYTHONPATH=$PWD/good:$PWD/bad LOSES=
+    finds "--program python3 --prepend PYTHONPATH=$PWD/good" ./mpiexec env "PYTHONPATH=$PWD/bad:$PYTHONPATH" /usr/bin/python3 -Bc 'import tool; exit(not tool.ok)'
 }
 
 a_limit_is_found() {

@@ -36,6 +36,14 @@ check_fails_with_missing_ranks() {
     SIZE=5 fails_check 'lacks 3 of its 5 ranks (2-4)' ./launch uname
 }
 
+a_rank_without_its_parents_record_is_no_second_launch() {
+    run envprop-run --trace t ./launch uname
+    sed -i '0,/^1 f /{/^1 f /d}' t/*/*.trace
+    try envprop-trace --check t
+    has "$out" 'no record tells how 1 process was started'
+    lacks "$out" lacks
+}
+
 check_fails_with_a_missing_variable() {
     fails_check 'In ranks 0-1' --observe -x FOO env -u FOO ./launch uname
     has "$out" 'FOO is missing'
@@ -202,6 +210,7 @@ observe_applies_no_rule() {
 check passes_a_whole_launch
 check check_fails_with_no_rank
 check check_fails_with_missing_ranks
+check a_rank_without_its_parents_record_is_no_second_launch
 check check_fails_with_a_missing_variable
 check check_fails_with_a_missing_preload
 check check_fails_with_a_missing_wrap

@@ -105,7 +105,14 @@ static struct trial_change *change_of_entry(const struct making *it, const char 
         change_of(it, is_lost ? GIVES_BACK : DROPS_ENTRY, is_lost ? "--prepend" : "--remove",
                   assignment(it, entry));
     const char *hops = hops_text(it->trace, (struct difference *)&it->suspect->difference);
-    change->cause = printable(format("%s %s %s%s%s%s", entry, is_lost ? "missing from" : "in",
+    bool is_overtaken = is_lost && it->got && it->suspect->first_to_get &&
+                        list_count(assignment(it, it->got), assignment(it, entry));
+    if (is_overtaken) /* a rule for the whole job would be overtaken too */
+        change->program = node_name(it->trace, it->suspect->first_to_get);
+    change->cause = printable(format("%s %s %s%s%s%s", entry,
+                                     is_overtaken ? "too far back in"
+                                     : is_lost    ? "missing from"
+                                                  : "in",
                                      it->name, *hops ? " (" : "", hops, *hops ? ")" : ""));
     return change;
 }
@@ -119,6 +126,16 @@ static struct trial_changes changes_of_entries(const struct making *it, struct w
         if (!text_after(entries.at[i], HIDDEN))
             add_change(&parts, change_of_entry(it, entries.at[i], are_lost));
     return parts;
+}
+
+/* It is gone, or an entry that came after it now comes first. */
+static bool has_lost_its_place(const struct words *had, size_t place, const struct words *has)
+{
+    struct words earlier = {had->at, place}, later = {had->at + place, had->count - place};
+    for (size_t i = 0; i < has->count; i++)
+        if (words_have(&later, has->at[i]) && !words_have(&earlier, has->at[i]))
+            return !text_equal(has->at[i], had->at[place]);
+    return !words_have(has, had->at[place]);
 }
 
 static void add_for_search_path(struct trial_changes *changes, const struct making *it)
@@ -143,7 +160,7 @@ static void add_for_search_path(struct trial_changes *changes, const struct maki
                  had = words_split(difference->kind == IS_UNCHANGED ? NULL : it->wanted, ":"),
                  lost = {0}, added = {0};
     for (size_t i = 0; i < had.count; i++)
-        WORDS_ADD(&lost, words_have(&has, had.at[i]) ? NULL : had.at[i]);
+        WORDS_ADD(&lost, has_lost_its_place(&had, i, &has) ? had.at[i] : NULL);
     for (size_t i = 0; i < has.count; i++)
         WORDS_ADD(&added, words_have(&had, has.at[i]) ||
                                   IS_ANY(span_of(has.at[i]), "/bin", "/usr/bin", "/usr/local/*")

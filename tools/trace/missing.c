@@ -9,6 +9,7 @@
 struct world {
     const struct node *launcher;
     uint32_t size;
+    bool is_orphan; /* the record of a process above its ranks is lost */
     struct numbers ranks;
 };
 
@@ -26,9 +27,10 @@ struct counting {
     struct numbers busy_launchers, fruitful_launchers; /* nodes */
 };
 
-static void add_to_world(struct counting *counting, const struct node *node,
-                         const struct node *launcher)
+static void add_to_world(const struct visit *visit, const struct node *launcher)
 {
+    struct counting *counting = visit->context;
+    const struct node *node = visit->node;
     if (node->identity.size <= 0 || node->identity.rank < 0)
         return;
     /* torchrun is started once on each host, for one world. */
@@ -36,7 +38,8 @@ static void add_to_world(struct counting *counting, const struct node *node,
     const uintptr_t key[] = {(uintptr_t)launcher, (uintptr_t)node->identity.size};
     uint32_t number = table_add(&counting->keys, KEY_OF(key));
     if (number > counting->world_count) {
-        struct world world = {.launcher = launcher, .size = (uint32_t)node->identity.size};
+        struct world world = {launcher, (uint32_t)node->identity.size,
+                              .is_orphan = !launcher && !visit->is_rooted};
         APPEND(counting->worlds, counting->world_count, world);
     }
     numbers_add(&counting->worlds[number - 1].ranks, (uint32_t)node->identity.rank);
@@ -83,7 +86,7 @@ static void count_node(const struct visit *visit, void *inherited)
         if (*launcher)
             numbers_add(&counting->fruitful_launchers, (uint32_t)(*launcher - visit->trace->nodes));
         if (visit->parent) /* envprop-run started as a rank sees that one alone */
-            add_to_world(counting, node, *launcher);
+            add_to_world(visit, *launcher);
         *launcher = NULL;
     }
     note_silence(visit, lineage->application);
@@ -101,6 +104,25 @@ static void find_fruitless(struct counting *counting, const struct trace *trace)
             words_add(&counting->missing.short_launches,
                       printable(format("A launch by %s started no rank.",
                                        trace_text(trace, trace->nodes[busy->at[i]].name))));
+    }
+}
+
+/* A launcher that has run out of descriptors cannot record each fork. */
+static void adopt_orphans(struct counting *counting)
+{
+    for (size_t i = counting->world_count; i-- > 0;) {
+        struct world *orphan = &counting->worlds[i], *home = NULL;
+        size_t homes = 0;
+        for (size_t j = 0; orphan->is_orphan && j < counting->world_count; j++)
+            if (j != i && counting->worlds[j].size == orphan->size) {
+                home = &counting->worlds[j];
+                homes++;
+            }
+        if (homes != 1)
+            continue;
+        for (size_t j = 0; j < orphan->ranks.count; j++)
+            numbers_add(&home->ranks, orphan->ranks.at[j]);
+        *orphan = counting->worlds[--counting->world_count];
     }
 }
 
@@ -133,6 +155,7 @@ struct missing missing_find(struct trace *trace)
 {
     struct counting counting = {0};
     trace_walk(trace, count_node, &counting, &(struct lineage){0}, sizeof(struct lineage));
+    adopt_orphans(&counting);
     for (size_t i = 0; i < counting.world_count; i++)
         find_gaps_in(&counting.missing, trace, &counting.worlds[i]);
     find_fruitless(&counting, trace);

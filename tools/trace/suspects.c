@@ -68,7 +68,8 @@ static void add(const struct scene *scene, struct difference difference, int wei
         visit->environment[is_limit ? trait_hard_limit(visit->trace, difference.variable) : 0],
         last && last->by_envprop && !is_limit,
         advice,
-        folder_at(visit)};
+        folder_at(visit),
+        last ? last->visit->node : NULL};
     members_add(&suspect.difference.members, -1, scene->visit->node->host);
     for (struct suspect *it = result->at; it && it < result->at + result->count; it++) {
         if (it->difference.variable == difference.variable && !it->difference.label &&

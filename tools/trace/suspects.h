@@ -12,7 +12,8 @@ struct suspect {
     uint32_t shell, hard_limit; /* the values there */
     bool is_by_rule;            /* the user's own rules have made it so */
     struct advice advice;
-    const char *folder; /* the program's working directory */
+    const char *folder;              /* the program's working directory */
+    const struct node *first_to_get; /* that value; may be NULL */
 };
 
 /* A lighter one is only counted. */
