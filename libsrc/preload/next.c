@@ -79,7 +79,7 @@ static bool needs_dlsym;
 static void *find(const char *name, const char *version)
 {
     bool is_first = text_equal(version, FIRST_SPAWN_VERSION);
-    if (!needs_dlsym && runs_on_glibc())
+    if (!any_dlsym || (!needs_dlsym && runs_on_glibc()))
         return symbol_after_us(_r_debug.r_map, name, is_first);
     /* volatile, since RTLD_NEXT goes by the return address, which a tail call would change. */
     void *volatile address = any_dlsym(RTLD_NEXT, name);

@@ -37,6 +37,7 @@ check_fails_with_missing_ranks() {
 }
 
 a_rank_without_its_parents_record_is_no_second_launch() {
+    make_launcher
     run envprop-run --trace t ./launch uname
     sed -i '0,/^1 f /{/^1 f /d}' t/*/*.trace
     try envprop-trace --check t

@@ -10,7 +10,7 @@
 enum {
     CONFIRMATIONS = 4,
     LIKELY_WEIGHT = 600,
-    MOST_NAMES = 4,
+    MOST_NAMES = 12,
     MOST_INHERITED = 2, /* past that, the preset reads better */
 };
 
@@ -276,11 +276,11 @@ static void tell_what_is_known(struct search *search)
     for (size_t i = 0; i < search->all.count; i++)
         WORDS_ADD(&names,
                   words_have(&names, search->all.at[i]->name) ? NULL : search->all.at[i]->name);
-    say(format("No cause is proven. %s", search->why_ended ? search->why_ended
-                                         : names.count
-                                             ? format("Nothing helped; the trials changed %s.",
-                                                      some_of(&names, 3 * MOST_NAMES))
-                                             : "Nothing that is safe to change looks suspect."));
+    say(format("No cause is proven. %s",
+               search->why_ended ? search->why_ended
+               : names.count
+                   ? format("Nothing helped; the trials changed %s.", some_of(&names, MOST_NAMES))
+                   : "Nothing that is safe to change looks suspect."));
     if (search->best.count) {
         say("This command has passed, though perhaps by chance, or with more changes than it "
             "needs:");
@@ -288,7 +288,7 @@ static void tell_what_is_known(struct search *search)
     } else if (search->spared.count) {
         say(format("Not tried, because a change could make your job touch the wrong files: %s. "
                    "You can try each yourself with -u or -x.",
-                   some_of(&search->spared, 3 * MOST_NAMES)));
+                   some_of(&search->spared, MOST_NAMES)));
     }
     say(format("The output of each run is in %s.", search->trials->folder));
 }

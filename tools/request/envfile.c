@@ -212,7 +212,7 @@ static bool is_shells_file(const char *text)
 {
     bool shows = false;
     for (const char *at = text; *at && !shows; at += *at != '\0') {
-        char before = at == text ? '\n' : at[-1];
+        char before = *(at == text ? "\n" : at - 1);
         const char *rest = at;
         shows = text_has(";\n", before) && line_shows_shell(at + strspn(at, BLANKS));
         if (*at == '#' && text_has(BLANKS ";\n", before))

@@ -86,8 +86,8 @@ static void join_exits(struct trace *trace)
         uint32_t number = table_find(&keys, KEY_OF(key));
         give_status(trace,
                     it->teller && trace->nodes[it->teller].pid == it->pid ? it->teller
-                    : number                                              ? children.at[number - 1]
-                             : spawned_child(trace, it),
+                    : number && children.at                               ? children.at[number - 1]
+                                            : spawned_child(trace, it),
                     it);
     }
 }
