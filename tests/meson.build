@@ -47,5 +47,6 @@ foreach words : cluster_tests
     arguments += word == words[0] ? [] : [word]
   endforeach
   test(' '.join(words), find_program('cluster' / words[0] + '.sh'), args: arguments, suite: 'cluster',
-    protocol: 'tap', env: in_build, depends: needed, timeout: 1800)
+    protocol: 'tap', env: in_build, depends: needed, timeout: 1800,
+    priority: words[0] in ['bisect', 'causes', 'packages', 'per_rank', 'platforms'] ? 1 : 0) # the longest go first
 endforeach

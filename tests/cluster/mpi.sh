@@ -15,8 +15,8 @@ use_mpi() {
         ;;
     esac
     needs "$mpirun"
-    # Only these are tried again, and each retry is printed. They hang at times without envprop too; ./hangs counts it.
-    if [[ $mpi == ompi5 || $mpi == mpich4 ]]; then patience=20 attempts=5; fi
+    # It hangs at times without envprop too, as ./hangs shows. Each retry is printed.
+    if [[ $mpi == mpich4 ]]; then patience=20 attempts=5; fi
     # There are more ranks than cores, and no fast network.
     export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
     local settings=(OMPI_MCA_pml=ob1 'OMPI_MCA_btl=self,tcp' OMPI_MCA_mpi_yield_when_idle=1
@@ -59,6 +59,7 @@ start_dvm() {
     needs_lab ompi5
     PATH=$lab/ompi5/bin:$PATH
     "$@" prte --host n1:2,n2:2 --report-uri uri &>dvm.log &
-    trap 'pterm --dvm-uri file:uri &>/dev/null; wait' EXIT
+    dvm=$!
+    trap 'timeout 20 pterm --dvm-uri file:uri &>/dev/null || kill -KILL $dvm; wait' EXIT
     eventually grep -q 'DVM ready' dvm.log
 }

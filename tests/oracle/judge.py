@@ -29,21 +29,18 @@ def without_launchers_entries(name, value):
     return ":".join(it for it in value.split(":") if it and "/ompi5/" not in it) or None
 
 
-def launch(job, command, retries):
+def launch(command):
     shutil.rmtree(SEEN, ignore_errors=True)
     os.mkdir(SEEN)
     done = subprocess.run(["timeout", "-k", "2", "20", "bash", "-c", f"{command} 2>errors >/dev/null"], env=SHELL,
                           stdin=subprocess.DEVNULL, check=False)
-    if done.returncode in (124, 137, -9) and job.launcher == "ompi5" and retries:  # see ../cluster/mpi.sh
-        print(f"# retry after a hang: {command}", file=sys.stderr)
-        return launch(job, command, retries - 1)
     with open("errors", encoding="utf-8") as errors:
         return done.returncode, errors.read()
 
 
 def observe(job, command):
     """Returns the command's errors, and for each rank what it had."""
-    status, errors = launch(job, command, 4)
+    status, errors = launch(command)
     require(status == 0, f"{command}: status {status}: {errors}")
     ranks = []
     for file in sorted(os.listdir(SEEN), key=lambda it: job.hosts.index(it.split(".")[0])):
@@ -146,7 +143,7 @@ def judge_death(seed):
     job = make_job(seed)._replace(fault="none", has_container=False, hosts=("n1", "n2", "n3"),
                                   launcher=death[0][seed % len(death[0])])
     shutil.rmtree("t", ignore_errors=True)
-    status, text = launch(job, "envprop-run --diff --trace t " + shlex.join(plant(job, death)), 4)
+    status, text = launch("envprop-run --diff --trace t " + shlex.join(plant(job, death)))
     later = subprocess.run(["envprop-trace", "--json", "--diff", "t"], capture_output=True, check=False)
     failure = json.loads(later.stdout)["diff"]["failure"]
     require(status and not os.listdir(SEEN), f"{death}: the launch has not died")
