@@ -3,7 +3,6 @@
 #include "fuzz.h"
 #include "trace/json.h"
 #include "trace/load.h"
-#include "trace/parse.h"
 #include "trace/tree.h"
 
 /* Its first three bytes are the kind, the node and the parent, so that they often fit. */

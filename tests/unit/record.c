@@ -2,7 +2,7 @@
 
 #include "base/siphash.h"
 #include "support.h"
-#include "trace/parse.h"
+#include "trace/load.h"
 
 static char *line_for(const char *name, const char *entry)
 {

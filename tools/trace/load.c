@@ -9,8 +9,231 @@
 #include "base/glob.h"
 #include "common/memory.h"
 #include "trace/evidence.h"
-#include "trace/parse.h"
 #include "trace/style.h"
+#include "trace/traits.h"
+
+#define HASH_SIZE 8
+#define CHECKSUM_SIZE (sizeof " #01234567" - 1)
+
+static uint32_t node_for(struct trace *trace, uint64_t id)
+{
+    uint32_t index = id ? table_add(&trace->ids, KEY_OF(id)) : 0;
+    while (trace->node_count <= index) {
+        struct node node = {.identity = state_initial().identity};
+        APPEND(trace->nodes, trace->node_count, node);
+    }
+    return index;
+}
+
+/* NAME, or NAME:HASH and its signs. It ends the field with a NUL. */
+static struct fact variable_fact(struct trace *trace, char tag, char *text, size_t size)
+{
+    char *end = text + size, *colon = memchr(text, ':', size);
+    const char *rest = colon ? colon + 1 : end;
+    uint64_t hash = 0;
+    if (colon && (tag == TAG_SET || tag == TAG_RESTORED || tag == TAG_AFTER_LOGIN))
+        text_take_hex(&rest, 8, &hash);
+    struct span name = unescaped(text, (size_t)((colon ? colon : end) - text));
+    struct fact fact = fact_about(&trace->variables, *name.at == '=' ? span_of("?") : name, tag);
+    fact.hash = (uint32_t)hash;
+    if (rest >= end)
+        return fact;
+    struct value value = {.is_delicate = *rest == SIGN_DELICATE};
+    char *sign = (char *)rest + value.is_delicate;
+    if (sign < end) {
+        sign[1 + unescaped(sign + 1, (size_t)(end - sign - 1)).size] = '\0';
+        *(*sign == SIGN_VALUE ? &value.text : &value.entries) = sign + 1;
+    }
+    trace_add_value(trace, fact, value);
+    return fact;
+}
+
+static struct fact bundle_fact(struct trace *trace, char tag, struct span text)
+{
+    bool is_folder = tag != TAG_LIMITS && tag != TAG_LOGIN_LIMITS;
+    return (struct fact){traits_read(trace, is_folder ? TAG_FOLDER : TAG_LIMITS, text) &
+                             MAX_SUBJECT,
+                         (unsigned char)tag, 0};
+}
+
+static uint32_t next_number(const char **rest)
+{
+    uint32_t number = 0;
+    text_take_number(rest, &number);
+    *rest += **rest == ',';
+    return number;
+}
+
+static int32_t next_index(const char **rest)
+{
+    uint32_t number = next_number(rest);
+    return number > INT32_MAX ? -1 : (int32_t)number - 1;
+}
+
+static uint32_t read_later_list(struct trace *trace, const char *text, size_t size)
+{
+    size_t count = trace->later_keys.count - (trace->later_keys.count > 0);
+    uint32_t number = table_add(&trace->later_keys, (struct span){text, HASH_SIZE});
+    if (number > count)
+        APPEND(trace->later_lists, count, NULL);
+    if (size > HASH_SIZE)
+        trace->later_lists[number - 1] =
+            copy_span((struct span){text + HASH_SIZE, size - HASH_SIZE});
+    return number;
+}
+
+static struct fact read_fact(struct trace *trace, char *text, size_t size)
+{
+    const char *colon = memchr(text, ':', size);
+    size_t start = colon ? (size_t)(colon + 1 - text) : size;
+    uint32_t reader = table_add(&trace->texts, unescaped(text + start, size - start));
+    struct fact fact = variable_fact(trace, TAG_READ, text, start - (colon != NULL));
+    fact.hash = reader;
+    return fact;
+}
+
+static void read_property(struct trace *trace, struct node *node, char tag, char *text, size_t size)
+{
+    const char *rest = text;
+    uint32_t *property = tag == TAG_OPTION     ? &node->option
+                         : tag == TAG_END      ? &node->end
+                         : tag == TAG_HOST     ? &node->target
+                         : tag == TAG_PLAN     ? &node->plan
+                         : tag == TAG_FILE     ? &node->file
+                         : tag == TAG_REMOTE   ? &node->remote
+                         : tag == TAG_CPU_LIST ? &node->cpu_list
+                                               : NULL;
+    if (property) {
+        *property = table_add(&trace->texts, unescaped(text, size));
+        if (tag == TAG_END)
+            node->end_kind = (uint8_t)end_from_text(span_of(trace_text(trace, node->end)));
+    } else if (tag == TAG_ROLE) {
+        node->role = (uint8_t)(next_number(&rest) % (ROLE_RANK + 1));
+        node->program_kind = (uint8_t)next_number(&rest);
+        node->bridge = (uint8_t)next_number(&rest);
+    } else if (tag == TAG_OBJECTS) {
+        node->objects = traits_read(trace, tag, (struct span){text, size});
+    } else if (tag == TAG_CPUS) {
+        node->cpus = next_number(&rest);
+    } else if (tag == TAG_LATER && size >= HASH_SIZE) {
+        node->later = read_later_list(trace, text, size);
+    } else if (tag == TAG_OWN_ENTRY) {
+        table_add(&trace->own_entries, unescaped(text, size));
+    } else if (tag == TAG_WRAPPER) {
+        node->is_wrapper = true;
+    } else if (tag == TAG_NO_PROGRAM) {
+        node->names_no_program = true;
+    } else if (tag == TAG_UNSEEN) {
+        node->may_start_unseen = true;
+    } else if (tag == TAG_RANK) {
+        node->identity.family = next_index(&rest);
+        node->identity.rank = next_index(&rest);
+        node->identity.size = next_index(&rest);
+        node->identity.local_rank = next_index(&rest);
+        node->identity.local_size = next_index(&rest);
+    }
+}
+
+static void read_fields(struct trace *trace, struct node *node, char *at, char *end)
+{
+    size_t most = node->fact_count;
+    for (const char *blank = at; (blank = memchr(blank, ' ', (size_t)(end - blank))); blank++)
+        most++;
+    if (at == end)
+        return;
+    struct fact *facts = allocate(most * sizeof *facts);
+    if (node->facts)
+        memcpy(facts, node->facts, node->fact_count * sizeof *facts);
+    free(node->facts);
+    node->facts = facts;
+
+    while (at + 1 < end) {
+        char tag = at[1], *text = at + 2, *blank = memchr(text, ' ', (size_t)(end - text));
+        at = blank ? blank : end;
+        size_t size = (size_t)(at - text);
+        const char *number = text;
+        node->has_limits |= tag == TAG_LIMITS;
+        if (tag == TAG_SET || tag == TAG_DROPPED || tag == TAG_RESTORED || tag == TAG_REMOVED ||
+            tag == TAG_CARRIED || tag == TAG_AFTER_LOGIN)
+            facts[node->fact_count++] = variable_fact(trace, tag, text, size);
+        else if (tag == TAG_UNLOADED || tag == TAG_UNMET || tag == TAG_WRAPPED)
+            facts[node->fact_count++] = fact_about(&trace->texts, unescaped(text, size), tag);
+        else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
+                 tag == TAG_LOGIN_FOLDER || tag == TAG_CALLERS_FOLDER)
+            facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
+        else if (tag == TAG_READ)
+            facts[node->fact_count++] = read_fact(trace, text, size);
+        else if (tag == TAG_APPLIED)
+            facts[node->fact_count++] =
+                (struct fact){next_number(&number) & MAX_SUBJECT, TAG_APPLIED, 0};
+        else
+            read_property(trace, node, tag, text, size);
+    }
+}
+
+static bool take_field(const char **rest, unsigned digits, uint64_t *number)
+{
+    return text_take_hex(rest, digits, number) && *(*rest)++ == ' ';
+}
+
+static bool has_checksum(const char *line, size_t size)
+{
+    const char *rest = size > CHECKSUM_SIZE ? text_after(line + size - CHECKSUM_SIZE, " #") : NULL;
+    uint64_t checksum;
+    return rest && text_take_hex(&rest, 8, &checksum) &&
+           checksum == span_hash((struct span){line, size - CHECKSUM_SIZE});
+}
+
+enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t size)
+{
+    if (!has_checksum(line, size))
+        return DECODED_DAMAGED;
+    char *end = line + size - CHECKSUM_SIZE;
+    *end = '\0';
+    const char *rest = text_after(line, RECORD_VERSION " ");
+    if (!rest)
+        return DECODED_NEWER;
+    char kind = *rest++;
+    uint64_t id, parent_id, time, pid;
+    if (!kind || *rest++ != ' ' || !take_field(&rest, 16, &id) ||
+        !take_field(&rest, 16, &parent_id) || !take_field(&rest, 16, &time) ||
+        !take_field(&rest, 8, &pid) || (!id && kind != RECORD_EXIT))
+        return DECODED_DAMAGED;
+
+    if (kind == RECORD_LOSS) {
+        char *text = strrchr(line, ' ') + 1;
+        text += *text == TAG_UNMET;
+        struct loss loss = {id, host, table_add(&trace->texts, unescaped(text, strlen(text)))};
+        APPEND(trace->losses, trace->loss_count, loss);
+        return DECODED_WHOLE;
+    }
+    uint32_t parent = node_for(trace, parent_id), index = node_for(trace, id);
+    if (kind == RECORD_EXIT) {
+        int status = text_to_index(text_after(strrchr(line, ' ') + 1, (char[]){TAG_EXIT, 0}));
+        struct exit exit = {index, host, (uint32_t)pid, status & UINT16_MAX, time};
+        APPEND(trace->exits, trace->exit_count, exit);
+        return DECODED_WHOLE;
+    }
+    struct node *node = &trace->nodes[index];
+    if (kind == RECORD_CALL || kind == RECORD_NEW || kind == RECORD_FORK) {
+        node->kind = kind;
+        node->parent = parent;
+        node->time = time;
+    }
+    node->has_started |= kind == RECORD_STARTED || kind == RECORD_NEW;
+    node->has_failed |= kind == RECORD_FAILED;
+    node->login_time = kind == RECORD_LOGIN ? time : node->login_time;
+    node->host = host;
+
+    char *name = line + (rest - line), *after_name = memchr(name, ' ', (size_t)(end - name));
+    after_name = after_name ? after_name : end;
+    if (kind != RECORD_LOGIN && kind != RECORD_EVIDENCE) { /* a child may write those */
+        node->pid = pid ? (uint32_t)pid : node->pid;
+        node->name = table_add(&trace->texts, unescaped(name, (size_t)(after_name - name)));
+    }
+    read_fields(trace, node, after_name, end);
+    return DECODED_WHOLE;
+}
 
 #define RUN_GLOB "[0-9]*-[0-9]*.[0-9]*-*"
 #define MAX_RECORD_SIZE ((size_t)64 << 20)

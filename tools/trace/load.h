@@ -1,8 +1,11 @@
-/* Reads the latest run that some folders hold. */
+/* Reads records into a trace: one, or the latest run that some folders hold. */
 #ifndef ENVPROP_LOAD_H
 #define ENVPROP_LOAD_H
 
 #include "trace/model.h"
+
+/* line has no newline, ends in NUL and is overwritten. A record that is not whole adds nothing. */
+enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t size);
 
 /* Each folder was given to --trace, or is one run inside such a folder. Returns false if they hold
  * no record. */

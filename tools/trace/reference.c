@@ -13,7 +13,6 @@
 #include "trace/load.h"
 #include "trace/members.h"
 #include "trace/noise.h"
-#include "trace/parse.h"
 #include "trace/style.h"
 #include "trace/traits.h"
 #include "trace/values.h"

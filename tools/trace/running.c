@@ -19,7 +19,6 @@
 #include "trace/application.h"
 #include "trace/load.h"
 #include "trace/members.h"
-#include "trace/parse.h"
 #include "trace/style.h"
 
 enum {
