@@ -11,18 +11,205 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/inspect.h"
 #include "base/names.h"
 #include "base/proc.h"
+#include "base/search.h"
 #include "common/io.h"
+#include "common/loader.h"
 #include "common/memory.h"
+#include "common/packed.h"
+#include "helper/bridges/container.h"
 #include "helper/bridges/slurm/prolog.h"
+#include "helper/bridges/slurm/pyxis.h"
 #include "helper/bridges/slurm/shim.h"
 #include "helper/bridges/ssh/prefix.h"
-#include "helper/start.h"
+#include "helper/step/apply.h"
+#include "helper/step/hop.h"
 #include "helper/step/login_files.h"
+#include "helper/step/notices.h"
 #include "helper/step/recording.h"
+#include "helper/step/service.h"
+#include "helper/step/setup.h"
+#include "helper/step/surroundings.h"
+#include "helper/step/wrap.h"
 #include "helper/survey.h"
+#include "launchers/login.h"
 #include "request/saved.h"
+
+#define LIST_BRIDGE(id, name, nature) [id] = &name##_bridge,
+static const struct bridge *const bridges[] = {FOR_EACH_BRIDGE(LIST_BRIDGE)};
+
+/* The steps of one start, in their order. */
+
+static void find_command(struct hop *hop)
+{
+    const char *file = hop->argv.at[0], *search_path = env_get(&hop->env, "PATH");
+    hop->path = search_program(shared_arena(), file, search_path);
+    if (hop->path)
+        return;
+    /* execvp knows best what is wrong with it. */
+    environ = (char **)words_vector(&hop->env);
+    execvp(file, words_vector(&hop->argv));
+    if (text_to_index(hop->container_status) <= 0)
+        fail_to_start(file, errno);
+    notice("%s: %s", file, strerror(errno));
+    exit(text_to_index(hop->container_status));
+}
+
+static struct decision decide_for(struct hop *hop)
+{
+    struct decision decision = decide(&hop->view.plan, &hop->view.state, hop->name,
+                                      words_vector(&hop->argv), words_vector(&hop->env));
+    const struct bridge *bridge = bridges[decision.launcher->bridge];
+    if (!bridge || !bridge->is_namesake || !bridge->is_namesake(hop))
+        return decision;
+    hop->view.state.flags |= STATE_NAMESAKE;
+    return decide_for(hop);
+}
+
+static struct outcome prepare_program(struct hop *hop)
+{
+    struct decision *decision = &hop->decision;
+    *decision = decide_for(hop);
+    decision->is_command = hop->is_command;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        decision->is_shell |= rule->kind == ITEM_PROGRAM_ONLY &&
+                              (is_shell(span_of(hop->name)) ||
+                               inspect_binary(hop_program(hop)) == BINARY_SHELL_SCRIPT);
+    if (hop->is_command)
+        state_forget_fights(&decision->next);
+    if ((hop->is_command || decision->has_crossed) && getuid() == 0)
+        decision->next.flags |= STATE_ROOT;
+    surroundings_note_job(hop);
+    report_wrapped_launcher(hop);
+
+    struct words before_rules = words_from(words_vector(&hop->env));
+    services_prepare(hop);
+    struct outcome outcome = rules_apply(hop);
+    if (!hop->path && hop->find_program)
+        hop->path = hop->find_program(hop);
+    else if (!hop->path)
+        find_command(hop);
+    services_join(hop, &outcome, &before_rules);
+    process_place(hop, &outcome);
+    if (decision->starts_rank)
+        report_empty_rank_sets(hop);
+    report_unseen_ranks(hop);
+    report_applied(hop, &outcome);
+    if (hop->is_command)
+        report_waiting_rules(hop);
+    trace_decision(hop);
+    hop->view.state = decision->next;
+    return outcome;
+}
+
+static void prepare_login_shell(struct hop *hop)
+{
+    hop->decision =
+        (struct decision){hop->name, launcher_named(hop->name), .next = hop->view.state};
+    trace_decision(hop);
+    login_prepare(hop);
+}
+
+/* On arrival it would come last, and win. */
+static bool yields_to_later_rule(const struct plan *plan, const struct rule *rule)
+{
+    for (const struct rule *it = rule + 1;
+         rule->scope == SCOPE_PROGRAM && it < plan->rules + plan->count; it++)
+        if (rule_names_variable(rule) && it->scope != SCOPE_JOB &&
+            glob_match(entry_name(it->text), entry_name(rule->text)))
+            return true;
+    return false;
+}
+
+static bool needs_linked_now(const struct hop *hop)
+{
+    bool is_only_chance = hop->pid != getpid();
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        is_only_chance |= !rule->applied && (wrapper_loads_program(rule) ||
+                                             yields_to_later_rule(&hop->view.plan, rule));
+    return is_only_chance && hop->view.plan.linked_count && !launcher_named(hop->name)->bridge;
+}
+
+/* Answers --linked before the program starts, where it cannot be executed a second time. */
+static void linked_find(struct hop *hop)
+{
+    const char *program = hop_program(hop);
+    struct words lines =
+        loader_list(program, program, env_get(&hop->env, "LD_LIBRARY_PATH"), NULL).lines;
+    for (size_t i = 0; i < lines.count; i++)
+        hop->view.state.linked |= selectors_of_library(
+            &hop->view.plan, copy_span((struct span){lines.at[i], strcspn(lines.at[i], " ")}));
+}
+
+static void prepare_with_wrappers(struct hop *hop)
+{
+    if (hop->is_command)
+        forget_futile_values(hop);
+    if (hop->begins_chain)
+        surroundings_find_innermost(hop);
+    if (needs_linked_now(hop))
+        linked_find(hop);
+    /* A wrapper is a program like any other: it may be selected, or be a transport. */
+    for (struct outcome outcome; (outcome = prepare_program(hop)).wrap_count;)
+        wrap_program(hop, &outcome);
+    report_obstacle(hop);
+    if (hop->container_status)
+        drop_unloadable_preloads(hop);
+}
+
+/* Where another process is to execute the program. A transport may have to stay or hold files, so
+ * the helper takes its place there after all. */
+static const struct bridge *prepare_for_other(struct hop *hop, const struct bridge *bridge)
+{
+    enum login_way way = login_of(words_vector(&hop->argv), words_vector(&hop->env)).way;
+    if (hop->answers && login_is_mended_by_words(way) && view_minds_logins(&hop->view))
+        login_prepare(hop);
+    if (hop->answers && !(bridge && launcher_is_transport(hop->decision.launcher)))
+        return bridge;
+    hop->decision.next.wrapped = state_hash(hop->name);
+    hop->is_deferred = true;
+    return NULL;
+}
+
+_Noreturn static void hop_start(struct hop *hop)
+{
+    env_set(&hop->env, SENT_VARIABLE, NULL);
+    unpack_payload(&hop->env);
+    if (!hop->path && !env_get(&hop->env, PLAN_VARIABLE)) {
+        notice("nothing was applied to %s: " PLAN_VARIABLE " did not arrive", hop->name);
+        find_command(hop);
+        execute(hop->path, &hop->argv, &hop->env);
+    }
+    hop->begins_chain = hop->is_command && !env_get(&hop->env, STATE_VARIABLE);
+    hop->container_status = env_get(&hop->env, CONTAINER_VARIABLE);
+    env_set(&hop->env, CONTAINER_VARIABLE, NULL);
+    pyxis_restore_preloads(hop);
+    hop_decode(hop);
+    trace_begin(hop);
+    (hop->is_login_shell ? prepare_login_shell : prepare_with_wrappers)(hop);
+
+    const struct bridge *bridge = bridges[hop->decision.launcher->bridge];
+    if (hop->pid != getpid())
+        bridge = prepare_for_other(hop, bridge);
+    if (!hop->is_deferred) {
+        state_set_prepared(&hop->decision.next, hop->path, (uint32_t)hop->pid);
+        if (!text_equal(text_base_name(hop->path), hop->name))
+            hop->decision.next.process_name = hop->name;
+    }
+    if (bridge && hop->argv.count && !hop->is_login_shell)
+        cross(hop, bridge);
+    else
+        env_put(&hop->env, hop_encode(hop));
+    trace_finish(hop);
+    process_change(hop);
+    if (hop->run)
+        hop->run(hop);
+    execute(hop->path, &hop->argv, &hop->env);
+}
+
+/* The modes. */
 
 /* The start that the library's system() or popen() has left in a file. */
 static void resume(struct hop *hop, char *const words[])

@@ -7,7 +7,6 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/replan.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/container.h"
 #include "helper/bridges/driver.h"
 #include "helper/bridges/passing.h"

@@ -67,6 +67,10 @@ struct bridge {
     bool (*is_namesake)(const struct hop *hop);
 };
 
+/* The bridge of each row in the launcher table that names one. */
+#define DECLARE_BRIDGE(id, name, nature) extern const struct bridge name##_bridge;
+FOR_EACH_BRIDGE(DECLARE_BRIDGE)
+
 void cross(struct hop *hop, const struct bridge *bridge);
 
 /* For a message; NULL if nothing is lost. is_bare: nothing on the far side extends lists or loads

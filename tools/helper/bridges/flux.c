@@ -3,7 +3,6 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/unicode.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/scanner.h"
 

@@ -5,7 +5,6 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"
 

@@ -8,7 +8,6 @@
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/scanner.h"
 #include "helper/step/recording.h"
 
@@ -146,7 +145,7 @@ static const struct bridge *choose_handover(const struct crossing *crossing)
     const char *file = realpath(crossing->hop->path, NULL);
     return file && text_equal(text_base_name(file), "podman") &&
                    !strstr(crossing->hop->name, "remote")
-               ? bridges[BRIDGE_PODMAN]
+               ? &podman_bridge
                : &true_handover_bridge;
 }
 

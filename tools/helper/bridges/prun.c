@@ -3,7 +3,6 @@
 
 #include "base/search.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 
 /* A rank needs these from its daemon, whoever has put them there. */

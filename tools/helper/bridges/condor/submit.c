@@ -6,7 +6,6 @@
 #include "base/inspect.h"
 #include "base/names.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/condor/dry_run.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"

@@ -2,7 +2,6 @@
 
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/pbs/qsub_call.h"
 #include "helper/bridges/private.h"

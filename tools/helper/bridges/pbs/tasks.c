@@ -8,7 +8,6 @@
 
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"
 #include "helper/bridges/scanner.h"

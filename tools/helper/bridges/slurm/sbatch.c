@@ -6,7 +6,6 @@
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/slurm/directives.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/pyxis.h"

@@ -8,7 +8,6 @@
 #include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/prolog.h"
 #include "helper/bridges/slurm/pyxis.h"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "helper/bridges/bridges.h"
 #include "helper/bridges/ssh/call.h"
 #include "helper/bridges/ssh/hosts.h"
 #include "helper/bridges/ssh/relay.h"
