@@ -1,5 +1,5 @@
-#include "helper/bridges/slurm/directives.h"
 #include "helper/bridges/slurm/export.h"
+#include "helper/bridges/slurm/sections.h"
 #include "support.h"
 
 static struct slurm_section section_of(enum slurm_command command, const char *line)

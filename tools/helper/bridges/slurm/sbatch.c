@@ -6,9 +6,9 @@
 #include "base/names.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/slurm/directives.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/pyxis.h"
+#include "helper/bridges/slurm/sections.h"
 #include "helper/step/recording.h"
 
 #define MAX_INPUT_SIZE ((size_t)512 << 20) /* the most that Slurm can be set to take */

@@ -29,4 +29,7 @@ bool slurm_starts_nothing(const struct slurm_section *section);
 
 void slurm_spell_section(const struct slurm_section *section, struct words *argv);
 
+/* The options of the job's first component, with "#PBS -v" as an --export. */
+struct slurm_section directives_read(const char *script, bool ignores_pbs);
+
 #endif

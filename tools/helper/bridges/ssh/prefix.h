@@ -13,6 +13,8 @@
 #define ENVPROP_PREFIX_H
 
 #include "base/text.h"
+#include "common/shellcode.h"
+#include "helper/bridges/driver.h"
 
 enum {
     NOTE_RESTRICTED = 'r', /* in place of step 1: it reads nothing, and the command runs */
@@ -37,5 +39,11 @@ const char *prefix_frame(const char *script);
 /* On the other host. words are the two halves of the word, and the key. It prints the script, and
  * fails only before it has asked. */
 _Noreturn void prefix_ask(char *const words[]);
+
+enum fate script_fate(const char *entry);
+/* It ends by running last, a command that is valid in every shell. For the user's command, the
+ * shell itself gets functions and the rules for its host too. */
+const char *script_for(const struct crossing *crossing, char letter, bool is_for_user,
+                       const char *last);
 
 #endif

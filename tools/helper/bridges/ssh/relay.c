@@ -13,7 +13,7 @@
 #include "common/memory.h"
 #include "helper/bridges/ask.h"
 #include "helper/bridges/ssh/child.h"
-#include "helper/bridges/ssh/script.h"
+#include "helper/bridges/ssh/prefix.h"
 
 /* Times are in milliseconds. */
 enum {

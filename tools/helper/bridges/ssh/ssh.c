@@ -5,8 +5,8 @@
 #include "common/memory.h"
 #include "helper/bridges/ssh/call.h"
 #include "helper/bridges/ssh/hosts.h"
+#include "helper/bridges/ssh/prefix.h"
 #include "helper/bridges/ssh/relay.h"
-#include "helper/bridges/ssh/script.h"
 #include "helper/step/recording.h"
 #include "plan/secrets.h"
 
