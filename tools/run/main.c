@@ -1,20 +1,158 @@
 /* envprop-run: turns options and files into a plan, and hands COMMAND to the helper. */
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
+#include "base/proc.h"
 #include "bisect/bisect.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "record/tracefile.h"
 #include "request/begin.h"
 #include "request/compile.h"
 #include "request/copied.h"
+#include "request/request.h"
 #include "request/save.h"
 #include "run/options.h"
 #include "run/retype.h"
-#include "run/verdict.h"
+#include "trace/load.h"
 #include "trace/reference.h"
+#include "trace/report.h"
+
+/* --why, --diff and --check: the cases where envprop-run stays, to wait for COMMAND and report. */
+
+static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+/* A folder of records, and the one above it if that is then empty. */
+static void remove_run(const char *folder)
+{
+    nftw(folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+    rmdir(folder_of(folder));
+}
+
+/* The envprop-run that is to remove a folder holds a lock on this file, which other hosts may not
+ * see. */
+static const char *owner_file(const char *folder)
+{
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    return format("%s/%s.owner", folder, host);
+}
+
+static int own_run(const char *folder)
+{
+    int fd = make_folders(folder, 0700)
+                 ? open(owner_file(folder), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
+                 : -1;
+    if (!flock(fd, LOCK_EX))
+        write_all(fd, span_of("\n")); /* an empty one is yet to be locked */
+    return fd;
+}
+
+/* Removes the records of each such envprop-run on this host that was killed. */
+static void sweep_abandoned_runs(void)
+{
+    const char *own = format("%s" OWN_FOLDER, getenv("HOME") ? getenv("HOME") : "");
+    struct dirent **entries;
+    for (int count = scandir(own, &entries, NULL, NULL); count-- > 0;) {
+        const char *folder = format("%s/%s", own, entries[count]->d_name);
+        int fd = isdigit((unsigned char)*entries[count]->d_name)
+                     ? open(owner_file(folder), O_WRONLY | O_CLOEXEC)
+                     : -1;
+        bool is_abandoned = lseek(fd, 0, SEEK_END) > 0 && !flock(fd, LOCK_EX | LOCK_NB);
+        close(fd);
+        if (is_abandoned)
+            remove_run(folder);
+    }
+}
+
+static const char *later_call(const struct request *request, const struct questions *questions)
+{
+    struct words words = {0};
+    if (request->reference)
+        WORDS_ADD(&words, "--against", typed_word(request->against));
+    for (size_t i = 0; i < questions->why.count; i++)
+        WORDS_ADD(&words, "--why", typed_word(questions->why.at[i]));
+    WORDS_ADD(&words, questions->diffs ? "--diff" : NULL);
+    WORDS_ADD(&words, questions->checks ? "--check" : NULL);
+    return words_join(&words, " ");
+}
+
+/* Returns false if the check has failed. */
+static bool tell(const struct request *request, char *const command[], bool *is_kept)
+{
+    struct questions questions = {request->why, request->diffs, request->checks,
+                                  .call = retype(request, command)};
+    for (size_t i = 0; i < request->count; i++)
+        questions.is_verbose |= request->directives[i].kind == ITEM_VERBOSE;
+    struct words folders = {0};
+    words_add(&folders, request->run_folder);
+    struct trace trace;
+    if (!trace_load(&trace, &folders)) {
+        remark("%s: nothing could be recorded in %s", later_call(request, &questions),
+               request->run_folder);
+        return !request->checks;
+    }
+
+    bool is_queued = trace_awaits_queued_job(&trace);
+    if (request->reference)
+        reference_attach(request->reference, &trace);
+    struct report report = {0};
+    if (!is_queued || trace_has_ranks(&trace)) {
+        report = report_make(&trace, questions);
+        print_report(stderr, &trace, &report);
+    }
+    if (is_queued) {
+        remark("a job is queued. Once it has run:  envprop-trace %s %s",
+               later_call(request, &questions), typed_word(request->run_folder));
+    }
+    *is_kept = is_queued;
+    return !report.check.faults.count;
+}
+
+/* For the first words of the original argv. Any user can read those, and they would stay for the
+ * whole job. */
+static void blank_values(char *const options[], size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        char *value = options[i] + strcspn(options[i], "= ");
+        memset(value, '\0', strlen(value));
+    }
+}
+
+/* Returns in a child that is to become COMMAND. This process waits, reports and exits. */
+static void stay_for_report(const struct request *request, char *const command[])
+{
+    int lock = request->trace_folder ? -1 : own_run(request->run_folder);
+
+    pid_t child = fork_to_stay(&(sigset_t){0});
+    if (!child)
+        return;
+    int status = await_child(child);
+    struct plan plan = {.trace_folder = request->run_folder, .trace_key = unique_word()};
+    trace_write(&plan, exit_record(shared_arena(), &plan, 0, child, status));
+    bool is_kept = false, has_passed = tell(request, command, &is_kept);
+    unlink(owner_file(request->run_folder));
+    close(lock);
+    if (!is_kept && !request->trace_folder)
+        remove_run(request->run_folder);
+    if (!has_passed && !status)
+        exit(1);
+    end_as_child(status);
+}
 
 struct job {
     struct request request;
