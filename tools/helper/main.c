@@ -35,7 +35,7 @@
 #include "helper/step/wrap.h"
 #include "helper/survey.h"
 #include "launchers/login.h"
-#include "request/saved.h"
+#include "request/save.h"
 
 #define LIST_BRIDGE(id, name, nature) [id] = &name##_bridge,
 static const struct bridge *const bridges[] = {FOR_EACH_BRIDGE(LIST_BRIDGE)};

@@ -13,4 +13,7 @@ void request_check_start(const struct request *request, char *const command[]);
 _Noreturn void request_start(const struct request *request, const char *plan,
                              char *const command[]);
 
+/* For --dry-run. */
+void print_rules(const struct request *request, const char *compiled);
+
 #endif

@@ -16,7 +16,6 @@
 #include "common/memory.h"
 #include "record/tracefile.h"
 #include "request/begin.h"
-#include "request/compile.h"
 #include "request/copied.h"
 #include "request/request.h"
 #include "request/save.h"

@@ -13,7 +13,6 @@
 #include "configured.h"
 #include "launchers/launchers.h"
 #include "request/installation.h"
-#include "request/save.h"
 #include "run/config.h"
 #include "run/mcafile.h"
 #include "run/preloads.h"
@@ -92,11 +91,7 @@ static void warn_of_hosts_as_selector(const struct request *request)
     }
 }
 
-/* --trace, --observe and --why. */
-
-option_handler note_trace, note_observe, note_why, note_diff, note_check;
-
-void note_trace(struct request *request, struct directive given)
+static void note_trace(struct request *request, struct directive given)
 {
     struct stat status;
     if (!*given.text)
@@ -106,19 +101,19 @@ void note_trace(struct request *request, struct directive given)
     request->trace_folder = path_from(&given.origin, given.text);
 }
 
-void note_observe(struct request *request, struct directive given)
+static void note_observe(struct request *request, struct directive given)
 {
     (void)given;
     request->observes = true;
 }
 
-void note_why(struct request *request, struct directive given)
+static void note_why(struct request *request, struct directive given)
 {
     check_name_or_glob(&given);
     words_add(&request->why, given.text);
 }
 
-void note_diff(struct request *request, struct directive given)
+static void note_diff(struct request *request, struct directive given)
 {
     (void)given;
     request->diffs = true;
@@ -139,10 +134,17 @@ static void note_bisect(struct request *request, struct directive given)
         fail("--bisect: '%s' is not a number of runs", given.text);
 }
 
-void note_check(struct request *request, struct directive given)
+static void note_check(struct request *request, struct directive given)
 {
     (void)given;
     request->checks = true;
+}
+
+static void note_save(struct request *request, struct directive given)
+{
+    if (!*given.text)
+        fail("%s: the value is empty", given.origin.where);
+    request->save_file = given.text;
 }
 
 static option_handler note_dry_run, show_help, show_version;
