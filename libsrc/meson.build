@@ -44,7 +44,6 @@ preload_sources = files(
   'preload/next.c',
   'preload/own_ranks.c',
   'preload/say.c',
-  'preload/slurm.c',
   'preload/spawn.c',
   'preload/symbols.c',
   'preload/watch.c',
