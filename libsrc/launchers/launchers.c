@@ -358,11 +358,7 @@ bool launcher_is_transport(const struct launcher *launcher)
 /* valgrind executes nothing: it loads the program into its own tool, which gets the preloads. */
 const char *wrapper_second_stage(const char *name)
 {
-    static const char *const stages[][2] = {{"valgrind", "valgrind.bin"}};
-    for (size_t i = 0; i < COUNT_OF(stages); i++)
-        if (text_equal(stages[i][0], name))
-            return stages[i][1];
-    return NULL;
+    return text_equal(name, "valgrind") ? "valgrind.bin" : NULL;
 }
 
 bool name_is_local(struct span name)

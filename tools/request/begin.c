@@ -275,7 +275,9 @@ const char *request_complete(struct request *request)
     tracing_complete(request);
     add_settings_for_rules(request);
     note_copied_secrets(request);
-    add_own_library(request, library_of(request));
+    add_preload_entry(request,
+                      (struct directive){.is_hidden = true, .origin.where = "the installation"},
+                      library_of(request));
     return compile_plan(request, outer_plan_for(request));
 }
 

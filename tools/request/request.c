@@ -140,11 +140,3 @@ void add_inherited_preloads(struct request *request)
     if (entries.count)
         setenv(PRELOAD_VARIABLE, words_join(&entries, ":"), 1);
 }
-
-void add_own_library(struct request *request, const char *library)
-{
-    request->selector = NULL;
-    add_preload_entry(request,
-                      (struct directive){.is_hidden = true, .origin.where = "the installation"},
-                      library);
-}

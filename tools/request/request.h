@@ -72,6 +72,5 @@ void add_preload_entry(struct request *request, struct directive directive, cons
 const char *preload_made_absolute(const struct origin *origin, const char *path);
 /* The entries that LD_PRELOAD has now. Makes the relative ones absolute in the environment. */
 void add_inherited_preloads(struct request *request);
-void add_own_library(struct request *request, const char *library);
 
 #endif

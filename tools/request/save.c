@@ -124,11 +124,6 @@ const char *shell_changes(const char *shell_pid)
     return spell_entries(&(struct words){0});
 }
 
-static void undo_shell_changes(struct words *env)
-{
-    put_entries(env, take_packed(env, CHANGES_PREFIX));
-}
-
 /* The chain that it was saved in may be the one that it runs in, and only rules with words add up.
  */
 static bool is_there_already(const struct request *request, const struct plan *plan,
@@ -181,7 +176,7 @@ static void add_setting(struct request *request, char kind, const char *text)
 void run_saved_launch(const char *path, char *const arguments[])
 {
     struct words env = words_from(environ);
-    undo_shell_changes(&env);
+    put_entries(&env, take_packed(&env, CHANGES_PREFIX)); /* undoes the shell's changes */
     struct saved saved = saved_read(path);
     struct plan plan;
     if (plan_decode(shared_arena(), saved.plan, &plan) != DECODED_WHOLE)

@@ -17,18 +17,14 @@
 
 #define SEARCH_VARIABLE "LD_LIBRARY_PATH"
 
-static const char *search_entry(const struct request *request)
-{
-    return format(SEARCH_VARIABLE "=%s", request_search_path(request, SEARCH_VARIABLE));
-}
-
 /* Only the loader knows its cache. Asked this way it lists libraries and runs none of their code.
  */
 static const char *ask_loader(const struct request *request, const char *name)
 {
     struct words argv = {0}, env = {0};
     WORDS_ADD(&argv, "sh", "-c", ""); /* any dynamic program; this one may be static */
-    WORDS_ADD(&env, "LD_TRACE_LOADED_OBJECTS=1", DISABLE_VARIABLE "=1", search_entry(request),
+    WORDS_ADD(&env, "LD_TRACE_LOADED_OBJECTS=1", DISABLE_VARIABLE "=1",
+              format(SEARCH_VARIABLE "=%s", request_search_path(request, SEARCH_VARIABLE)),
               format(PRELOAD_VARIABLE "=%s", name));
     struct words listed = words_split(output_of("/bin/sh", &argv, &env), "\t\n");
     for (size_t i = 0; i < listed.count; i++) {
@@ -58,7 +54,7 @@ static const char *stem_of(const char *path)
 static const char *likely_library(const struct request *request, const struct directive *given)
 {
     struct words paths = {0}, stems = {0}, argv = {0};
-    struct words folders = words_split(entry_value(search_entry(request)), ":");
+    struct words folders = words_split(request_search_path(request, SEARCH_VARIABLE), ":");
     bool is_bare = !text_has(given->text, '/');
     add_libraries_in(&paths, dirname(format("%s", path_from(&given->origin, given->text))));
     size_t nearby_count = paths.count;

@@ -137,12 +137,6 @@ void process_close_inherited(void)
     close_descriptors(STDERR_FILENO + 1, -1, true);
 }
 
-/* Closes all but standard input and fd. */
-static void process_keep_only(int fd)
-{
-    close_descriptors(STDOUT_FILENO, fd, false);
-}
-
 void process_forget_ssh(void)
 {
     ssh = 0;
@@ -192,7 +186,7 @@ pid_t input_pass_on(int to, bool keeps_copy)
     pid_t child = process_fork();
     if (child)
         return child;
-    process_keep_only(to);
+    close_descriptors(STDOUT_FILENO, to, false); /* all but standard input and that */
     if (process_write(to, (struct span){copy->bytes, copy->size}))
         while (!copy->has_ended && pass_block(to, keeps_copy))
             continue;
