@@ -73,7 +73,7 @@ struct text_file any_file_read(const struct origin *origin, const char *name)
     const char *after_mark = text_after(bytes.at, "\xef\xbb\xbf");
     return (struct text_file){
         .name = origin->folder ? path : name,
-        .folder = copy_span((struct span){path, (size_t)(strrchr(path, '/') - path)}),
+        .folder = folder_of(path),
         .text = with_plain_line_ends(after_mark ? after_mark : bytes.at),
         .bytes = strlen(bytes.at) == bytes.size ? (struct span){0} : bytes,
     };

@@ -144,7 +144,7 @@ static void add_fault(const struct visit *visit, const char *text)
 
 static bool has_preload(const struct visit *visit, const char *library)
 {
-    uint32_t variable = table_find(&visit->trace->variables, span_of(PRELOAD_VARIABLE));
+    uint32_t variable = variable_named(visit->trace, PRELOAD_VARIABLE);
     const char *list = trace_value(visit->trace, variable, visit->environment[variable]);
     for (struct span entry; list && text_next_word(&list, ":", &entry);)
         if (span_is(span_base_name(entry), text_base_name(library))) /* a container may move it */

@@ -127,8 +127,7 @@ struct limit trait_limit(const struct trace *trace, uint32_t variable, uint32_t 
 
 uint32_t trait_hard_limit(const struct trace *trace, uint32_t limit)
 {
-    return table_find(&trace->variables,
-                      span_of(trait_variable(TRAIT_HARD, trait_name(trace, limit))));
+    return variable_named(trace, trait_variable(TRAIT_HARD, trait_name(trace, limit)));
 }
 
 bool is_lower_limit(const struct trace *trace, uint32_t variable, uint32_t hash, uint32_t other)

@@ -205,7 +205,7 @@ struct numbers why_variables(const struct trace *trace, const char *asked)
     }
     words_sort(&names);
     for (size_t i = 0; i < names.count; i++)
-        numbers_add(&variables, table_find(&trace->variables, span_of(names.at[i])));
+        numbers_add(&variables, variable_named(trace, names.at[i]));
     if (!names.count && !glob_is_pattern(span_of(asked)))
         numbers_add(&variables, 0);
     return variables;

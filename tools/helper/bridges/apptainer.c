@@ -25,8 +25,6 @@ struct container_call {
     bool can_bind;
 };
 
-#define MAX_ENV_FILE_SIZE ((size_t)1 << 20)
-
 /* Those that matter here, and the commonest. The program is asked about the others. */
 static const struct syntax syntax = {
     SET("bind", "cwd", "env", "env-file", "home", "no-mount", "overlay", "pwd", "workdir"),

@@ -5,6 +5,8 @@
 #include "common/io.h"
 #include "helper/step/hop.h"
 
+#define MAX_SCRIPT_SIZE ((size_t)256 << 20) /* of a job */
+
 /* For the call's own program, with these arguments and outside the chain. */
 struct question question_with(const struct hop *hop, const char *const arguments[]);
 #define QUESTION(hop, ...) question_with(hop, SET(__VA_ARGS__))

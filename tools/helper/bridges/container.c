@@ -11,8 +11,6 @@
 #include "helper/step/recording.h"
 #include "record/tracefile.h"
 
-#define MAX_ENV_FILE_SIZE ((size_t)1 << 20)
-
 /* Single files, since a whole folder could hide one of the image's. */
 struct words container_mounts(const struct crossing *crossing, const char *refused)
 {

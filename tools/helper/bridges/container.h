@@ -5,6 +5,8 @@
 #include "helper/bridges/driver.h"
 #include "helper/step/hop.h"
 
+#define MAX_ENV_FILE_SIZE ((size_t)1 << 20)
+
 /* The helper, the preloads and the trace's folder: those that exist, and have none of these bytes.
  */
 struct words container_mounts(const struct crossing *crossing, const char *refused);

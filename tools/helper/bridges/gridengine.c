@@ -8,8 +8,6 @@
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"
 
-#define MAX_SCRIPT_SIZE ((size_t)256 << 20)
-
 enum {
     MAX_ENTRY_SIZE = 9000 /* it cuts a variable near 10,000 bytes */
 };

@@ -11,7 +11,6 @@
 #include "helper/bridges/scanner.h"
 #include "helper/step/recording.h"
 
-#define MAX_SCRIPT_SIZE ((size_t)256 << 20)
 #define MAX_SHIM_SIZE ((size_t)64 << 10)
 
 static bool read_other_batch(struct crossing *crossing)

@@ -39,7 +39,7 @@ static struct question podman_question(const char *verb)
     return question;
 }
 
-static struct podman_call podman_call_read(const struct hop *hop, size_t verb)
+static void podman_call_read(const struct hop *hop, size_t verb)
 {
     call = (struct podman_call){hop, verb, .options.ask = form_by_asking};
     call.options.question = podman_question(hop->argv.at[verb]);
@@ -49,7 +49,6 @@ static struct podman_call podman_call_read(const struct hop *hop, size_t verb)
     struct syntax syntax = syntax_from_help(answer_to(&question));
     call.end_of_options = scan_options(&syntax, &hop->argv, verb + 1, &call.options);
     call.image = operand_at(&hop->argv, call.end_of_options);
-    return call;
 }
 
 static bool is_on(const char *name)
@@ -59,20 +58,20 @@ static bool is_on(const char *name)
 }
 
 /* Why no file of this host's can be used in its container, or NULL. */
-static const char *podman_obstacle(const struct podman_call *read)
+static const char *podman_obstacle(void)
 {
-    const struct hop *hop = read->hop;
+    const struct hop *hop = call.hop;
     bool is_remote =
         env_get(&hop->env, "CONTAINER_HOST") || env_get(&hop->env, "CONTAINER_CONNECTION");
-    for (size_t i = 1; i < read->verb; i++)
+    for (size_t i = 1; i < call.verb; i++)
         is_remote |= IS_ANY(span_of(hop->argv.at[i]), "-[rc]*", "--remote*", "--url*", "--conn*");
     const char *enforces = read_file("/sys/fs/selinux/enforce", 8).at;
-    if (text_equal(hop->argv.at[read->verb], "exec"))
+    if (text_equal(hop->argv.at[call.verb], "exec"))
         return "nothing can be mounted into a running container";
     if (is_remote)
         return "nothing can be mounted into another host's container";
     if (enforces && *enforces == '1' && !is_on("privileged") &&
-        !words_have(&read->options.found, "security-opt=label=disable"))
+        !words_have(&call.options.found, "security-opt=label=disable"))
         return "SELinux keeps envprop's files from a container without --security-opt "
                "label=disable";
     return NULL;
@@ -129,18 +128,18 @@ static void add_inside(struct words *items, const char *text)
 
 /* A JSON list: first, and then what the container would start. NULL if there is no such image, or
  * nothing to start. */
-static const char *podman_entrypoint(const struct podman_call *read, const struct words *first)
+static const char *podman_entrypoint(const struct words *first)
 {
-    const struct words *argv = &read->hop->argv;
-    const char *typed = option_value(&read->options, "entrypoint");
-    bool has_arguments = read->image + 1 < argv->count;
+    const struct words *argv = &call.hop->argv;
+    const char *typed = option_value(&call.options, "entrypoint");
+    bool has_arguments = call.image + 1 < argv->count;
     struct words items = {0};
     for (size_t i = 0; i < first->count; i++)
         words_add(&items, json_string(first->at[i]));
     if (typed) { /* which also takes the image's command away */
         add_inside(&items, typed);
     } else {
-        struct words lines = words_split(configuration_of(argv->at[read->image]), "\n");
+        struct words lines = words_split(configuration_of(argv->at[call.image]), "\n");
         if (lines.count < 2)
             return NULL;
         for (size_t i = 0; i < (has_arguments ? 1 : 2); i++)
@@ -198,15 +197,15 @@ static bool read_call(struct crossing *crossing)
     if (!verb || crossing->is_idle)
         return run_as_typed(crossing, NULL);
 
-    call = podman_call_read(hop, verb);
+    podman_call_read(hop, verb);
     if (call.options.unknown)
         return run_as_typed(crossing, "an option is unknown or lacks its value");
     if (call.image >= hop->argv.count || option_value(&call.options, "help"))
         return run_as_typed(crossing, NULL);
-    obstacle = podman_obstacle(&call);
+    obstacle = podman_obstacle();
     struct words first = {0};
     WORDS_ADD(&first, hop->view.plan.helper, HELPER_SEARCH);
-    if (!obstacle && !(entrypoint = podman_entrypoint(&call, &first)))
+    if (!obstacle && !(entrypoint = podman_entrypoint(&first)))
         return run_as_typed(crossing, "it finds no such image, or no command in it");
     note_assigned(crossing);
     crossing->own_names = container_names;

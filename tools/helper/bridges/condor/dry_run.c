@@ -73,8 +73,6 @@ const char *ads_attribute(const struct ads *ads, const char *name)
     return !value ? "" : *value == '"' ? unescaped(value + 1) : value;
 }
 
-#define MAX_SUBMIT_FILE_SIZE ((size_t)256 << 20)
-
 #define NO_LIBRARY "/dev/null/envprop-dry-run"
 
 static const struct hop *call;
@@ -114,7 +112,7 @@ const char *probe_begin(const struct hop *hop)
         if (abbreviates(word, "interactive", 1))
             return "an interactive job's shell is started by sshd; use envprop-run inside it";
         if (!stat(word, &status) && S_ISFIFO(status.st_mode) &&
-            !peek_file(word, MAX_SUBMIT_FILE_SIZE).at)
+            !peek_file(word, MAX_SCRIPT_SIZE).at)
             return format("%s can be read only once", word);
         if (!(taken = read_destination(word, hop->argv.at[i + 1])))
             words_add(&arguments, word);
@@ -127,7 +125,7 @@ const char *probe_begin(const struct hop *hop)
     bool reads = reads_input(&question);
     if (!reads && question.status && (reads = reads_input(&named)))
         words_insert(&arguments, 0, "-");
-    input = reads ? memory_file(peek_file("/dev/stdin", MAX_SUBMIT_FILE_SIZE)) : 0;
+    input = reads ? memory_file(peek_file("/dev/stdin", MAX_SCRIPT_SIZE)) : 0;
     return NULL;
 }
 

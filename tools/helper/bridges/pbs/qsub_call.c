@@ -7,7 +7,6 @@
 #include "common/memory.h"
 #include "helper/bridges/scanner.h"
 
-#define MAX_SCRIPT_SIZE ((size_t)256 << 20)
 #define BLANKS " \t\r"
 
 static const struct syntax syntax = {.letters_with_value = "aAcCejJklmMNopqrRSuvWP",
