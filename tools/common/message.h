@@ -2,8 +2,6 @@
 #ifndef ENVPROP_MESSAGE_H
 #define ENVPROP_MESSAGE_H
 
-#include <stddef.h>
-
 #define PRINTF_LIKE(place) __attribute__((format(printf, place, (place) + 1)))
 
 enum {

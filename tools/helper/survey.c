@@ -16,7 +16,6 @@
 #include "common/recorded.h"
 #include "helper/step/root.h"
 #include "helper/step/watcher.h"
-#include "plan/ranks.h"
 
 enum {
     MAX_PROC_SIZE = 8 << 20,

@@ -1,6 +1,5 @@
 /* Flux passes the environment on, but for the user's --env rules. envprop's follow those. */
 
-#include "common/io.h"
 #include "common/memory.h"
 #include "common/unicode.h"
 #include "helper/bridges/passing.h"

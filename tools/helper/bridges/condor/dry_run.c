@@ -7,7 +7,7 @@
 #include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "helper/bridges/driver.h"
+#include "helper/bridges/ask.h"
 
 /* A ClassAd string, after its opening quote. */
 static const char *unescaped(const char *text)

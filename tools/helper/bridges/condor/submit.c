@@ -1,7 +1,6 @@
 /* The HTCondor bridge: brings the payload into the jobs with -append, and secrets in a private
  * file. */
 #include <string.h>
-#include <unistd.h>
 
 #include "base/inspect.h"
 #include "base/names.h"

@@ -1,6 +1,5 @@
 /* PBS's qsub. Only its last -v counts, so envprop's repeats the one that it replaces. */
 
-#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/pbs/qsub_call.h"

@@ -4,9 +4,7 @@
  */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/passing.h"
 #include "helper/bridges/private.h"

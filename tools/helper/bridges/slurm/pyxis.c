@@ -1,7 +1,6 @@
 #include "helper/bridges/slurm/pyxis.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "common/io.h"
 #include "common/memory.h"

@@ -6,7 +6,6 @@
 #include "base/names.h"
 #include "base/proc.h"
 #include "base/search.h"
-#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/prolog.h"
