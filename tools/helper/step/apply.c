@@ -21,6 +21,15 @@
 #include "plan/ranks.h"
 #include "plan/secrets.h"
 
+struct pass {
+    struct hop *hop;
+    struct edit edit;
+    bool *touched; /* for each variable, whether a rule has just changed it */
+    struct words aside;
+    struct words left_names, left_causes; /* of optional rules, until they are told */
+    struct outcome outcome;
+};
+
 /* The values that are made for the program about to start: placeholders and --set-from. */
 
 struct source {
@@ -84,14 +93,17 @@ static const char *look_up(const char *name, void *context)
     return variable_value(source, text_after(name, "env."));
 }
 
-/* template, which belongs to rule, filled in; edit has the variables as the earlier rules left
+/* template, which belongs to rule, filled in; pass has the variables as the earlier rules left
  * them. NULL if a variable is missing that may yet appear in a rank, or if the rule is optional.
  * Else a fault stops the launch. A rule that reads a secret becomes one.
  */
-static const char *values_fill(struct hop *hop, const struct edit *edit, struct rule *rule,
-                               const char *template)
+static const char *values_fill(struct pass *pass, struct rule *rule, const char *template)
 {
-    struct source source = {hop, .edit = edit};
+    if (!(rule->flags & RULE_TEMPLATE))
+        return template;
+
+    struct hop *hop = pass->hop;
+    struct source source = {hop, .edit = &pass->edit};
     struct filled filled = template_fill(template, look_up, &source);
     if (source.has_read_secret)
         hop_note_secret(hop, rule);
@@ -108,20 +120,19 @@ static const char *values_fill(struct hop *hop, const struct edit *edit, struct 
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
         stop_rank(hop, rule, source.root.cause ? format("%s: %s", filled.fault, cause) : cause);
     if (speaks)
-        words_add(&hop->left_names, name_of_entry(rule->text));
-    if (speaks && !words_have(&hop->left_causes, cause))
-        words_add(&hop->left_causes, cause);
+        words_add(&pass->left_names, name_of_entry(rule->text));
+    if (speaks && !words_have(&pass->left_causes, cause))
+        words_add(&pass->left_causes, cause);
     return NULL;
 }
 
 /* One line for all optional rules that have had no value. */
-static void values_tell_of_missing(struct hop *hop)
+static void values_tell_of_missing(const struct pass *pass)
 {
-    if (hop->left_names.count)
-        notice("%s %s, since %s", words_join(&hop->left_names, ", "),
-               hop->left_names.count > 1 ? "are left as they are" : "is left as it is",
-               words_join(&hop->left_causes, "; and "));
-    hop->left_names = hop->left_causes = (struct words){0};
+    if (pass->left_names.count)
+        notice("%s %s, since %s", words_join(&pass->left_names, ", "),
+               pass->left_names.count > 1 ? "are left as they are" : "is left as it is",
+               words_join(&pass->left_causes, "; and "));
 }
 
 /* It is a helper of the rank, so it loads neither envprop nor a --preload. */
@@ -183,14 +194,6 @@ static const char *probe_entry(struct hop *hop, const struct edit *edit, struct 
         hop_note_secret(hop, rule);
     return entry;
 }
-
-struct pass {
-    struct hop *hop;
-    struct edit edit;
-    bool *touched; /* for each variable, whether a rule has just changed it */
-    struct words aside;
-    struct outcome outcome;
-};
 
 static void unset_matching(struct pass *pass, const struct rule *rule, bool only_touched)
 {
@@ -264,16 +267,11 @@ static void change(struct pass *pass, const struct rule *rule, const char *text,
     *touched = true;
 }
 
-static const char *filled(struct pass *pass, struct rule *rule, const char *text)
-{
-    return rule->flags & RULE_TEMPLATE ? values_fill(pass->hop, &pass->edit, rule, text) : text;
-}
-
 static struct words filled_words(struct pass *pass, struct rule *rule)
 {
     struct words words = words_of_rule(rule);
     for (size_t i = 0; i < words.count; i++)
-        if (!(words.at[i] = filled(pass, rule, words.at[i])))
+        if (!(words.at[i] = values_fill(pass, rule, words.at[i])))
             stop_rank(pass->hop, rule, "a placeholder has no value");
     return words;
 }
@@ -287,7 +285,7 @@ static const char *entry_of(struct pass *pass, struct rule *rule)
     }
     /* A default that is not needed must not stop a rank, or make it wait. */
     const char *present = rule->kind == ITEM_DEFAULT ? *edit_slot(&pass->edit, rule->text) : NULL;
-    return present ? name_of_entry(present) : filled(pass, rule, rule->text);
+    return present ? name_of_entry(present) : values_fill(pass, rule, rule->text);
 }
 
 static void apply_due(struct pass *pass, struct rule *rule)
@@ -301,7 +299,7 @@ static void apply_due(struct pass *pass, struct rule *rule)
             APPEND(pass->outcome.others, pass->outcome.other_count, wrap);
         done.text = wrapper_pack(&wrap.words);
     } else if (rule->kind == ITEM_OUTPUT) {
-        done.text = filled(pass, rule, rule->text);
+        done.text = values_fill(pass, rule, rule->text);
         process_note_output(pass->hop, rule, done.text);
     } else if (rule->kind == ITEM_LIMIT) {
         process_note_limit(pass->hop, rule);
@@ -359,7 +357,7 @@ struct outcome rules_apply(struct hop *hop)
     check_arena();
     FOR_EACH_RULE(rule, &hop->view.plan)
         apply(&pass, rule);
-    values_tell_of_missing(hop);
+    values_tell_of_missing(&pass);
     if (hop->is_command)
         set_values_aside(&pass);
     else if (!hop->decision.starts_rank)

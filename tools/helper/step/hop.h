@@ -46,10 +46,9 @@ struct hop {
     struct view view;
     struct decision decision;
     struct log log;
-    struct words left_names, left_causes; /* of optional rules, until they are told */
-    struct words limits;                  /* NAME=VALUE */
-    int output;                           /* a descriptor, or 0 for none */
-    const char *output_path, *folder;     /* the latter of --chdir, or NULL */
+    struct words limits;              /* NAME=VALUE */
+    int output;                       /* a descriptor, or 0 for none */
+    const char *output_path, *folder; /* the latter of --chdir, or NULL */
     /* Where the program is not to be found as by execvp. It ends the process if there is none. */
     const char *(*find_program)(struct hop *hop);
     /* In place of an exec, for an answer or a bridge that has to stay. It does not return. */
