@@ -26,6 +26,12 @@ void words_add(struct words *words, const char *word)
     words->at[words->count] = NULL;
 }
 
+void words_add_new(struct words *words, const char *word)
+{
+    if (!words_have(words, word))
+        words_add(words, word);
+}
+
 void words_add_all(struct words *words, char *const vector[])
 {
     for (; vector && *vector; vector++)

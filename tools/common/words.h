@@ -12,6 +12,8 @@ struct words {
 struct words words_from(char *const vector[]);
 char *const *words_vector(const struct words *words);
 void words_add(struct words *words, const char *word);
+/* Unless it is there already. */
+void words_add_new(struct words *words, const char *word);
 void words_add_all(struct words *words, char *const vector[]);
 #define WORDS_ADD(words, ...)                                                                      \
     words_add_all(words, (char *const *)(const char *[]){__VA_ARGS__, NULL})

@@ -239,8 +239,8 @@ static void tell_of_secrets(const struct plan *plan, const struct words *values,
     }
     FOR_EACH_RULE(rule, plan)
         if (kind_is_rule(rule->kind) && rule_holds_secret(plan, rule) &&
-            !rule_is_futile(plan, rule) && !words_have(&names, rule_label(rule)))
-            words_add(&names, rule_label(rule));
+            !rule_is_futile(plan, rule))
+            words_add_new(&names, rule_label(rule));
     if (names.count)
         remark("%s holds secrets, so keep it private: %s", path, words_join(&names, ", "));
 }

@@ -36,8 +36,8 @@ const char *typed_word(const char *text)
 
 static void add_once(struct words *words, const char *text)
 {
-    if (words->count < MOST_OPTIONS && !words_have(words, text))
-        words_add(words, text);
+    if (words->count < MOST_OPTIONS)
+        words_add_new(words, text);
 }
 
 static const char *name_for_option(const char *variable)

@@ -331,8 +331,8 @@ bool trace_load(struct trace *trace, const struct words *folders)
     for (size_t i = 0; i < folders->count; i++) {
         const char *folder = realpath(folders->at[i], NULL);
         struct words inside = folder ? names_in(folder, RUN_GLOB) : (struct words){0};
-        if (folder && !inside.count && !words_have(&runs, folder))
-            words_add(&runs, folder);
+        if (folder && !inside.count)
+            words_add_new(&runs, folder);
         for (size_t j = 0; j < inside.count; j++)
             if (!i || !words_have(&runs, format("%s/%s", folder, inside.at[j])))
                 words_add(&runs, format("%s/%s", folder, inside.at[j]));

@@ -64,9 +64,8 @@ static void note_silence(const struct visit *visit, const struct node *applicati
     const char *sentence =
         format("Nothing is known beyond %s (%s)%s.", node_name(visit->trace, node),
                node_end_text(visit->trace, node), end == END_QUEUED ? "" : "; " SAVE_ADVICE);
-    if ((node->bridge || node->end) &&
-        !words_have(&counting->missing.silent_hops, printable(sentence)))
-        words_add(&counting->missing.silent_hops, printable(sentence));
+    if (node->bridge || node->end)
+        words_add_new(&counting->missing.silent_hops, printable(sentence));
 }
 
 static void count_node(const struct visit *visit, void *inherited)

@@ -108,12 +108,6 @@ const char *node_end_text(const struct trace *trace, const struct node *node)
     return node->end ? trace_text(trace, node->end) : end_text(node_end(node));
 }
 
-void add_gap(struct trace *trace, const char *gap)
-{
-    if (!words_have(&trace->gaps, gap))
-        words_add(&trace->gaps, gap);
-}
-
 bool trace_has_ranks(const struct trace *trace)
 {
     for (size_t i = 1; i < trace->node_count; i++)

@@ -112,8 +112,6 @@ enum chain_end node_end(const struct node *node);
 bool node_hides_program(const struct trace *trace, const struct node *node);
 /* NULL for END_NONE. */
 const char *node_end_text(const struct trace *trace, const struct node *node);
-/* Each is told once. */
-void add_gap(struct trace *trace, const char *gap);
 bool trace_has_ranks(const struct trace *trace);
 bool trace_awaits_queued_job(const struct trace *trace);
 

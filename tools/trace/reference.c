@@ -257,7 +257,7 @@ void reference_attach(struct reference *reference, struct trace *trace)
     for (size_t i = 0; i < names.count; i++)
         fact_about(&trace->variables, span_of(names.at[i]), 0);
     for (size_t i = 0; i < reference->trace.gaps.count; i++)
-        add_gap(trace, format("in the reference, %s", reference->trace.gaps.at[i]));
+        words_add_new(&trace->gaps, format("in the reference, %s", reference->trace.gaps.at[i]));
     reference->others = appearances_in(trace);
     trace->reference = reference;
 }

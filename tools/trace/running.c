@@ -98,7 +98,7 @@ static bool read_answer(struct trace *trace, const char *text)
         if (text_after(*it, RECORD_VERSION " n ") &&
             parse_record(trace, table_add(&trace->texts, span_of(host)), *it, strlen(*it)) !=
                 DECODED_WHOLE)
-            add_gap(trace, format("%s: a record is damaged", host));
+            words_add_new(&trace->gaps, format("%s: a record is damaged", host));
     return true;
 }
 
@@ -201,8 +201,8 @@ void end_processes(const struct trace *trace, const char *folder)
 {
     struct words hosts = words_split("localhost", "");
     for (const struct node *it = trace->nodes; it < trace->nodes + trace->node_count; it++)
-        if (it->target && it->first_child && !words_have(&hosts, trace_text(trace, it->target)))
-            words_add(&hosts, trace_text(trace, it->target));
+        if (it->target && it->first_child)
+            words_add_new(&hosts, trace_text(trace, it->target));
     struct words silent =
         ask_hosts(&(struct trace){0}, calls_by_ssh(&hosts, HELPER_END, folder), hosts.count);
     if (silent.count)

@@ -81,7 +81,8 @@ static void add_subject(struct choosing *choosing, struct trace *trace, uint32_t
         return;
     }
     if (launch->count == MAX_SUBJECTS) {
-        add_gap(trace, "only the first 2000 names that change in a launch are compared");
+        words_add_new(&trace->gaps,
+                      "only the first 2000 names that change in a launch are compared");
         return;
     }
     struct subject subject = subject_for(trace, variable, is_noise);
@@ -191,9 +192,8 @@ static void choose(const struct visit *visit, const struct receiver *receiver, v
     if (!launch->receiver_count++ && visit->trace->reference && !choosing->focus.variable)
         add_unexpected(choosing, visit, receiver);
     add_changed(choosing, visit, receiver);
-    if (!is_inside && !node->objects &&
-        !words_have(&subjects->static_programs, node_name(visit->trace, node)))
-        words_add(&subjects->static_programs, node_name(visit->trace, node));
+    if (!is_inside && !node->objects)
+        words_add_new(&subjects->static_programs, node_name(visit->trace, node));
     if (!node->objects || choosing->focus.variable)
         return;
     if (launch->objects && launch->objects != node->objects) {

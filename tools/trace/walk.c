@@ -222,7 +222,8 @@ void trace_walk(struct trace *trace, visitor *visit, void *context, const void *
     };
     visit_children(&walk, NULL, trace->nodes[0].first_child, 0);
     if (walk.is_too_deep)
-        add_gap(trace, format("processes more than %d levels deep are left out", MAX_TRACE_DEPTH));
+        words_add_new(&trace->gaps,
+                      format("processes more than %d levels deep are left out", MAX_TRACE_DEPTH));
     free(walk.inherited);
     free(walk.environment);
     free(walk.latest);

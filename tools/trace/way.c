@@ -15,8 +15,7 @@ struct words hops_of(const struct culprits *culprits)
     for (size_t i = 0; i < culprits->count; i++) {
         const char *hop =
             hop_kind_of(culprits->at[i]) == BY_LOGIN ? HOP_OF_LOGIN : hop_text(culprits->at[i]);
-        if (!words_have(&hops, hop))
-            words_add(&hops, hop);
+        words_add_new(&hops, hop);
     }
     return hops;
 }

@@ -62,9 +62,8 @@ static uint32_t finding_for(struct search *search, const struct change *change, 
                                                                              : "")));
     if (number > search->inquiry.finding_count)
         APPEND(search->inquiry.findings, search->inquiry.finding_count, finding);
-    struct words *programs = &search->inquiry.findings[number - 1].programs;
-    if (!words_have(programs, node_name(trace, change->visit->node)))
-        words_add(programs, node_name(trace, change->visit->node));
+    words_add_new(&search->inquiry.findings[number - 1].programs,
+                  node_name(trace, change->visit->node));
     return number - 1;
 }
 

@@ -67,8 +67,7 @@ static struct words mounts_choose(const struct crossing *crossing, const char *i
         const char *bind = format("--bind=%s/:%s/%s", folder_of(*it), place, slot_for(*it));
         if (!make_folders(format("%s/%s", slots, slot_for(*it)), 0700))
             return (struct words){0};
-        if (!words_have(&binds, bind))
-            words_add(&binds, bind);
+        words_add_new(&binds, bind);
     }
     return binds;
 }

@@ -25,9 +25,8 @@ struct words container_mounts(const struct crossing *crossing, const char *refus
         if (kind_is_rule(rule->kind) && text_after(rule->text, PRELOAD_VARIABLE "="))
             words_add(&wanted, entry_value(rule->text));
     for (char *const *it = words_vector(&wanted); *it; it++)
-        if (**it == '/' && !strpbrk(*it, refused) && !access(*it, F_OK) &&
-            !words_have(&mounts, *it))
-            words_add(&mounts, *it);
+        if (**it == '/' && !strpbrk(*it, refused) && !access(*it, F_OK))
+            words_add_new(&mounts, *it);
     return mounts;
 }
 

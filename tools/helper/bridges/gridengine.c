@@ -32,8 +32,8 @@ static const char *ask_queue(const struct hop *hop)
     for (size_t i = 0; i < lines.count; i++) {
         struct words fields = words_split(lines.at[i], " ");
         const char *id = *words_vector(&fields);
-        if (text_to_index(id) >= 0 && !words_have(&ids, id))
-            words_add(&ids, id);
+        if (text_to_index(id) >= 0)
+            words_add_new(&ids, id);
     }
     return ids.count ? ASK_OTHER(hop, "qstat", "-j", words_join(&ids, ",")) : table;
 }

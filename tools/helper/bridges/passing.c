@@ -66,8 +66,8 @@ const char *take_preload(struct crossing *crossing, const char *given)
     const char *library = crossing->hop->view.plan.library;
     struct words entries = words_split(given, ": "), wanted = words_split(crossing->preload, ": ");
     for (char *const *it = words_vector(&wanted); *it; it++)
-        if (!strpbrk(*it, ",$'\"\\{}") && !words_have(&entries, *it))
-            words_add(&entries, *it);
+        if (!strpbrk(*it, ",$'\"\\{}"))
+            words_add_new(&entries, *it);
     if (!words_have(&entries, library))
         notice("%s cannot take the path %s: %s", crossing->hop->name, library,
                without_library(crossing));

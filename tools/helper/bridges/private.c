@@ -33,18 +33,12 @@ const char *private_path(const struct hop *hop, const char *queue)
                   unique_word());
 }
 
-static void note_withheld(const char *name)
-{
-    if (!words_have(&withheld, name))
-        words_add(&withheld, name);
-}
-
 /* A rule that every job has takes each such rule's place, so that the others keep theirs. */
 static const char *without_secret(const struct rule *rule, char *kind, const char *text)
 {
     if (!rule || !rule_holds_secret(plan, rule))
         return text;
-    note_withheld(rule_label(rule));
+    words_add_new(&withheld, rule_label(rule));
     *kind = ITEM_KEEP;
     return "@" ALWAYS_KEPT;
 }
@@ -59,7 +53,8 @@ static struct log without_secrets(const struct log *log)
                                 : it->text;
         if (is_of_rule &&
             (rule_holds_secret(plan, &plan->rules[it->rule]) || (*entry && is_secret(plan, entry))))
-            note_withheld(*entry ? name_of_entry(entry) : rule_label(&plan->rules[it->rule]));
+            words_add_new(&withheld,
+                          *entry ? name_of_entry(entry) : rule_label(&plan->rules[it->rule]));
         else
             log_add(&public, it->kind, it->rule, it->text);
     }
@@ -89,7 +84,7 @@ void hide_secrets(const struct hop *hop, const struct words *hidden, struct word
     struct words entries = words_from(words_vector(hidden));
     for (size_t i = 0; i < hidden->count; i++) {
         const char *aside = text_after(hidden->at[i], ASIDE_PREFIX);
-        note_withheld(name_of_entry(aside ? aside : hidden->at[i]));
+        words_add_new(&withheld, name_of_entry(aside ? aside : hidden->at[i]));
     }
 
     struct hop public = *hop;

@@ -119,10 +119,10 @@ static const char *values_fill(struct pass *pass, struct rule *rule, const char 
         return NULL;
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
         stop_rank(hop, rule, source.root.cause ? format("%s: %s", filled.fault, cause) : cause);
-    if (speaks)
+    if (speaks) {
         words_add(&pass->left_names, name_of_entry(rule->text));
-    if (speaks && !words_have(&pass->left_causes, cause))
-        words_add(&pass->left_causes, cause);
+        words_add_new(&pass->left_causes, cause);
+    }
     return NULL;
 }
 

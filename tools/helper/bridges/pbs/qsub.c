@@ -109,8 +109,8 @@ static void rewrite(struct crossing *crossing)
     for (size_t i = 0; i < call.items.count; i++) {
         const char *item = call.items.at[i];
         bool is_hidden = env_get(&crossing->hidden, item) && !env_get(&hop->env, item);
-        if (!is_hidden && !words_have(&list, item))
-            words_add(&list, item);
+        if (!is_hidden)
+            words_add_new(&list, item);
     }
     words_insert(&hop->argv, call.end_of_options, words_join(&list, ","));
     words_insert(&hop->argv, call.end_of_options, "-v");

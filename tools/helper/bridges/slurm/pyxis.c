@@ -50,7 +50,7 @@ static void extend(const struct hop *hop, struct pyxis_call call, const char *na
 {
     struct words items = words_split(setting(hop, call, name), ",");
     for (size_t i = 0; i < more->count; i++)
-        WORDS_ADD(&items, words_have(&items, more->at[i]) ? NULL : more->at[i]);
+        words_add_new(&items, more->at[i]);
     words_add(&call.line->options, format("--container-%s=%s", name, words_join(&items, ",")));
 }
 
