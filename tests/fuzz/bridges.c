@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "helper/bridges/condor/dry_run.h"
 #include "helper/bridges/others.h"
-#include "helper/bridges/pbs/qsub_call.h"
+#include "helper/bridges/pbs/qsub.h"
 #include "helper/bridges/scanner.h"
 #include "helper/bridges/slurm/export.h"
 #include "helper/bridges/slurm/sections.h"

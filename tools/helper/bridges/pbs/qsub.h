@@ -1,6 +1,6 @@
 /* A call of PBS's qsub, as far as its variables go. It has no dry run to ask. */
-#ifndef ENVPROP_QSUB_CALL_H
-#define ENVPROP_QSUB_CALL_H
+#ifndef ENVPROP_QSUB_H
+#define ENVPROP_QSUB_H
 
 #include "helper/step/hop.h"
 
