@@ -56,7 +56,8 @@ preload_sources = files(
   'preload/self.c',
   'preload/shell.c',
 )
-diagnose_sources = files('diagnose/evidence.c', 'diagnose/exits.c', 'diagnose/libraries.c', 'diagnose/reads.c')
+diagnose_sources = files('diagnose/evidence.c', 'diagnose/exits.c', 'diagnose/libraries.c', 'diagnose/reads.c',
+  'diagnose/scripts.c')
 preload_exports = files('preload/exports.map')
 
 # No loop may become a call into libc, and a hook must survive the NULL that libc's headers forbid.

@@ -43,6 +43,12 @@ bool is_shell(struct span program_name)
                   "tcsh", "fish");
 }
 
+bool hides_reads(struct span program_name)
+{
+    return is_shell(program_name) ||
+           IS_ANY(program_name, "python*", "perl*", "ruby*", "java", "node", "tclsh*");
+}
+
 bool is_own_library(struct span path)
 {
     return span_is(span_base_name(path), LIBRARY_FILE) ||

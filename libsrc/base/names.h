@@ -95,6 +95,8 @@ bool name_is_reserved(struct span name);
 bool name_is_of_chain(struct span name);
 bool is_identifier(struct span name);
 bool is_shell(struct span program_name);
+/* It takes all variables at once, and never calls getenv for its script. */
+bool hides_reads(struct span program_name);
 /* Either of the two. */
 bool is_own_library(struct span path);
 /* Its file's name without a version, as in libm.so. */

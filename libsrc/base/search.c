@@ -23,10 +23,15 @@ bool file_has_content(const char *path)
     return examine(path, &status) && status.st_size;
 }
 
-bool is_runnable(const char *path)
+int64_t regular_file_size(const char *path)
 {
     struct stat status = {0};
-    return examine(path, &status) && S_ISREG(status.st_mode) &&
+    return examine(path, &status) && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+bool is_runnable(const char *path)
+{
+    return regular_file_size(path) >= 0 &&
            SYSTEM_CALL(SYS_faccessat, AT_FDCWD, (long)path, X_OK) == 0;
 }
 

@@ -9,6 +9,8 @@
 bool file_exists(const char *path);
 /* An empty file is none: a container leaves those where something was mounted. */
 bool file_has_content(const char *path);
+/* -1 for anything else, such as a pipe, which must not be opened. */
+int64_t regular_file_size(const char *path);
 bool is_runnable(const char *path);
 bool is_same_file(const char *left, const char *right);
 /* The file that execvp would run, or NULL. search_path is PATH's value, or NULL. */

@@ -10,6 +10,7 @@
 #include "base/proc.h"
 #include "diagnose/evidence.h"
 #include "diagnose/libraries.h"
+#include "diagnose/reads.h"
 
 enum {
     SLOT_BITS = 14,
@@ -22,6 +23,8 @@ enum {
 enum {
     IS_KNOWN = 1,
     WAS_ASKED = 2,
+    WAS_NAMED = 4,
+    ALL_MARKS = 7,
 };
 
 static _Atomic uint32_t slots[1 << SLOT_BITS];
@@ -31,22 +34,22 @@ static bool is_ready;
 static __typeof__(getenv) *next_getenv, *next_secure_getenv;
 
 /* Adds a mark to a name, and returns those that it had. If the table is full it returns
- * both, so that nothing is recorded. */
+ * all, so that nothing is recorded. */
 static inline uint32_t mark(const char *name, uint32_t marks)
 {
     uint64_t sum = 0;
     for (; *name && *name != '='; name++)
         sum = sum * 65 + (unsigned char)*name;
-    uint32_t hash = (uint32_t)(sum * 0x9e3779b97f4a7c15 >> 34) << 2;
+    uint32_t hash = (uint32_t)(sum * 0x9e3779b97f4a7c15 >> 35) << 3;
     for (uint32_t i = 0; i < MOST_PROBES; i++) {
         _Atomic uint32_t *slot = &slots[((hash >> (32 - SLOT_BITS)) + i) % COUNT_OF(slots)];
         uint32_t seen = atomic_load_explicit(slot, memory_order_relaxed);
         if (!seen && atomic_compare_exchange_strong(slot, &seen, hash | marks))
             return 0;
-        if ((seen ^ hash) <= (IS_KNOWN | WAS_ASKED))
+        if ((seen ^ hash) <= ALL_MARKS)
             return seen & marks ? seen : atomic_fetch_or(slot, marks);
     }
-    return IS_KNOWN | WAS_ASKED;
+    return ALL_MARKS;
 }
 
 static void mark_known(const char *name, void *context)
@@ -110,6 +113,18 @@ __attribute__((noinline)) static void note_first_read(const char *asked, bool is
     record_put(&record, TAG_READ, name);
     arena_put_byte(&arena, ':');
     put_library_at(&record, caller);
+    evidence_write(record_end(&record));
+}
+
+void note_named_variable(struct span name)
+{
+    char bytes[5 * MAX_NAME_SIZE];
+    struct arena arena = {.base = bytes, .size = sizeof bytes};
+    if (name.size > MAX_NAME_SIZE ||
+        (mark(arena_copy(&arena, name), WAS_NAMED) & (IS_KNOWN | WAS_NAMED)) != IS_KNOWN)
+        return;
+    struct record record = evidence_begin(&arena);
+    record_put(&record, TAG_NAMED, name);
     evidence_write(record_end(&record));
 }
 

@@ -158,7 +158,7 @@ const struct launcher launchers[] = {
      FOR_TOOLS(.job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
                .own_names = SET("SRUN_*", "ENVIRONMENT"))},
     {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = NAMES("sbatch")},
-    {PROGRAM_TRANSPORT, .programs = NAMES("salloc")},
+    {PROGRAM_TRANSPORT, .programs = NAMES("salloc"), .allocates = true},
     {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, .programs = NAMES("pbs_tmrsh", "pbsdsh"),
      .local_names = NAMES("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT"),
      FOR_TOOLS(.job_id = "PBS_JOBID", .host_list = "PBS_NODEFILE",

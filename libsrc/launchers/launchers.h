@@ -135,6 +135,7 @@ struct launcher {
     bool only_above_ranks : 1; /* as a rank, a program of that name is the user's own */
     bool is_on_each_host : 1;  /* one launch may be several of it */
     bool changes_root : 1;     /* in its own process, which has the library */
+    bool allocates : 1;        /* it starts its command on this host, inside a new job */
     bool may_hide_ranks : 1;   /* it has blind spots */
     bool has_env_options : 1;  /* Hydra's, with which it passes on less */
     uint32_t other_families;   /* that it may give its ranks */

@@ -186,7 +186,10 @@ struct decision decide(const struct plan *plan, const struct state *state, const
             next->marks[family] = given.marks[family] ? given.marks[family] : next->marks[family];
         choose_role(&decision, &given, state);
         decision.has_crossed = state->flags & STATE_CROSSED;
-        next->flags &= ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK | STATE_NAMESAKE);
+        decision.enters_job = state->flags & STATE_ALLOCATES;
+        next->flags &=
+            ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK | STATE_NAMESAKE | STATE_ALLOCATES);
+        next->flags |= decision.launcher->allocates ? STATE_ALLOCATES : 0;
     }
     if (decision.launcher->kind == PROGRAM_SSH_FAN_OUT)
         next->flags |= STATE_FOLLOWS_SSH;

@@ -19,6 +19,7 @@ struct decision {
     bool below_rank;     /* both the caller and the program belong to one rank */
     bool is_command;     /* of an envprop-run, whose own rules are new here */
     bool has_crossed;    /* the first program beyond a bridge */
+    bool enters_job;     /* the command of salloc */
     bool is_far_side;    /* a bridge asks what holds where this program leads */
 };
 

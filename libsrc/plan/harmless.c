@@ -9,18 +9,20 @@ enum {
     MAX_MASK_DIGITS = 6,     /* different ones, in a long mask of CPUs */
     MAX_TEMPORARY_SIZE = 12, /* of the random part of a name from mktemp */
     MAX_JUMPS = 3,
-    MAX_HEX_DIGITS = 23, /* in groups; a UUID has 32 */
+    MIN_JUMBLE_SIZE = 12, /* of small letters with some digits among them */
+    MAX_HEX_DIGITS = 23,  /* in groups; a UUID has 32 */
     MAX_PHRASE_WORDS = 9,
 };
 
 /* A harmless word hides the telling one inside it, and no other. */
-static const flat_name harmless[] = {"TOKENIZER",   "KEYBOARD",  "KEYMAP",
-                                     "KEYTIMEOUT",  "IB_PKEY",   "BYPASS",
-                                     "PASSTHROUGH", "AUTH_SOCK", ""};
-static const flat_name telling[] = {"TOKEN",  "KEY",     "SECRET", "PASS",          "CREDENTIAL",
-                                    "COOKIE", "WEBHOOK", "BEARER", "AUTHORIZATION", ""};
-static const flat_name telling_alone[] = {"PWD",   "PW",  "PAT", "CREDS", "CRED", "JWT", "AUTH",
-                                          "OAUTH", "DSN", "PSK", "OTP",   "TOTP", ""};
+static const flat_name harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
+                                     "IB_PKEY",   "BYPASS",   "PASSTHROUGH", "AUTH_SOCK",
+                                     "OLDPWD",    ""};
+static const flat_name telling[] = {
+    "TOKEN",  "KEY",           "SECRET", "PASS",       "CREDENTIAL", "COOKIE",   "WEBHOOK",
+    "BEARER", "AUTHORIZATION", "PSWD",   "PKCS11_PIN", "HSM_PIN",    "USER_PIN", ""};
+static const flat_name telling_last[] = {"PWD", "PW", "AUTH", "JWT", ""}; /* at a word's end */
+static const flat_name telling_alone[] = {"PAT", "CREDS", "CRED", "DSN", "PSK", "OTP", "TOTP", ""};
 
 enum kind {
     OTHER,
@@ -65,6 +67,7 @@ bool name_tells_of_secret(struct span name)
         if ((size = word_at(at, harmless)))
             continue;
         size_t alone = i && kind_of(at[-1]) ? 0 : word_at(at, telling_alone);
+        alone = alone ? alone : word_at(at, telling_last);
         if (word_at(at, telling) ||
             (alone && (i + alone == name.size || kind_of(at[alone]) <= DIGIT)))
             return true;
@@ -114,7 +117,8 @@ static struct word word_from(const char *start, const char *end)
         seen |= digit < 16 ? 1U << digit : 0;
     }
     word.text = (struct span){start, (size_t)(at - start)};
-    word.is_mixed = word.kinds & LOWER && word.kinds & UPPER && !word.is_hex;
+    word.is_mixed = word.kinds & LOWER && word.kinds & UPPER && !word.is_hex &&
+                    !IS_ANY(word.text, "enP[0-9]*", "ibP[0-9]*"); /* network cards */
     return word;
 }
 
@@ -142,7 +146,10 @@ static bool is_random(struct reading *it, struct word word, char joint)
     bool goes_on = text_has("-_+/", joint);
     it->jumps = word.jumps + (goes_on ? it->jumps : 0);
     it->has_odd_word = (word.is_mixed && word.jumps > 1) || (goes_on && it->has_odd_word);
-    return (word.is_mixed && word.jumps > MAX_JUMPS) ||
+    bool is_jumble = word.kinds == (LOWER | DIGIT) && !word.is_hex &&
+                     word.text.size >= MIN_JUMBLE_SIZE && word.jumps > 2 * MAX_JUMPS &&
+                     5 * word.small > 3 * word.text.size;
+    return is_jumble || (word.is_mixed && word.jumps > MAX_JUMPS) ||
            (it->has_odd_word && it->jumps > MAX_JUMPS + 1);
 }
 
@@ -160,7 +167,8 @@ static bool ends_key_in_groups(struct reading *it, struct word word, char joint)
 {
     size_t size = word.text.size;
     bool goes_on = text_has("- ", joint) && size == it->last.text.size && size >= 4 && size <= 6 &&
-                   (word.kinds | it->last.kinds) != DIGIT;
+                   (word.kinds | it->last.kinds) != DIGIT &&
+                   !(joint == ' ' && word.kinds == (LOWER | DIGIT) && word.jumps == 1);
     it->groups = 1 + (goes_on ? it->groups : 0);
     it->alike_groups = goes_on ? it->alike_groups + span_equal((struct span){word.text.at, 2},
                                                                (struct span){it->last.text.at, 2})
@@ -211,7 +219,10 @@ static const char *take_path(const char *at, const char *end)
     size_t random = 0;
     for (const char *start = at; at < end && (kind_of(*at) || text_has("/._-+@~", *at));) {
         struct word word = word_from(at, end);
-        bool is_odd = word.is_mixed && word.jumps > (at == start + 1 ? 1 : MAX_JUMPS - 1);
+        bool is_odd =
+            word.is_mixed &&
+            word.jumps >
+                (at == start + 1 && (word.humps > 1 || word.kinds & DIGIT) ? 1 : MAX_JUMPS - 1);
         bool is_long =
             word.jumps > MAX_JUMPS + word.humps / 2 && word.text.size > MAX_TEMPORARY_SIZE;
         random += is_odd && (is_long || word.text.size <= MAX_TEMPORARY_SIZE) ? word.text.size : 0;

@@ -159,7 +159,8 @@ static enum decoded add_rule(struct plan *plan, struct rule rule)
         rule.linked_place = plan->linked_count++;
     } else if (!kind_is_selector(rule.kind) && rule.kind != ITEM_LAUNCHER &&
                rule.kind != ITEM_HOSTS && rule.kind != ITEM_CONFIG_READ &&
-               rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC && rule.kind != ITEM_RECORDED) {
+               rule.kind != ITEM_SECRET && rule.kind != ITEM_PUBLIC && rule.kind != ITEM_RECORDED &&
+               rule.kind != ITEM_SOURCE) {
         return DECODED_NEWER;
     }
     struct rule *added = &plan->rules[plan->count++];

@@ -26,6 +26,7 @@ enum item_kind {
     ITEM_SECRET = 'S',
     ITEM_PUBLIC = 'U',
     ITEM_RECORDED = 'D',      /* a glob for the names whose values a trace holds */
+    ITEM_SOURCE = 'e',        /* a variable that a placeholder reads, and that the shell had */
     ITEM_ORIGIN = 'G',        /* "file" if the next rules are a configuration's, else empty */
     ITEM_CANARY = 'C',        /* its NAME=VALUE */
     ITEM_LAUNCH_FOLDER = 'F', /* only where %{launch} or %{root_*} is used; it may be empty */

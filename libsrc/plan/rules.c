@@ -75,14 +75,14 @@ static bool scope_begins(const struct plan *plan, const struct rule *rule,
     if (at->resumes_rank && kind_has_words(rule->kind))
         return false;
     return rule->scope != SCOPE_JOB &&
-           (at->starts_rank || (rule->scope == SCOPE_HOST && at->has_crossed));
+           (at->starts_rank || (rule->scope == SCOPE_HOST && (at->has_crossed || at->enters_job)));
 }
 
 static bool scope_ends(const struct plan *plan, const struct rule *rule, const struct decision *at)
 {
     bool is_outside_rank = at->next.role != ROLE_RANK;
     if (rule->scope == SCOPE_HOST)
-        return at->starts_rank || would_be_forwarded(rule, at) ||
+        return at->starts_rank || at->enters_job || would_be_forwarded(rule, at) ||
                (at->is_far_side &&
                 (is_outside_rank || rule->is_on_hosts || rule->kind == ITEM_LIMIT));
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))

@@ -11,7 +11,8 @@ static bool has_password_before_host(const char *value)
     for (const char *start = value, *colon = NULL, *at = value; *at; at++) {
         if (*at == '@' && colon && at > colon + 1)
             return start > value || glob_match(span_of("@*:[0-9]*"), span_of(at)) ||
-                   glob_match(span_of(":*[!0-9]*"), (struct span){colon, (size_t)(at - colon)});
+                   IS_ANY(((struct span){colon, (size_t)(at - colon)}), ":*[!0-9]*",
+                          ":??????*"); /* no port */
         if (text_after(at, "://"))
             start = (at += 2) + 1, colon = NULL;
         else if (*at == ':' && !colon)
@@ -26,6 +27,22 @@ static bool has_password_before_host(const char *value)
     return false;
 }
 
+/* Oracle's user/password@service, a line of .pgpass, and curl's -u user:password. */
+static bool has_login(const char *value)
+{
+    struct span text = span_of(value);
+    return (IS_ANY(text, "[A-Za-z]*/[!0-9]*@[A-Za-z]*") &&
+            !IS_ANY(text, "*/*/*@*", "*[ :=,]*@*")) ||
+           (IS_ANY(text, "[A-Za-z0-9]*:[0-9][0-9][0-9][0-9]:?*:[A-Za-z]*:?*") &&
+            !IS_ANY(text, "*/*")) ||
+           IS_ANY(text, "-u ?*:?*", "* -u ?*:?*", "*--user[ =]?*:*[!0-9]*");
+}
+
+static bool spells_credential(const char *value)
+{
+    return has_password_before_host(value) || has_login(value) || value_tells_of_secret(value);
+}
+
 bool list_entry_is_shown(struct span entry)
 {
     return *entry.at == '/' && entry.at[1] != '/' && looks_harmless(entry, false);
@@ -33,7 +50,7 @@ bool list_entry_is_shown(struct span entry)
 
 static enum secrecy secrecy_of_value(const char *value)
 {
-    if (has_password_before_host(value) || value_tells_of_secret(value))
+    if (spells_credential(value))
         return SECRET_WHOLLY;
     if (looks_harmless(span_of(value), false))
         return SECRET_NOT;
@@ -42,6 +59,26 @@ static enum secrecy secrecy_of_value(const char *value)
     for (struct span entry; text_next_word(&value, ":", &entry);)
         *(list_entry_is_shown(entry) ? &shown : &hidden) += 1;
     return shown && hidden ? SECRET_IN_PART : SECRET_WHOLLY;
+}
+
+/* SECRET_IN_PART stands for a name that leaves it to the value. */
+static enum secrecy secrecy_of_name(const struct plan *plan, struct span name)
+{
+    bool is_made_of_one = false;
+    for (const struct rule *it = plan->rules + plan->count; it != plan->rules;) {
+        it--;
+        if ((it->kind == ITEM_SECRET || it->kind == ITEM_PUBLIC) &&
+            glob_match(span_of(it->text), name))
+            return it->kind == ITEM_SECRET ? SECRET_WHOLLY : SECRET_NOT;
+        is_made_of_one =
+            is_made_of_one ||
+            (it->flags & RULE_SECRET && !kind_acts_on_process(it->kind) &&
+             (it->is_glob ? glob_match(span_of(it->text), name) : entry_has_name(it->text, name)));
+    }
+    return is_made_of_one || text_after(name.at, "BASH_FUNC_") ||
+                   (name_tells_of_secret(name) && !span_is(name, "PWD"))
+               ? SECRET_WHOLLY
+               : SECRET_IN_PART;
 }
 
 enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
@@ -54,28 +91,17 @@ enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
     if (span_is(name, PRELOAD_VARIABLE)) /* every process's maps show these paths */
         return SECRET_NOT;
 
-    bool is_made_of_one = false, has_value = is_word ? *entry_value(text) : name.at[name.size];
-    for (const struct rule *it = plan->rules + plan->count;
-         it != plan->rules && (has_value || !is_word);) {
-        it--;
-        if ((it->kind == ITEM_SECRET || it->kind == ITEM_PUBLIC) &&
-            glob_match(span_of(it->text), name))
-            return it->kind == ITEM_SECRET ? SECRET_WHOLLY : SECRET_NOT;
-        is_made_of_one =
-            is_made_of_one ||
-            (it->flags & RULE_SECRET && !kind_acts_on_process(it->kind) &&
-             (it->is_glob ? glob_match(span_of(it->text), name) : entry_has_name(it->text, name)));
-    }
-    if (has_value &&
-        (is_made_of_one || text_after(text, "BASH_FUNC_") ||
-         (name_tells_of_secret(name) && !span_is(name, "PWD")) || has_password_before_host(text)))
+    bool has_value = is_word ? *entry_value(text) : name.at[name.size];
+    enum secrecy by_name = has_value || !is_word ? secrecy_of_name(plan, name) : SECRET_IN_PART;
+    if (by_name == SECRET_NOT ||
+        (by_name == SECRET_WHOLLY && (has_value || plan_lists(plan, ITEM_SECRET, name))))
+        return by_name;
+    if (has_value && has_password_before_host(text))
         return SECRET_WHOLLY;
     if (!is_word || (has_value && is_identifier(name) && !text_has(text, ' ')))
         return secrecy_of_value(entry_value(text));
-    return looks_harmless(span_of(text), true) && !has_password_before_host(text) &&
-                   !value_tells_of_secret(text)
-               ? SECRET_NOT
-               : SECRET_WHOLLY;
+    return looks_harmless(span_of(text), true) && !spells_credential(text) ? SECRET_NOT
+                                                                           : SECRET_WHOLLY;
 }
 
 bool is_secret(const struct plan *plan, const char *entry)
@@ -88,11 +114,19 @@ bool is_secret_word(const struct plan *plan, const char *word)
     return secrecy_of(plan, word, true) != SECRET_NOT;
 }
 
-/* A path, such as that of a file of keys, is part of other paths without telling a secret. */
-bool is_worth_copying(const struct plan *plan, const char *entry)
+/* Its name, a rule or its form shows it, and not merely that it looks odd. */
+static bool is_known_secret(const struct plan *plan, const char *entry)
+{
+    return secrecy_of_name(plan, entry_name(entry)) == SECRET_WHOLLY ||
+           spells_credential(entry_value(entry));
+}
+
+/* A path, such as that of a file of keys, is part of other paths without telling a secret. So is an
+ * odd word, such as the name of a build. */
+bool is_worth_copying(const struct plan *plan, const char *entry, bool into_path)
 {
     const char *value = entry_value(entry);
     return span_of(value).size >= MIN_COPIED_SIZE &&
            secrecy_of(plan, entry, false) == SECRET_WHOLLY &&
-           (*value != '/' || !file_exists(value));
+           (*value != '/' || !file_exists(value)) && (!into_path || is_known_secret(plan, entry));
 }

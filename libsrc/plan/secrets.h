@@ -27,6 +27,6 @@ bool is_secret_word(const struct plan *plan, const char *word);
 #define HIDDEN "(hidden"
 
 /* Whether any value that holds this entry's is a secret too. */
-bool is_worth_copying(const struct plan *plan, const char *entry);
+bool is_worth_copying(const struct plan *plan, const char *entry, bool into_path);
 
 #endif

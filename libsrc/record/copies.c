@@ -12,7 +12,7 @@ static bool holds_secret(const struct plan *plan, struct snapshot secrets, const
 {
     FOR_EACH_ENTRY(it, secrets) {
         const char *value = *it ? entry_value(*it) : "";
-        if (*value && text_find(text, value) && is_worth_copying(plan, *it))
+        if (*value && text_find(text, value) && is_worth_copying(plan, *it, *text == '/'))
             return true;
     }
     return false;

@@ -58,6 +58,7 @@ enum record_tag {
                          as in TAG_OBJECTS */
     TAG_EXIT = 'x',   /* the status, as wait gives it */
     TAG_REMOTE = 'X', /* the program that ssh is to start, or a launcher's shell script */
+    TAG_NAMED = 'n',  /* a variable that its script spells out */
     TAG_NO_PROGRAM = 'N', /* no argument of this launcher is a program here */
     TAG_CPU_LIST = 'A',
     TAG_UNMET = 'm', /* what a rule calls for and did not get */

@@ -72,10 +72,30 @@ it_says_which_run_is_the_reference() {
     has "$(xargs <<<"$err")" 'the latest of 2 runs in that folder. The reference failed too.'
 }
 
+a_choice_in_the_shell_counts() {
+    make_job
+    run env "$1=0" envprop-run --diff --trace old ./mpiexec uname
+    run env "$1=1" envprop-run --against old ./mpiexec uname
+    has "$(tr -s ' ' <<<"$err")" "$1 1; 0 in the reference"
+    run envprop-run --against old ./mpiexec uname
+    has "$err" "$1"
+    run env "$1=0" envprop-run --against old ./mpiexec uname
+    has "$err" 'do not differ'
+}
+
+a_value_that_has_become_a_secret_is_named() {
+    make_job
+    run envprop-run --diff --trace old ./mpiexec uname
+    MODE=py310torch2cu118 run envprop-run --against old ./mpiexec uname
+    has "$err" 'perhaps different: MODE.'
+}
+
 check it_says_which_run_is_the_reference
 check what_always_differs_is_left_out
 check launches_are_paired_in_order
 for dump in env 'env -0' 'export -p' 'env | sed "s/$/\r/"'; do check a_dump_stands_for_the_shell "$dump"; done
 check a_plain_trace_is_compared_as_far_as_it_goes
 check a_bad_reference_is_refused
+for name in CUDA_VISIBLE_DEVICES SLURM_HINT; do check a_choice_in_the_shell_counts $name; done
+check a_value_that_has_become_a_secret_is_named
 finish

@@ -35,7 +35,7 @@ one_among_many_takes_few_runs() {
     export LOSES && LOSES=$(echo V{1..150})
     make_job ''
     printf '%s\n' '#!/usr/bin/python3' 'import os' 'os.environ["V97"]' >rank.py && chmod +x rank.py
-    finds '--program-only rank.py -x V97' ./mpiexec ./rank.py
+    finds '--ranks all --program-only rank.py -x V97' ./mpiexec ./rank.py
     ((runs - 8 <= 11))
     [[ ! -e ~/.envprop ]]
 }
@@ -43,7 +43,7 @@ one_among_many_takes_few_runs() {
 two_variables_are_found_together() {
     export A=1 B=1 C=1 LOSES='A C' SOLVER_MODE=bad SOLVER_LEVEL=1
     make_job 'if (!getenv("A")) return 1' 'if (!getenv("SOLVER_LEVEL") || getenv("SOLVER_MODE")) return 2'
-    finds '--program-only app -u SOLVER_MODE -x A' ./mpiexec ./app
+    finds '--ranks all --program-only app -u SOLVER_MODE -x A' ./mpiexec ./app
 }
 
 one_entry_of_a_search_path_is_found() {
@@ -68,7 +68,7 @@ a_script_never_sees_a_variable_change() {
     make_job 'getenv("OUT"); if (!getenv("KEY")) return 1' 'getenv("WORK")'
     script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh'
     script rank.sh 'echo "rank $WORK ${OUT-} ${KEY-}" >>seen' ./app
-    finds '--program-only app -x KEY' ./job
+    finds '--ranks all --program-only app -x KEY' ./job
     script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh' false
     finds_nothing 'Nothing helped' ./job
     is "$(sort -u seen | xargs)" 'job work rank work'
@@ -107,7 +107,7 @@ no_secret_is_printed() {
     export HF_TOKEN=hushhush LOSES=HF_TOKEN
     make_job 'if (!getenv("HF_TOKEN")) return 1'
     run envprop-run --bisect --trace t -x MY_KEY=hushtyped ./mpiexec ./app --token hushword
-    has "$err" '--program-only app -x HF_TOKEN'
+    has "$err" '--ranks all --program-only app -x HF_TOKEN'
     lacks "$err$(find t -type f -exec cat {} +)" hush
 }
 
@@ -130,7 +130,7 @@ it_keeps_to_its_runs_and_keeps_their_output() {
     make_job 'puts("said"); if (getchar() != EOF || !getenv("A")) return 1'
     try envprop-run --bisect=3 ./mpiexec ./app <<<typed
     is "$status $out $(grep -c '^run ' <<<"$err")" '1  3'
-    has "$err" '--program-only app -x A ./mpiexec'
+    has "$err" '--ranks all --program-only app -x A ./mpiexec'
     has "$(cat ~/.envprop/bisect-*/run-2.txt)" said
     rm -r ~/.envprop
     finds_nothing 'passes as typed' true
@@ -154,7 +154,7 @@ no_script_that_the_failed_run_did_not_show_sees_a_change() {
     make_job 'system("./clean")' 'if (getenv("MODE")) return 1'
     script clean 'echo "${MODE-unset}" >>seen'
     mkdir bin && script bin/app ./clean 'exec ./app'
-    MODE=bad finds '--program-only app -u MODE' ./mpiexec bin/app
+    MODE=bad finds '--ranks all --program-only app -u MODE' ./mpiexec bin/app
     cc -x c - -o mpirun -include stdlib.h -include unistd.h <<<'int main(int count, char **words) {
         return getenv("MODE") ? 1 : putenv("PMI_RANK=0") + execvp(words[1], words + 1); }'
     script job './mpirun true && ./mpirun ./clean'
@@ -164,9 +164,33 @@ no_script_that_the_failed_run_did_not_show_sees_a_change() {
 
 a_relative_or_future_file_is_spared() {
     make_job '' 'if (getenv("OUT")) return 1'
-    mkdir -p run/results
+    mkdir -p run/results 'run/my runs'
     script job 'cd run && ../mpiexec ../app'
-    for OUT in results new.h5; do OUT=$OUT finds_nothing 'the wrong files: OUT' ./job; done
+    for OUT in results new.h5 'my runs'; do OUT=$OUT finds_nothing 'the wrong files: OUT' ./job; done
+}
+
+another_program_of_that_name_sees_no_change() {
+    make_job '' 'if (getenv("CASE")) return 1'
+    echo 'import os; print(os.environ.get("CASE"), file=open("seen", "a"))' >clean.py
+    echo 'import ctypes; exit(ctypes.CDLL("./libsolver.so").solve())' >train.py
+    script job 'python3 clean.py' './mpiexec python3 train.py'
+    CASE=run7 finds '--ranks all --program-only python3 -u CASE' ./job
+    script rank.sh 'python3 clean.py' 'python3 train.py'
+    CASE=run7 finds_nothing 'the wrong files: CASE' ./mpiexec ./rank.sh
+    is "$(sort -u seen)" run7
+}
+
+what_is_given_back_reaches_no_script() {
+    export WORK=work LOSES=WORK
+    make_job 'system("./post"); if (!getenv("WORK")) return 1'
+    script post 'echo "${WORK-unset}" >>seen'
+    finds '--ranks all --program-only app -x WORK' ./mpiexec ./app
+    is "$(sort -u seen)" unset
+}
+
+an_address_is_no_file() {
+    make_job '' 'if (getenv("SERVER")) return 1'
+    for SERVER in 27000@lic.uni.edu 10.1.0.0/16; do SERVER=$SERVER finds '--ranks all --program-only app -u SERVER' ./mpiexec ./app; done
 }
 
 check one_among_many_takes_few_runs
@@ -184,4 +208,7 @@ check a_job_that_fails_now_and_then_is_called_that
 check a_trial_with_fewer_ranks_has_not_passed
 check it_keeps_to_its_runs_and_keeps_their_output
 check removing_an_entry
+check another_program_of_that_name_sees_no_change
+check what_is_given_back_reaches_no_script
+check an_address_is_no_file
 finish

@@ -97,6 +97,11 @@ a_preloaded_libc_does_no_harm() {
     is "$out" ran
 }
 
+a_script_in_a_pipe_is_left_unread() {
+    run envprop-run --diff bash -c 'bash <(echo "echo \$FOO")'
+    is "$out" one
+}
+
 check a_relative_search_path_starts_from_the_programs_folder
 check a_preloaded_libc_does_no_harm
 check only_a_report_that_explains_loads_it
@@ -113,4 +118,7 @@ check a_variable_that_only_other_launches_had_is_named
 check a_missing_library_is_named_and_brought_back
 check a_healthy_report_shows_a_new_preload_and_what_was_missed
 check a_large_report_fits_a_screen
+check a_script_in_a_pipe_is_left_unread
+check tells 'Suspects: FOO unset; one in your shell (the script names it)' ./mpiexec env -u FOO python3 -c 'import os; os.environ["FOO"]'
+check tells 'sh exited 4 in rank 0. No suspect was found.' ./mpiexec sh -c 'exit 4'
 finish

@@ -105,6 +105,14 @@ a_value_on_the_command_line_is_gone_once_the_job_starts() {
     lacks "$out" hush
 }
 
+an_odd_word_hides_no_path_that_holds_it() {
+    export WM_OPTIONS=linux64GccDPInt32Opt TOOLS=/opt/of/linux64GccDPInt32Opt/lib:/opt/lib
+    run envprop-run --why TOOLS -x TOOLS env PMI_RANK=0 uname
+    has "$err" "$TOOLS"
+    MY_TOKEN=$WM_OPTIONS run envprop-run --why TOOLS -x TOOLS env PMI_RANK=0 uname
+    lacks "$err" "$WM_OPTIONS"
+}
+
 check is_secret COLOUR=hush --secret 'COL*'
 check is_secret MY_KEY=hush --public '*' --secret 'MY_*'
 for entry in {TOKENIZERS_PARALLELISM,KEYBOARD,UCX_IB_PKEY,MY_PATH,OLDPWD,COMPAT}=plain A=https://host:8080/a@b \
@@ -140,4 +148,12 @@ done
 check one_odd_entry_does_not_hide_a_list
 check a_functions_body_is_secret
 check a_value_on_the_command_line_is_gone_once_the_job_starts
+check an_odd_word_hides_no_path_that_holds_it
+for name in DBPW dbPwd LDAP_BINDPW SMTP_PSWD PKCS11_PIN BASICAUTH; do check is_secret $name=hush; done
+for value in scott/hush2024@orcl db:5432:prod:alice:hush '-s -u alice:hush' hush:123456@proxy hush7x2kq9wz4vb; do
+    check is_secret "A=$value"
+done
+for entry in A=/gpfsWORK/a A=enP22p3s0f0np0 A=enp129s0f0np0 'A=gpu01 cpu02 mem03 viz04' I_MPI_PIN=on A=lic.dat:27000@host; do
+    check is_public "$entry"
+done
 finish

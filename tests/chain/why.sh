@@ -38,6 +38,7 @@ check_fails_with_missing_ranks() {
 
 a_rank_without_its_parents_record_is_no_second_launch() {
     make_launcher
+    sed -i '1s/sh/bash/' launch # dash leaves no record of a fork
     run envprop-run --trace t ./launch uname
     sed -i '0,/^1 f /{/^1 f /d}' t/*/*.trace
     try envprop-trace --check t
@@ -60,7 +61,7 @@ check_fails_with_a_missing_preload() {
 
 check_fails_with_a_missing_wrap() {
     fails_check 'In rank 1' --ranks 1 --wrap no-such-tool ./launch env true
-    has "$out" '--wrap no-such-tool was not applied'
+    has "$out" 'no-such-tool is not found on this host'
     lacks "$out" 'matched no process'
 }
 
@@ -208,6 +209,13 @@ observe_applies_no_rule() {
         ./launch env -u FOO show FOO A R
 }
 
+json_keeps_a_control_character_beyond_ascii() {
+    make_launcher
+    run envprop-run --trace t -x V=$'a\xc2\x85b' ./launch uname
+    run envprop-trace --json --why V t
+    has "$out" '"a\u0085b"'
+}
+
 check passes_a_whole_launch
 check check_fails_with_no_rank
 check check_fails_with_missing_ranks
@@ -235,4 +243,5 @@ check says_when_all_is_well
 check asks_a_trace_about_a_variable_that_no_rule_names
 check why_ends_as_its_command_does
 check observe_applies_no_rule
+check json_keeps_a_control_character_beyond_ascii
 finish

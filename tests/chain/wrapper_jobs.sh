@@ -88,6 +88,29 @@ a_rank_variable_in_plain_text_draws_a_line() {
     prints '' envprop-run --wrap "sh -c 'echo \$PMI_RANK'" true
 }
 
+a_shells_sign_is_never_text_in_silence() {
+    refuses "write sh -c '...'" --host-stop 'echo quit | tee stopped'
+    refuses "write sh -c '...'" --host-start 'mkdir x&&echo hi'
+    run envprop-run -n --wrap 'tool >log'
+    has "$err" "write sh -c '...'"
+    run envprop-run -n --host-start 'mkdir /tmp/$SLURM_JOB_ID'
+    has "$err" 'did you mean %{env.SLURM_JOB_ID}?'
+    run envprop-run -n --host-stop "sh -c 'echo \$HOME | cat'" --wrap "tool '|' \\; %{[a b][rank]}"
+    is "$err" ''
+}
+
+a_relative_program_is_found_behind() {
+    make_job
+    prints 'r0 x|r1 x' envprop-run --chdir 'r%{rank}' ./mpiexec "$@" x
+}
+
+a_failed_start_blames_no_other_rule() {
+    make_job
+    try envprop-run --check --host-start false --host-stop true ./mpiexec uname
+    has "$err" Failed:
+    lacks "$err" 'was not applied'
+}
+
 check each_rank_gets_a_folder_and_an_argument
 check each_rank_gets_a_folder_and_an_argument --wrap nice
 check each_rank_gets_a_folder_and_an_argument --program app --wrap nice -x 'P=%{pid}'
@@ -100,4 +123,10 @@ check a_rank_keeps_its_status_streams_and_pid
 check a_stop_that_fails_is_said
 check the_other_options_know_them
 check a_rank_variable_in_plain_text_draws_a_line
+check a_shells_sign_is_never_text_in_silence
+for words in 'nice -n 1 ./app' 'sh app' 'env A=1 sh -e app'; do
+    # shellcheck disable=SC2086
+    check a_relative_program_is_found_behind $words
+done
+check a_failed_start_blames_no_other_rule
 finish

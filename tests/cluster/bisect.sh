@@ -59,7 +59,7 @@ a_hung_trial_is_ended() {
     make_hanging_job
     try envprop-run --bisect=2 "$lab/ompi5/bin/mpirun" -H n1,n2 "$PWD/hangs"
     has "$status $err" '1 run 1: fails'
-    has "$err" 'so it may be cured or hung: run 2: with --program-only hangs -x FOO'
+    has "$err" 'so it may be cured or hung: run 2: with --ranks all --program-only hangs -x FOO'
     nothing_is_left
     rm -r ~/.envprop
 }
@@ -103,13 +103,13 @@ a_submission_must_wait() {
 check cures memory_is_left_from_the_outer_job '' '--program srun -u SLURM_MEM_PER_CPU'
 check cures a_rank_runs_mpirun '' '-c nested'
 check cures the_daemon_needs_my_library '' "--prepend LD_LIBRARY_PATH=*/fabric"
-check cures my_shell_has_a_wrong_value '' '--program-only app -u OMPI_MCA_pml'
-check cures my_shell_has_a_wrong_value '' '--program-only app -x OMPI_MCA_pml=ob1' --against colleague.env
+check cures my_shell_has_a_wrong_value '' '--ranks all --program-only app -u OMPI_MCA_pml'
+check cures my_shell_has_a_wrong_value '' '--ranks all --program-only app -x OMPI_MCA_pml=ob1' --against colleague.env
 for launcher in ompi4 mpich5; do check cures condas_libcrypto_breaks_ssh $launcher '--program ssh --remove'; done
 for launcher in ompi4 mpich5 srun; do
     check cures the_stack_limit_is_lost $launcher '--limit stack'
     check cures export_none_loses_the_modules $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib'
-    check cures it_worked_yesterday $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib --program-only serial -x OMP_NUM_THREADS=2' --against good
+    check cures it_worked_yesterday $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib --ranks all --program-only serial -x OMP_NUM_THREADS=2' --against good
 done
 check the_preset_cures memory_is_left_from_the_outer_job
 check the_preset_cures a_rank_runs_mpirun

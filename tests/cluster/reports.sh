@@ -3,7 +3,7 @@
 # first five lines. --bisect takes some 15 minutes, so CI leaves that out.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-for file in site.sh mpi.sh container.sh reports.bash; do
+for file in site.sh mpi.sh container.sh reports.bash more_reports.bash; do
     # shellcheck source=/dev/null
     source "$tests_folder/cluster/$file"
 done
@@ -18,6 +18,11 @@ names_the_cause_of() {
     # A shell shows neither the variable that it missed, nor the line that it could not read.
     if [[ $1 == @(task_dies_while_it_activates_conda|generated_script_has_a_syntax_error) ]]; then
         has "$top" 'exited 1 before any launcher ran'
+        return
+    fi
+        # No record holds a read of a variable that nobody had set yet.
+    if [[ $1 == workers_choose_their_gpu_too_late ]]; then
+        has "$top" 'python3 exited 1 in ranks 0-1. No suspect was found.'
         return
     fi
     grep -qE "$(IFS='|' && echo "${cause[*]}")" <<<"$top"

@@ -131,6 +131,11 @@ an_old_plan_in_an_export_list_is_dropped() {
     prints '- 0' envprop-run -x 'R=%{rank}' srun -n 1 "--export=ALL,ENVPROP_PLAN=$out" "$show" A R
 }
 
+the_command_of_salloc_is_inside_the_job() {
+    prints '2 2 1' envprop-run -x 'SRUN_CPUS_PER_TASK=%{env.SLURM_CPUS_PER_TASK:-1}' -x 'J=%{job}' salloc -Q -c 2 -n 1 \
+        sh -c 'echo $(srun show SRUN_CPUS_PER_TASK SLURM_CPUS_PER_TASK) $((J == SLURM_JOB_ID))'
+}
+
 check delivers_and_changes_nothing_else 'SBATCH_EXPORT=NONE sbatch job' '#SBATCH --export=ALL'
 check delivers_and_changes_nothing_else 'sbatch job' '#SBATCH -N 1 --export "OTHER" # --export=ALL'
 check delivers_and_changes_nothing_else 'cat job | sbatch' '#SBATCH --export=NONE'
@@ -157,4 +162,5 @@ check a_queued_job_outlives_its_configuration
 check srun_itself_gets_a_value_for_its_host
 if [[ $1 == 22.05 ]]; then check a_tcsh_job_beats_cshrc; fi
 check an_old_plan_in_an_export_list_is_dropped
+check the_command_of_salloc_is_inside_the_job
 finish

@@ -177,6 +177,20 @@ the_true_cause_is_not_hidden() {
     lacks "$err" 'envprop: '
 }
 
+a_value_whose_source_is_lost_draws_a_line() {
+    export BASE=/data
+    run envprop-run -x 'OUT=%{env.BASE}/out' "$@" 'echo "[$OUT]"'
+    has "$err" 'since BASE has not come along; add -x BASE'
+    prints '[/data/out]' envprop-run -x BASE -x 'OUT=%{env.BASE}/out' "$@" 'echo "[$OUT]"'
+    prints '[]' envprop-run -x 'OUT=%{env.LATER}/out' "$@" 'echo "[$OUT]"'
+}
+
+a_line_of_a_here_document_is_no_command() {
+    script job "ssh n1.elsewhere.test 'cat >/dev/null <<E" orted E "show FOO'"
+    run envprop-run --all ./job
+    is "$out" -
+}
+
 check takes_options_on_both_sides_of_the_host
 check leaves_input_alone_with -n
 check leaves_input_alone_with -xn
@@ -204,4 +218,7 @@ check a_proxy_that_connects_straight_is_no_jump
 check only_a_daemon_that_starts_makes_it_a_launchers_call
 check the_commands_own_text_gets_this_hosts_values
 check the_true_cause_is_not_hidden
+check a_value_whose_source_is_lost_draws_a_line ssh n1
+check a_value_whose_source_is_lost_draws_a_line pdsh -N -R ssh -w n1
+check a_line_of_a_here_document_is_no_command
 finish

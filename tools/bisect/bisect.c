@@ -262,7 +262,7 @@ static void prove(struct search *search, struct trial_changes cure)
     }
     struct words causes = {0};
     for (size_t i = 0; i < cure.count; i++)
-        words_add(&causes, cure.at[i]->cause);
+        words_add_new(&causes, cure.at[i]->cause);
     say(format("The cause is %s.", words_join(&causes, ", together with ")));
     say(format(
         "The job failed %d of %d times as typed, and passed %d of %d times with this command:",
@@ -287,7 +287,7 @@ static void tell_what_is_known(struct search *search)
         fputs(command_with(search, search->best), stderr);
     } else if (search->spared.count) {
         say(format("Not tried, because a change could make your job touch the wrong files: %s. "
-                   "You can try each yourself with -u or -x.",
+                   "You can try each yourself, as with --ranks all -u NAME.",
                    some_of(&search->spared, MOST_NAMES)));
     }
     say(format("The output of each run is in %s.", search->trials->folder));

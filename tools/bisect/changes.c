@@ -8,6 +8,7 @@
 #include "common/template.h"
 #include "plan/secrets.h"
 #include "trace/application.h"
+#include "trace/evidence.h"
 #include "trace/rows.h"
 #include "trace/values.h"
 
@@ -39,13 +40,23 @@ static bool is_fixed(const struct making *it)
                                      "SLURM_QOS", "SLURM_RESERVATION", "SLURM_TIMELIMIT")));
 }
 
+static bool may_name_new_file(const char *word)
+{
+    bool is_address_or_locale =
+        IS_ANY(span_of(word), "[0-9]*.[0-9]*.[0-9]*.[0-9]*", "??_??.*", "C.*8") ||
+        (!text_has(word, '/') &&
+         IS_ANY(span_of(word), "*@*", "*.edu", "*.gov", "*.org", "*.net", "*.local"));
+    return !is_address_or_locale && IS_ANY(span_of(word), "*/*", "*.[A-Za-z]*");
+}
+
 /* A file that is yet to be made counts, if its folder can be written. */
 static bool names_writable_place(const struct making *it, const char *value)
 {
     struct words parts = words_split(value, ":,;= ");
+    WORDS_ADD(&parts, value && *value ? value : NULL);
     for (char *const *part = words_vector(&parts); *part; part++) {
         const char *path = path_in(it->suspect->folder, *part);
-        while (IS_ANY(span_of(*part), "*/*", "*.[A-Za-z]*") && path[1] && !file_exists(path))
+        while (may_name_new_file(*part) && path[1] && !file_exists(path))
             path = *folder_of(path) ? folder_of(path) : "/";
         if (!access(path, W_OK))
             return true;
@@ -83,7 +94,8 @@ static const char *assignment(const struct making *it, const char *value)
 
 static const char *selector_of(const struct trial_change *change)
 {
-    return format("%d %s", change->spares_shells, change->program ? change->program : "");
+    return format("%d %d %s", change->spares_shells, change->is_for_ranks,
+                  change->program ? change->program : "");
 }
 
 static void add_change(struct trial_changes *changes, struct trial_change *change)
@@ -105,7 +117,8 @@ static struct trial_change *change_of_entry(const struct making *it, const char 
         change_of(it, is_lost ? GIVES_BACK : DROPS_ENTRY, is_lost ? "--prepend" : "--remove",
                   assignment(it, entry));
     const char *hops = hops_text(it->trace, (struct difference *)&it->suspect->difference);
-    bool is_overtaken = is_lost && it->got && it->suspect->first_to_get &&
+    bool is_overtaken = is_lost && !it->suspect->difference.label && it->got &&
+                        it->suspect->first_to_get &&
                         list_count(assignment(it, it->got), assignment(it, entry));
     if (is_overtaken) /* a rule for the whole job would be overtaken too */
         change->program = node_name(it->trace, it->suspect->first_to_get);
@@ -233,6 +246,18 @@ static void shield_script(const struct visit *visit, void *inherited)
     *is_below |= node->name == it->suspect->program->name;
 }
 
+/* A rank's script may start another program of that name, as python3 often is, for other work. */
+static bool has_unknowing_namesake(const struct making *it)
+{
+    const struct trace *trace = it->trace;
+    for (const struct node *node = trace->nodes; node < trace->nodes + trace->node_count; node++)
+        if (node->name == it->suspect->program->name && node->role == ROLE_RANK &&
+            node->kind != RECORD_FORK && node->end_time && !node->status &&
+            !node_starts_rank(node) && !reader_of(trace, node, it->suspect->difference.variable))
+            return true;
+    return false;
+}
+
 /* Returns false if it must stay as it is. */
 static bool add_for_variable(struct trial_changes *changes, const struct making *it)
 {
@@ -264,6 +289,9 @@ static bool add_for_variable(struct trial_changes *changes, const struct making 
                   removes || (gives_back && is_mine) ? it->name : assignment(it, it->wanted));
     change->program = node_name(it->trace, program);
     change->spares_shells = !is_left_over;
+    change->is_for_ranks = !is_left_over && program->role == ROLE_RANK;
+    if (change->is_for_ranks && !gives_back && has_unknowing_namesake(it))
+        return false;
     struct script_search search = {it, &change->shields, false};
     if (!is_left_over && program->program_kind != PROGRAM_OTHER) {
         trace_walk(it->trace, shield_script, &search, &(bool){false}, sizeof(bool));
@@ -280,6 +308,7 @@ static const char *cause_of_suspect(struct trace *trace, const struct comparison
                                     struct difference difference, const char *got)
 {
     difference.reader = NULL;
+    difference.is_named = false;
     const char *name = subject_label(trace, difference.variable),
                *hops = hops_text(trace, &difference);
     if (difference.kind >= IS_INHERITED && !trait_of(trace, difference.variable))
@@ -315,6 +344,10 @@ void changes_add(struct trial_changes *changes, struct trace *trace, struct word
         if (trait_of(trace, variable))
             add_for_limit(changes, &(struct making){trace, suspect, subject_label(trace, variable),
                                                     .cause = it.cause});
+        else if (is_search_path(it.name) && !difference->label &&
+                 ((difference->got && !it.got) || (difference->wanted && !it.wanted)) &&
+                 suspect->weight >= WEIGHT_WORTH_A_ROW)
+            words_add_new(spared, format("%s (a secret)", it.name));
         else if (is_search_path(it.name))
             add_for_search_path(changes, &it);
         else if (!suspect->is_by_rule && !add_for_variable(changes, &it) &&
@@ -338,6 +371,8 @@ struct words changes_options(struct trial_changes changes, bool are_selected)
         if (!it->program || !are_selected || words_have(&done, selector_of(it)))
             continue;
         words_add(&done, selector_of(it));
+        if (it->is_for_ranks)
+            WORDS_ADD(&options, "--ranks", "all");
         WORDS_ADD(&options, it->spares_shells ? "--program-only" : "--program", it->program);
         for (size_t j = i; j < changes.count; j++)
             if (text_equal(selector_of(changes.at[j]), selector_of(it)))

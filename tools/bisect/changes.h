@@ -22,6 +22,7 @@ struct trial_change {
     const char *name, *cause; /* for people */
     const char *program;      /* that it is limited to, or NULL */
     bool spares_shells;       /* that this program starts */
+    bool is_for_ranks;        /* a program of that name outside the ranks must not have it */
     const char *option, *value;
     struct words shields;        /* SCRIPT OPTION VALUE for each script that would inherit it */
     struct trial_change **parts; /* for a search path: the same for each entry */

@@ -16,7 +16,7 @@ static size_t character_size(const unsigned char *text)
             return 0;
         code = code << 6 | (text[i] & 0x3f);
     }
-    uint32_t least = size == 4 ? 0x10000 : size == 3 ? 0x800 : 0xa0;
+    uint32_t least = size == 4 ? 0x10000 : size == 3 ? 0x800 : 0x80;
     return code >= least && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? size : 0;
 }
 
@@ -33,7 +33,9 @@ void put_json_string(FILE *out, const char *text)
     fputc('"', out);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         size_t size = character_size(at);
-        if (size)
+        if (size == 2 && at[0] == 0xc2 && at[1] < 0xa0) /* a terminal might act on it */
+            fprintf(out, "\\u%04x", at[1]);
+        else if (size)
             fwrite(at, 1, size, out);
         else
             fprintf(out,

@@ -8,7 +8,7 @@
 #define BLANKS " \t\n"
 
 /* Takes one word. Returns NULL, or the place of a quote that is not closed. */
-static const char *take_word(const char **rest, FILE *out)
+static const char *take_word(const char **rest, FILE *out, bool *has_operator)
 {
     const char *at = *rest, *quote = NULL;
     while (*at && (quote || !text_has(BLANKS, *at))) {
@@ -19,6 +19,7 @@ static const char *take_word(const char **rest, FILE *out)
             quote = quote ? NULL : at;
             at++;
         } else {
+            *has_operator |= !quote && (text_has("|&;<>`", *at) || text_after(at, "$("));
             at += *at == '\\' && at[1] && (!quote || (*quote == '"' && text_has("\"\\$`", at[1])));
             fputc(*at++, out);
         }
@@ -31,12 +32,22 @@ const char *wrapper_split(const char *command, struct words *words)
 {
     for (command += strspn(command, BLANKS); *command; command += strspn(command, BLANKS)) {
         struct writer writer;
-        const char *open_quote = take_word(&command, writer_open(&writer));
+        const char *open_quote = take_word(&command, writer_open(&writer), &(bool){false});
         words_add(words, writer_close(&writer));
         if (open_quote)
             return open_quote;
     }
     return NULL;
+}
+
+bool wrapper_needs_shell(const char *command)
+{
+    struct writer writer;
+    bool has_operator = false;
+    for (FILE *out = writer_open(&writer); *command; command += strspn(command, BLANKS))
+        take_word(&command, out, &has_operator);
+    writer_close(&writer);
+    return has_operator;
 }
 
 const char *wrapper_pack(const struct words *words)

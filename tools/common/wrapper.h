@@ -9,6 +9,9 @@
  * the place of a quote that is not closed. */
 const char *wrapper_split(const char *command, struct words *words);
 
+/* It has a pipe, a redirection or the like outside quotes. */
+bool wrapper_needs_shell(const char *command);
+
 /* In the plan, each word is SIZE ":" WORD. */
 const char *wrapper_pack(const struct words *words);
 struct words wrapper_unpack(const char *packed);

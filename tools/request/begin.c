@@ -13,6 +13,7 @@
 #include "common/memory.h"
 #include "common/packed.h"
 #include "common/replan.h"
+#include "common/template.h"
 #include "plan/decision.h"
 #include "plan/view.h"
 #include "record/tracefile.h"
@@ -134,6 +135,23 @@ static bool asks_only_of_built_in(const struct request *request)
     for (size_t i = 0; i < request->why.count; i++)
         asks &= IS_ANY(span_of(request->why.at[i]), PRELOAD_VARIABLE, ALWAYS_KEPT);
     return asks;
+}
+
+/* A rule may wait for a variable in silence, but not for one that a hop has lost. */
+static void note_sources(struct request *request)
+{
+    struct words names = {0};
+    for (const struct directive *it = request->directives;
+         it < request->directives + request->count; it++) {
+        bool waits = it->flags & RULE_TEMPLATE && !(it->flags & (RULE_IN_RANK | RULE_IN_PROGRAM));
+        struct words used = waits ? template_fill(it->text, NULL, NULL).names : (struct words){0};
+        for (char *const *name = words_vector(&used); *name; name++)
+            if (text_after(*name, "env.") && getenv(text_after(*name, "env.")))
+                words_add_new(&names, text_after(*name, "env."));
+    }
+    request->selector = NULL;
+    for (size_t i = 0; i < names.count; i++)
+        request_add_own(request, ITEM_SOURCE, names.at[i]);
 }
 
 /* Adds what --trace, --observe and --why ask for, once all rules are known. */
@@ -272,6 +290,7 @@ const char *request_complete(struct request *request)
 {
     if (!request->outer)
         request_add_own(request, ITEM_LIBRARY, library_of(request));
+    note_sources(request);
     tracing_complete(request);
     add_settings_for_rules(request);
     note_copied_secrets(request);

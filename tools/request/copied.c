@@ -16,8 +16,10 @@ struct plan request_as_plan(const struct request *request)
     return plan;
 }
 
-static bool holds_any(const char *text, const struct words *secrets)
+/* known has what counts in any text, and then what counts in a path. */
+static bool holds_any(const char *text, const struct words known[2])
 {
+    const struct words *secrets = &known[*text == '/'];
     for (size_t i = 0; i < secrets->count; i++)
         if (strstr(text, secrets->at[i]))
             return true;
@@ -33,36 +35,37 @@ static bool is_concerned(const struct plan *plan, const char *entry)
     return false;
 }
 
-static void add_value(struct words *secrets, const struct plan *plan, const char *entry)
+static void add_value(struct words *secrets, const struct plan *plan, const char *entry,
+                      bool in_paths)
 {
-    if (is_worth_copying(plan, entry))
+    if (is_worth_copying(plan, entry, in_paths))
         words_add(secrets, entry_value(entry));
 }
 
-struct words known_secrets(const struct plan *plan)
+struct words known_secrets(const struct plan *plan, bool in_paths)
 {
     struct plan guesses = {.rules = plan->rules};
     struct words secrets = {0};
     for (char **entry = environ; *entry; entry++)
-        add_value(&secrets, plan, *entry);
+        add_value(&secrets, plan, *entry, in_paths);
     FOR_EACH_RULE(it, plan) /* a file's values are not secret merely for being in it */
         if (rule_names_variable(it))
-            add_value(&secrets, it->flags & RULE_SECRET ? &guesses : plan, it->text);
+            add_value(&secrets, it->flags & RULE_SECRET ? &guesses : plan, it->text, in_paths);
     return secrets;
 }
 
 void note_copied_secrets(struct request *request)
 {
     struct plan plan = request_as_plan(request);
-    struct words secrets = known_secrets(&plan);
+    const struct words secrets[] = {known_secrets(&plan, false), known_secrets(&plan, true)};
 
     for (struct directive *it = request->directives; it < request->directives + plan.count; it++)
         if (kind_is_rule(it->kind) &&
-            holds_any(kind_acts_on_process(it->kind) ? it->text : entry_value(it->text), &secrets))
+            holds_any(kind_acts_on_process(it->kind) ? it->text : entry_value(it->text), secrets))
             it->flags |= RULE_SECRET;
     for (char **entry = environ; *entry; entry++) {
         if (secrecy_of(&plan, *entry, false) == SECRET_WHOLLY || !is_concerned(&plan, *entry) ||
-            !holds_any(entry_value(*entry), &secrets))
+            !holds_any(entry_value(*entry), secrets))
             continue;
         /* First, so that --public overrules it. */
         request_add_own(request, ITEM_SECRET, name_of_entry(*entry));

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/glob.h"
 #include "common/memory.h"
@@ -29,7 +30,10 @@ static const char *look_up(const char *name, void *context)
 {
     (void)context;
     const char *const *entry = tfind(name, &assigned, compare_names);
-    return entry ? entry_value(*entry) : getenv(name) ? template_of_text(getenv(name)) : NULL;
+    if (entry || getenv(name))
+        return entry ? entry_value(*entry) : template_of_text(getenv(name));
+    return IS_ANY(span_of(name), "UID", "EUID") ? format("%u", geteuid())
+                                                : NULL; /* bash has these, unexported */
 }
 
 static void remember(const char *entry)
@@ -159,6 +163,12 @@ static const char *read_dotenv_line(const char **rest, const struct origin *orig
         remark("warning: %s: $%s stays text in %s; put export before the line to have it expanded, "
                "or single quotes round the value",
                origin->where, meant, name);
+    else if (*start != '\'' &&
+             (strstr(value, "$(") || (!is_quoted && IS_ANY(span_of(value), "~/*", "*`*`*",
+                                                           "*; [A-Z][A-Z_0-9]*=*", "*; [A-Z]=*"))))
+        remark("warning: %s: no shell reads the value of %s, so it stays as it is; put export "
+               "before the line, or single quotes round the value",
+               origin->where, name);
     if (!is_quoted && runs_on(value))
         fail("%s: the line of %s runs on; put export before it, or quotes round the value",
              origin->where, name);

@@ -16,6 +16,9 @@
 #include "run/spelling.h"
 #include "run/variables.h"
 
+#define NO_SHELL                                                                                   \
+    "no shell reads this, so signs such as | and > stay text; write sh -c '...', or quote them"
+
 static void check_hosts(const struct directive *given)
 {
     struct span pattern;
@@ -98,10 +101,15 @@ static struct words read_command(struct request *request, struct directive *give
         fail_at(&given->origin, command, open_quote, "this quote is not closed");
     if (!words.count || !*words.at[0])
         fail("%s: the command is empty", given->origin.where);
+    bool is_service = given->kind == ITEM_HOST_START || given->kind == ITEM_HOST_STOP;
+    if (wrapper_needs_shell(command) && is_service)
+        fail("%s: " NO_SHELL, given->origin.where);
+    if (wrapper_needs_shell(command))
+        remark("warning: %s: " NO_SHELL, given->origin.where);
     bool has_shell = false;
     for (size_t i = 0;
          i < words.count && !(has_shell |= is_shell(span_of(text_base_name(words.at[i])))); i++)
-        warn_of_rank_variable(given, words.at[i]);
+        warn_of_shell_variable(given, words.at[i]);
     /* The ranks may start in another folder. */
     if (text_has(words.at[0], '/') && !access(path_from(&given->origin, words.at[0]), F_OK))
         words.at[0] = path_from(&given->origin, words.at[0]);
@@ -130,7 +138,7 @@ void add_word(struct request *request, struct directive given)
         fail("%s: the value is empty", given.origin.where);
     given.text = given.kind == ITEM_CHDIR ? with_home_expanded(given.text) : given.text;
     struct filled checked = check_template(request, &given, given.text);
-    warn_of_rank_variable(&given, given.text);
+    warn_of_shell_variable(&given, given.text);
     struct words word = {0};
     words_add(&word, checked.has_placeholders ? given.text : checked.text);
     given.text = wrapper_pack(&word);
@@ -205,7 +213,7 @@ void add_output(struct request *request, struct directive given)
              given.text);
     given.text = with_home_expanded(given.text);
     struct filled checked = check_template(request, &given, given.text);
-    warn_of_rank_variable(&given, given.text);
+    warn_of_shell_variable(&given, given.text);
     const char *path = checked.has_placeholders ? given.text : checked.text;
     /* The ranks may start in another folder. */
     if (*path != '/' && !(checked.has_placeholders && text_after(path, "%{env."))) {

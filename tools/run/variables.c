@@ -57,7 +57,7 @@ struct filled check_template(struct request *request, struct directive *given, c
     return checked;
 }
 
-void warn_of_rank_variable(const struct directive *given, const char *text)
+void warn_of_shell_variable(const struct directive *given, const char *text)
 {
     for (const char *at = text; !(given->flags & RULE_SECRET) && (at = strchr(at, '$')); at++) {
         struct span name = {at + 1 + (at[1] == '{'), 0};
@@ -78,6 +78,12 @@ void warn_of_rank_variable(const struct directive *given, const char *text)
                     return;
                 }
             }
+        }
+        if (kind_has_words(given->kind) && name.size > 2 && *name.at <= 'Z' &&
+            !IS_ANY(name, "LIB", "ORIGIN", "PLATFORM")) {
+            remark("warning: %s: no shell reads this, so $%s stays text; did you mean %%{env.%s}?",
+                   given->origin.where, copy_span(name), copy_span(name));
+            return;
         }
     }
 }
@@ -103,7 +109,7 @@ void add_assignment(struct request *request, struct directive given)
         fail("%s: the entry for %.*s is empty", given.origin.where, (int)name.size, name.at);
 
     struct filled checked = check_template(request, &given, given.text);
-    warn_of_rank_variable(&given, given.text);
+    warn_of_shell_variable(&given, given.text);
     if (!checked.has_placeholders) {
         given.text = checked.text;
         given.flags &= (uint8_t)~RULE_OPTIONAL;

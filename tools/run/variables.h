@@ -16,7 +16,7 @@ option_handler add_all;
 /* Fails at a bad placeholder in text, and adds the flags that the others call for. */
 struct filled check_template(struct request *request, struct directive *given, const char *text);
 /* For a text that no shell will read. */
-void warn_of_rank_variable(const struct directive *given, const char *text);
+void warn_of_shell_variable(const struct directive *given, const char *text);
 
 void check_variable_name(const struct directive *given);
 void check_name_or_glob(const struct directive *given);

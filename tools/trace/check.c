@@ -166,7 +166,8 @@ static void check_rules(const struct visit *visit, struct place *place)
         bool is_applied = node_has_fact(visit->node, TAG_APPLIED, i),
              is_due = verdict.is_due && plan->rules[i].scope != SCOPE_PROGRAM;
         /* A transport has undone its host's rules again, for the other side. */
-        if (is_due && !is_applied && !(visit->node->bridge && plan->rules[i].scope == SCOPE_HOST))
+        if (is_due && !is_applied && visit->node->end_kind != END_STOPPED &&
+            !(visit->node->bridge && plan->rules[i].scope == SCOPE_HOST))
             add_fault(visit, format("%s was not applied", run->rules[i]));
         if (is_due || is_applied)
             run->is_matched[i] = true;

@@ -21,10 +21,20 @@ const struct unseen_reader unseen_readers[] = {
     {0},
 };
 
+/* Nobody needs these, so a reader of theirs goes through all variables, as Hydra's daemon does. */
+static bool asks_for_all(const struct trace *trace, const struct node *node, uint32_t reader)
+{
+    for (const struct fact *it = node->facts; it < node->facts + node->fact_count; it++)
+        if (it->tag == TAG_READ && it->hash == reader && node->program_kind == PROGRAM_LAUNCHER &&
+            IS_ANY(trace->variables.keys[it->subject], "_", "SHLVL"))
+            return true;
+    return false;
+}
+
 const char *reader_of(const struct trace *trace, const struct node *node, uint32_t variable)
 {
     for (const struct fact *it = node->facts; it && it < node->facts + node->fact_count; it++) {
-        if (it->tag != TAG_READ || it->subject != variable)
+        if (it->tag != TAG_READ || it->subject != variable || asks_for_all(trace, node, it->hash))
             continue;
         const char *library = trace_text(trace, it->hash);
         size_t size =

@@ -37,7 +37,7 @@ static bool has_failed_itself(const struct node *node)
 static const struct node *culprit_below(const struct trace *trace, const struct node *node,
                                         size_t depth)
 {
-    const struct node *last = NULL;
+    const struct node *last = NULL, *utility = NULL;
     FOR_EACH_CHILD(it, trace, node)
     {
         const struct node *child =
@@ -45,7 +45,14 @@ static const struct node *culprit_below(const struct trace *trace, const struct 
         if (child->kind != RECORD_FORK && ((child->pid == node->pid && node->role == ROLE_RANK) ||
                                            !is_utility(node_name(trace, child))))
             last = child;
+        else if (child->kind != RECORD_FORK)
+            utility = child;
     }
+    /* A rank's script may start nothing else. */
+    for (uint32_t i = 0;
+         !last && node->role == ROLE_RANK && utility && utility->status && i < utility->fact_count;
+         i++)
+        last = utility->facts[i].tag == TAG_READ ? utility : NULL;
     bool goes_on = last && depth < MAX_TRACE_DEPTH &&
                    (last->pid == node->pid ||
                     (last->status && (node->bridge || !node->end_time ||

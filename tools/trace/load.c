@@ -161,6 +161,8 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
                  tag == TAG_LOGIN_FOLDER || tag == TAG_CALLERS_FOLDER)
             facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
+        else if (tag == TAG_NAMED)
+            facts[node->fact_count++] = variable_fact(trace, tag, text, size);
         else if (tag == TAG_READ)
             facts[node->fact_count++] = read_fact(trace, text, size);
         else if (tag == TAG_APPLIED)

@@ -9,7 +9,7 @@ enum relevance {
     RELEVANT_ALWAYS,
     RELEVANT_IF_NOT_LAUNCHERS, /* launchers set such names, but users do too */
     RELEVANT_IF_SET,           /* it belongs to a terminal session, and nobody misses it */
-    RELEVANT_IF_LOGINS,        /* it chooses a device */
+    RELEVANT_IF_LOGINS,        /* it chooses a device, or how Slurm places a step */
     RELEVANT_NEVER,
 };
 

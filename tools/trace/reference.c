@@ -53,8 +53,8 @@ struct reference {
     struct table keys; /* a name and the place of a launch among its appearances */
     struct portrait *portraits;
     size_t portrait_count;
-    struct table values;                        /* a portrait, a variable and a neutral text */
-    struct table secrets, unrecorded, unpaired; /* names */
+    struct table values; /* a portrait, a variable and a neutral text */
+    struct table secrets, half_secret, unrecorded, unpaired; /* names */
 };
 
 static uint32_t launch_of(const struct trace *trace, const struct node *node)
@@ -307,6 +307,17 @@ static bool portrait_has(const struct portrait *portrait, const struct visit *vi
     return false;
 }
 
+bool reference_shell_differs(const struct visit *visit, uint32_t variable, uint32_t value)
+{
+    const struct reference *reference = visit->trace->reference;
+    if (!reference || visit->trace->is_snapshot)
+        return false;
+    uint32_t theirs = variable_named(&reference->trace, variable_text(visit->trace, variable));
+    return reference->portraits->first[theirs]
+               ? !portrait_has(reference->portraits, visit, variable, value)
+               : value;
+}
+
 struct expectation reference_expects(const struct visit *visit, uint32_t variable, uint32_t value)
 {
     struct trace *trace = visit->trace;
@@ -325,7 +336,10 @@ struct expectation reference_expects(const struct visit *visit, uint32_t variabl
                  own = trace_whole_value(trace, variable, value);
     if (value && hash && (!neutral || !other.text) && text_after(name, "BASH_FUNC_"))
         return it;
-    if (value && hash && (!neutral || !other.text))
+    if (value && hash &&
+        (neutral ? !other.text && other.is_delicate : own.is_delicate && other.text))
+        table_add(&reference->half_secret, span_of(name));
+    else if (value && hash && (!neutral || !other.text))
         table_add((!neutral && own.is_delicate) || (!other.text && other.is_delicate)
                       ? &reference->secrets
                       : &reference->unrecorded,
@@ -347,6 +361,13 @@ struct words reference_notes(const struct reference *reference)
         words_add(&notes,
                   format("%s not compared with the reference.",
                          counted(reference->secrets.count - 1, "secret is", "secrets are")));
+    struct words names = {0};
+    for (uint32_t i = 1; i < reference->half_secret.count; i++)
+        words_add(&names, table_text(&reference->half_secret, i));
+    if (names.count)
+        words_add(&notes,
+                  printable(format("Secret in only one of the two, and so perhaps different: %s.",
+                                   some_of(&names, MOST_RANGES))));
     if (reference->unrecorded.count)
         words_add(&notes,
                   format("%s not compared, since only envprop-run --diff --trace records values.",

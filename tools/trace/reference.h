@@ -12,6 +12,8 @@ struct words reference_names(const struct reference *reference);
 /* Call before any walk. */
 void reference_attach(struct reference *reference, struct trace *trace);
 /* Sentences on what could not be compared. */
+/* The reference had another value in its shell. False without one. */
+bool reference_shell_differs(const struct visit *visit, uint32_t variable, uint32_t value);
 struct words reference_notes(const struct reference *reference);
 
 /* What the reference says of one variable or trait in one program. */

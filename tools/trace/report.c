@@ -127,6 +127,11 @@ static const char *advice_text(FILE *out, const struct report *report)
         text = format("%sWith --bisect in place of --diff, envprop-run reruns the job to look for "
                       "the cause.\n",
                       text);
+    else if (questions->diffs && report->failure.rank && !report->hints.count &&
+             !report->advice.unmended.count && report->failure.program->end_kind != END_STOPPED &&
+             !report->failure.program->end)
+        text =
+            format("%sNo suspect was found. If the job has worked before, try --against.\n", text);
     const char *aim = questions->diffs && report->failure.program      ? "restore"
                       : questions->diffs || report->advice.ranks.count ? "mend"
                                                                        : "keep";

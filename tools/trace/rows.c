@@ -95,10 +95,10 @@ const char *difference_text(struct trace *trace, const struct comparison *compar
                             const struct difference *it, bool is_whole)
 {
     const char *text = values_text(trace, comparison, it, is_whole);
-    return it->reader && it->kind > DIFFERS_IN_EACH
-               ? format("%s  (%s %s it)", text, printable(it->reader),
-                        it->got ? "read" : "asked for")
-               : text;
+    if (it->reader && it->kind > DIFFERS_IN_EACH)
+        return format("%s  (%s %s it)", text, printable(it->reader),
+                      it->got ? "read" : "asked for");
+    return it->is_named ? format("%s  (the script names it)", text) : text;
 }
 
 static const char *names_text(struct words *names)
@@ -146,7 +146,7 @@ static size_t fold_into_module(struct making *making, const struct module *modul
     size_t count = 0;
     for (size_t i = 0; i < making->count && !making->is_whole; i++) {
         const struct difference *it = making->differences[i];
-        if (making->is_done[i] || !it->module || it->reader || it->label ||
+        if (making->is_done[i] || !it->module || it->reader || it->is_named || it->label ||
             !text_equal(it->module, module_label(module)))
             continue;
         making->is_done[i] = true;
@@ -198,7 +198,7 @@ static const char *form_of(struct trace *trace, const struct difference *it)
         return NULL;
     if (it->kind == IS_INHERITED)
         return "inherited";
-    return it->reader                                        ? NULL
+    return it->reader || it->is_named                        ? NULL
            : !value_meaning(trace, it->variable, it->got)    ? "unset"
            : !value_meaning(trace, it->variable, it->wanted) ? "set"
                                                              : NULL;

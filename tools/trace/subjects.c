@@ -130,7 +130,8 @@ bool variable_matters(const struct visit *visit, const struct receiver *receiver
     uint32_t value = visit->environment[variable];
     if (!change_is_below(visit, last, receiver->root) ||
         (visit->trace->reference && value && value == value_at(visit, variable, receiver->root)))
-        return relevance != RELEVANT_NEVER && relevance != RELEVANT_IF_LOGINS;
+        return relevance != RELEVANT_NEVER &&
+               (relevance != RELEVANT_IF_LOGINS || reference_shell_differs(visit, variable, value));
     bool was_mine = !last->after && value_at(visit, variable, receiver->root);
     return change_is_relevant(last, relevance, was_mine) ||
            (was_mine && relevance != RELEVANT_NEVER &&

@@ -18,6 +18,7 @@ enum weight {
     WEIGHT_MINE = 450, /* it is as in the shell, and was read */
     WEIGHT_SEARCH_PATH = 520,
     WEIGHT_MODULE = 550,
+    WEIGHT_NAMED = 600, /* by a script */
     WEIGHT_READ = 650,
     WEIGHT_LIMIT = 700,
     WEIGHT_READ_AND_GONE = 750,
@@ -136,19 +137,30 @@ static enum hop_kind hop_kind_at(const struct sight *it)
     return last ? hop_kind_of(last) : BY_SCRIPT;
 }
 
+static bool names_other_modules(const struct sight *it, uint32_t wanted)
+{
+    struct modules modules = {0};
+    modules_compare(&modules, it->trace, it->variable, it->value, wanted);
+    return modules.count || !trace_value(it->trace, it->variable, it->value ? it->value : wanted);
+}
+
 static int weight_of_difference(const struct scene *scene, const struct sight *it,
                                 const struct difference *difference)
 {
     struct span name = it->trace->variables.keys[it->variable];
-    bool is_loss =
-        !it->value ||
-        list_change_of(it->trace, it->variable, difference->wanted, it->value).lost.count;
+    struct list_change list =
+        list_change_of(it->trace, it->variable, difference->wanted, it->value);
+    bool is_loss = !it->value || list.lost.count;
     if (span_is(name, PRELOAD_VARIABLE) || subject_is_object(it->subject))
         return it->subject->trait == TRAIT_CPUS ? WEIGHT_CHANGED : WEIGHT_LIBRARY;
     if (is_loss && span_is(name, scene->never_loaded    ? "LD_LIBRARY_PATH"
                                  : scene->lacks_program ? "PATH"
                                                         : ""))
         return WEIGHT_FITS_THE_SYMPTOM;
+    bool is_reordered =
+        it->value && difference->wanted && !is_loss && list.is_known && !list.added.count;
+    if (set_has(module_markers, name) && !names_other_modules(it, difference->wanted))
+        return WEIGHT_UNLIKELY;
     if (set_has(module_markers, name))
         return scene->never_loaded || scene->lacks_program          ? WEIGHT_LIBRARY
                : scene->hides_reads || hop_kind_at(it) == BY_SCRIPT ? WEIGHT_MODULE
@@ -160,7 +172,11 @@ static int weight_of_difference(const struct scene *scene, const struct sight *i
                recency_of(it->visit->node, it->variable);
     if (IS_ANY(name, "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME"))
         return is_loss && scene->hides_reads ? WEIGHT_SEARCH_PATH : WEIGHT_MINE - 1;
-    return it->value ? WEIGHT_CHANGED : scene->hides_reads ? WEIGHT_LOST : WEIGHT_UNLIKELY;
+    if (difference->is_named)
+        return it->value ? WEIGHT_MINE : WEIGHT_NAMED;
+    return it->value && !is_reordered         ? WEIGHT_CHANGED
+           : !it->value && scene->hides_reads ? WEIGHT_LOST
+                                              : WEIGHT_UNLIKELY;
 }
 
 static bool is_inherited(const struct scene *scene, const struct sight *it)
@@ -230,6 +246,39 @@ static void judge_unchanged(const struct scene *scene, const struct sight *it,
         add(scene, difference, weight, (struct advice){0});
 }
 
+/* A script or a scheduler may choose a folder or a device, and choose it badly. */
+static bool is_chosen_on_the_way(const struct scene *scene, const struct sight *it,
+                                 const struct difference *difference)
+{
+    const struct change *last = latest_change(it->visit, it->variable);
+    bool may_be_read =
+        difference->reader || difference->is_named ||
+        (scene->hides_reads && scene->search->relevance[it->variable] == RELEVANT_IF_LOGINS);
+    return may_be_read && it->value && last && !last->by_envprop &&
+           hop_kind_of(last) != BY_LAUNCHER &&
+           (hop_kind_of(last) == BY_SCRIPT
+                ? hop_of(last)->node->role != ROLE_LAUNCHER
+                : !name_is_of_launch(it->trace->variables.keys[it->variable])) &&
+           !is_mundane(it);
+}
+
+/* One hop has given the job a value or an entry that the shell lacks, and a later one has taken it.
+ * Its variable is 0 if there is none. */
+static struct difference judge_last_hop(const struct sight *it, const char *reader)
+{
+    const struct change *last = latest_change(it->visit, it->variable);
+    if (!last || !last->before || last->by_envprop || it->subject->trait || it->trace->reference ||
+        is_same(it, last->before, it->shell) || is_same(it, last->before, it->value))
+        return (struct difference){0};
+    enum hop_kind kind = hop_kind_of(last);
+    struct list_change list = list_change_of(it->trace, it->variable, last->before, last->after);
+    if ((kind != BY_CONTAINER && (kind != BY_SCRIPT || !is_inside_rank(last))) ||
+        (list.is_known ? !list.lost.count || kind == BY_CONTAINER : !reader || is_mundane(it)))
+        return (struct difference){0};
+    return (struct difference){DIFFERS_FROM_LAUNCHER, .variable = it->variable, it->value,
+                               last->before, .hops = words_split(hop_text(last), "")};
+}
+
 static void judge_variable(const struct scene *scene, uint32_t variable, uint32_t value)
 {
     const struct visit *visit = scene->visit;
@@ -245,17 +294,14 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
                        value_at(visit, variable, scene->receiver.root),
                        value_at(visit, variable, scene->receiver.launcher)};
     struct advice advice = {0};
-    struct difference difference = judge_way(&it, &advice);
-
-    difference.reader = reader_of(visit->trace, visit->node, variable);
-    const struct change *last = latest_change(visit, variable);
-    /* A script or a scheduler may choose a folder or a device, and choose it badly. */
-    bool is_chosen = difference.reader && value && last && !last->by_envprop &&
-                     hop_kind_of(last) != BY_LAUNCHER &&
-                     (hop_kind_of(last) == BY_SCRIPT
-                          ? hop_of(last)->node->role != ROLE_LAUNCHER
-                          : !name_is_of_launch(visit->trace->variables.keys[variable])) &&
-                     !is_mundane(&it);
+    const char *reader = reader_of(visit->trace, visit->node, variable);
+    struct difference difference = judge_way(&it, &advice),
+                      taken =
+                          difference.wanted ? (struct difference){0} : judge_last_hop(&it, reader);
+    difference = taken.variable ? taken : difference;
+    difference.reader = reader;
+    difference.is_named = !is_mundane(&it) && node_has_fact(visit->node, TAG_NAMED, variable);
+    bool is_chosen = is_chosen_on_the_way(scene, &it, &difference);
     if (!difference.variable || (difference.is_noise && !is_chosen) || is_inherited(scene, &it)) {
         if (!subject_is_object(&subject) && (!subject.trait || !subject.is_noise))
             judge_unchanged(scene, &it, difference);
@@ -391,8 +437,7 @@ static void examine(struct search *search, const struct visit *visit, int penalt
         scene.receiver.launcher ? scene.receiver.launcher : scene.receiver.root;
     scene.receiver.kind = node->role == ROLE_RANK ? RECEIVER_RANK : RECEIVER_REMOTE;
     scene.hides_reads = !node->objects || node_is_shell(trace, node) ||
-                        IS_ANY(span_of(trace->bundles[node->objects - 1].program), "python*",
-                               "perl*", "ruby*", "java", "node", "tclsh*");
+                        hides_reads(span_of(trace->bundles[node->objects - 1].program));
     find_outer(&scene);
     uint32_t marker = variable_named(trace, module_markers[0]);
     modules_compare(&scene.loaded, trace, marker, visit->environment[marker], 0);

@@ -32,6 +32,7 @@ struct difference {
     bool is_inside,
         is_in_doubt; /* it concerns another program than the application; it may be no difference */
     bool is_noise;
+    bool is_named;            /* in the script of a program that hides its reads */
     bool varies;              /* other launches have other values */
     size_t holders;           /* of wanted; or how many values there are */
     const char *reader;       /* that has asked for it, or NULL */

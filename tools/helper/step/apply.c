@@ -30,12 +30,12 @@ struct pass {
     struct outcome outcome;
 };
 
-/* The values that are made for the program about to start: placeholders and --set-from. */
-
+/* Of the values for placeholders. */
 struct source {
     struct hop *hop;
     const struct edit *edit;
     struct root root;
+    const char *lost; /* the first that the shell had */
     bool lacks_variable, has_read_secret;
 };
 
@@ -47,6 +47,8 @@ static const char *variable_value(struct source *source, const char *name)
                         : entry   ? entry_value(entry)
                                   : NULL;
     source->lacks_variable |= !value;
+    if (!value && !source->lost && plan_lists(&source->hop->view.plan, ITEM_SOURCE, span_of(name)))
+        source->lost = name;
     source->has_read_secret |=
         value && is_secret(&source->hop->view.plan, format("%s=%s", name, value));
     return value;
@@ -115,8 +117,13 @@ static const char *values_fill(struct pass *pass, struct rule *rule, const char 
     if (!filled.fault)
         return filled.text;
     const char *cause = source.root.cause ? source.root.cause : filled.fault;
-    if (source.lacks_variable && rule->scope == SCOPE_HOST && hop->decision.next.role != ROLE_RANK)
+    if (source.lacks_variable && rule->scope == SCOPE_HOST &&
+        hop->decision.next.role != ROLE_RANK) {
+        if (source.lost && hop->decision.has_crossed && hop->decision.next.role == ROLE_JOB)
+            notice("%s is not applied, since %s has not come along; add -x %s",
+                   describe_rule(&hop->view.plan, rule), source.lost, source.lost);
         return NULL;
+    }
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
         stop_rank(hop, rule, source.root.cause ? format("%s: %s", filled.fault, cause) : cause);
     if (speaks) {
@@ -237,6 +244,8 @@ static void bring_back_lost(struct pass *pass, const struct rule *rule)
                    *value = envp_value(pass->edit.envp, format(ASIDE_PREFIX "%s", name));
         pass->edit.entries[index] = value ? format("%s=%s", name, value) : NULL;
         pass->touched[index] = value != NULL;
+        if (value && rule->spares_shells)
+            note_change(pass->hop, rule, NULL, pass->edit.entries[index], &pass->aside);
     }
 }
 

@@ -92,6 +92,16 @@ static uint32_t index_in_trace(const struct plan *plan, const struct rule *rule)
     return index;
 }
 
+static void note_what_launcher_names(const struct hop *hop)
+{
+    char *const *argv = words_vector(&hop->argv), *const *envp = words_vector(&hop->env);
+    const char *script = named_script(shared_arena(), argv, envp);
+    if (script)
+        trace_note(TAG_REMOTE, script);
+    if (names_no_program(shared_arena(), argv, envp))
+        trace_note(TAG_NO_PROGRAM, "");
+}
+
 void trace_begin(const struct hop *hop)
 {
     const struct plan *plan = &hop->view.plan;
@@ -111,6 +121,9 @@ void trace_begin(const struct hop *hop)
                      copies_in_words(plan, arrived, words_vector(&hop->argv));
     if (hop->is_command)
         trace_note(TAG_PLAN, replan(plan, env_get(&hop->env, PLAN_VARIABLE), without_value));
+    if (hop->is_command &&
+        launcher_for(hop->name, words_vector(&hop->argv), false)->kind == PROGRAM_LAUNCHER)
+        note_what_launcher_names(hop);
     atexit(write_stop);
 }
 

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+#include "base/names.h"
+#include "base/search.h"
 #include "common/io.h"
 #include "common/limits.h"
 #include "common/memory.h"
@@ -91,6 +93,20 @@ void process_change(const struct hop *hop)
     }
 }
 
+/* The place of what a prefix such as taskset, or an interpreter, is to start by a relative path;
+ * else 0. */
+static size_t later_program(const struct hop *hop)
+{
+    bool takes_script = hides_reads(span_of(hop->name));
+    for (size_t i = 1; i < hop->argv.count; i++) {
+        const char *word = hop->argv.at[i];
+        if (takes_script ? regular_file_size(word) >= 0 : text_has(word, '/') && is_runnable(word))
+            return *word == '/' ? 0 : i;
+        takes_script |= hides_reads(span_of(text_base_name(word)));
+    }
+    return 0;
+}
+
 void process_place(struct hop *hop, const struct outcome *outcome)
 {
     for (const struct wrap *it = outcome->others; it && it < outcome->others + outcome->other_count;
@@ -101,6 +117,9 @@ void process_place(struct hop *hop, const struct outcome *outcome)
         if (it->rule->kind != ITEM_CHDIR)
             continue;
         const char *before = get_current_dir_name();
+        size_t program = before ? later_program(hop) : 0;
+        if (program)
+            hop->argv.at[program] = path_in(before, hop->argv.at[program]);
         if (before && *hop->path != '/')
             hop->path = format("%s/%s", before, hop->path + (text_after(hop->path, "./") ? 2 : 0));
         /* A wrapper or a debugger looks for it again. */

@@ -5,6 +5,8 @@
 #include "common/wrapper.h"
 #include "launchers/command.h"
 
+#include <string.h>
+
 static const struct syntax syntax = {.letters_with_value = "BDEFIJLOPQRSWbceilmopw",
                                      .letters_with_attached_value = "",
                                      .switches = "1246ACGKMNTVXYZafgknqstvxy"};
@@ -82,10 +84,13 @@ static struct span first_command(const char *text)
 static char *const *main_command(const struct ssh_call *call, bool *is_of_daemon)
 {
     char *const *word = words_vector(&(struct words){0});
+    bool has_document = false;
     for (const char *rest = call->command; *rest && !*is_of_daemon; rest += *rest != '\0') {
         struct words words = {0};
         wrapper_split(copy_span(first_command(rest)), &words);
+        has_document |= strstr(copy_span(first_command(rest)), "<<") != NULL;
         rest += first_command(rest).size;
+        rest += has_document && *rest == '\n' ? strlen(rest) : 0; /* its lines are no commands */
         word = words.count ? words_vector(&words) : word;
         while (*word && (text_has(*word, '=') ||
                          IS_ANY(span_of(text_base_name(*word)), "env", "exec", "nohup")))
