@@ -61,6 +61,8 @@ a_limit_is_found() {
     make_job 'for (int i = 0; i < 100; i++) if (dup(0) < 0) return 1'
     script job 'ulimit -S -n 50' './mpiexec ./app'
     finds '--limit nofile' ./job
+    script rank.sh 'ulimit -S -n 50' 'exec ./app'
+    finds '--program app --limit nofile' ./mpiexec ./rank.sh
 }
 
 a_script_never_sees_a_variable_change() {

@@ -210,7 +210,9 @@ static void add_for_limit(struct trial_changes *changes, const struct making *it
         difference->wanted == it->suspect->shell && wanted.value == limit_present(wanted.kind);
     struct trial_change *change =
         change_of(it, GIVES_BACK, "--limit", is_mine ? wanted.kind->name : limit_text(wanted));
-    if (it->suspect->advice.programs.count) /* the rank's own script lowers it */
+    const struct node *first = it->suspect->first_to_get;
+    if (first && first->role == ROLE_RANK &&
+        !node_starts_rank(first)) /* the rank's own script lowers it */
         change->program = node_name(it->trace, it->suspect->program);
     add_change(changes, change);
 }
