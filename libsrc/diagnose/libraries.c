@@ -60,8 +60,8 @@ static void note_mapping(struct mapping mapping, void *context)
     const struct link_map *object = first_loaded_object();
     while (object && !holds(mapping, object->l_ld))
         object = object == last_at_start ? NULL : object->l_next;
-    libraries[count++] = (struct library){
-        mapping, object ? !object->l_prev : !last_at_start && !count, last_at_start && !object};
+    bool is_program = object ? !object->l_prev : !last_at_start && !count;
+    libraries[count++] = (struct library){mapping, is_program, last_at_start && !object};
 }
 
 static void look(void)
