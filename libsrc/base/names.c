@@ -20,15 +20,26 @@ bool name_is_of_chain(struct span name)
     return name_is_reserved(name) && !span_is(name, DISABLE_VARIABLE);
 }
 
+static bool fits_identifier(char byte, size_t place)
+{
+    return ((byte | ' ') >= 'a' && (byte | ' ') <= 'z') || byte == '_' ||
+           (place && byte >= '0' && byte <= '9');
+}
+
 bool is_identifier(struct span name)
 {
-    for (size_t i = 0; i < name.size; i++) {
-        char byte = name.at[i];
-        bool is_letter = (byte | ' ') >= 'a' && (byte | ' ') <= 'z';
-        if (!is_letter && byte != '_' && (!i || byte < '0' || byte > '9'))
+    for (size_t i = 0; i < name.size; i++)
+        if (!fits_identifier(name.at[i], i))
             return false;
-    }
     return name.size;
+}
+
+struct span identifier_at(const char *text)
+{
+    struct span name = {text, 0};
+    while (fits_identifier(text[name.size], name.size))
+        name.size++;
+    return name;
 }
 
 bool library_goes_first(const char *path)
@@ -46,7 +57,19 @@ bool is_shell(struct span program_name)
 bool hides_reads(struct span program_name)
 {
     return is_shell(program_name) ||
-           IS_ANY(program_name, "python*", "perl*", "ruby*", "java", "node", "tclsh*");
+           IS_ANY(program_name, "python", "python[0-9]*", "perl", "perl[0-9]*", "ruby",
+                  "ruby[0-9]*", "java", "node", "tclsh*");
+}
+
+size_t script_place(const char *const words[], size_t count)
+{
+    bool has_shell = is_shell(span_of(text_base_name(*words)));
+    size_t place = 1;
+    while (place < count && text_has("-+", *words[place])) {
+        struct span option = span_of(words[place++]);
+        place += has_shell ? IS_ANY(option, "[-+][oO]", "-[a-z]*o") : IS_ANY(option, "-[WX]");
+    }
+    return place < count ? place : 0;
 }
 
 bool is_own_library(struct span path)

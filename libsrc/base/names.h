@@ -94,9 +94,13 @@ bool name_is_reserved(struct span name);
 /* Those of them that tell which chain a process is in. */
 bool name_is_of_chain(struct span name);
 bool is_identifier(struct span name);
+/* The one that text begins with; it may be empty. */
+struct span identifier_at(const char *text);
 bool is_shell(struct span program_name);
 /* It takes all variables at once, and never calls getenv for its script. */
 bool hides_reads(struct span program_name);
+/* Where such a program's command has its script, or the text after -c; else 0. */
+size_t script_place(const char *const words[], size_t count);
 /* Either of the two. */
 bool is_own_library(struct span path);
 /* Its file's name without a version, as in libm.so. */

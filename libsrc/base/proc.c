@@ -95,8 +95,9 @@ void read_lines(const char *path, char buffer[LINE_BUFFER_SIZE],
     long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
          size;
     bool is_cut = false;
-    for (size_t held = 0; (size = SYSTEM_CALL(SYS_read, fd, (long)(buffer + held),
-                                              (long)(LINE_BUFFER_SIZE - held))) > 0;) {
+    size_t held = 0;
+    while ((size = SYSTEM_CALL(SYS_read, fd, (long)(buffer + held),
+                               (long)(LINE_BUFFER_SIZE - held))) > 0) {
         size_t start = 0, end = held + (size_t)size;
         for (size_t i = held; i < end; i++) {
             if (buffer[i] != '\n')
@@ -110,6 +111,9 @@ void read_lines(const char *path, char buffer[LINE_BUFFER_SIZE],
         for (held = 0; !is_cut && start < end;)
             buffer[held++] = buffer[start++];
     }
+    buffer[held] = '\0';
+    if (held && !size) /* a last line without its end */
+        take(buffer, context);
     SYSTEM_CALL(SYS_close, fd);
 }
 

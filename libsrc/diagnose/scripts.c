@@ -19,9 +19,7 @@ static void scan_line(const char *line, void *context)
     while (text_has(" \t", *line))
         line++;
     for (const char *at = line; *line != '#' && *at; at++) {
-        struct span name = {at + 1, 0};
-        while (text_has("${'\"", *at) && is_identifier((struct span){name.at, name.size + 1}))
-            name.size++;
+        struct span name = identifier_at(text_has("${'\"", *at) ? at + 1 : "");
         if (name.size && (*at == '$' || *at == '{' || name.at[name.size] == *at))
             note_named_variable(name);
         at += name.size;
@@ -34,9 +32,9 @@ __attribute__((constructor(ARRIVAL_PRIORITY + 2))) static void scan_script(int a
     static char buffer[LINE_BUFFER_SIZE];
     if (!self.node || !runs_on_glibc() || argc < 2 || !hides_reads(span_of(text_base_name(*argv))))
         return;
-    int first = 1;
-    while (first + 1 < argc && *argv[first] == '-')
-        first++;
+    size_t first = script_place((const char *const *)argv, (size_t)argc);
+    if (!first)
+        return;
     int64_t size = regular_file_size(argv[first]);
     if (size < 0)
         scan_line(argv[first], NULL); /* the text after -c */

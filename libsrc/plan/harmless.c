@@ -17,11 +17,13 @@ enum {
 /* A harmless word hides the telling one inside it, and no other. */
 static const flat_name harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
                                      "IB_PKEY",   "BYPASS",   "PASSTHROUGH", "AUTH_SOCK",
-                                     "OLDPWD",    ""};
-static const flat_name telling[] = {
-    "TOKEN",  "KEY",           "SECRET", "PASS",       "CREDENTIAL", "COOKIE",   "WEBHOOK",
-    "BEARER", "AUTHORIZATION", "PSWD",   "PKCS11_PIN", "HSM_PIN",    "USER_PIN", ""};
-static const flat_name telling_last[] = {"PWD", "PW", "AUTH", "JWT", ""}; /* at a word's end */
+                                     "OLDPWD",    "GAPW",     "LAPW",        ""};
+static const flat_name telling[] = {"TOKEN",         "KEY",    "SECRET",  "PASS",
+                                    "CREDENTIAL",    "COOKIE", "WEBHOOK", "BEARER",
+                                    "AUTHORIZATION", "PSWD",   ""};
+/* These count at a word's end. */
+static const flat_name telling_last[] = {"PWD",        "PW",      "AUTH",     "JWT",
+                                         "PKCS11_PIN", "HSM_PIN", "USER_PIN", ""};
 static const flat_name telling_alone[] = {"PAT", "CREDS", "CRED", "DSN", "PSK", "OTP", "TOTP", ""};
 
 enum kind {
@@ -91,7 +93,7 @@ struct word {
                        consonants */
     unsigned humps, small; /* runs of small letters, and those letters */
     unsigned hex_digits;   /* different ones */
-    bool is_hex, is_mixed;
+    bool is_hex, is_mixed, is_network_card;
 };
 
 static struct word word_from(const char *start, const char *end)
@@ -117,8 +119,9 @@ static struct word word_from(const char *start, const char *end)
         seen |= digit < 16 ? 1U << digit : 0;
     }
     word.text = (struct span){start, (size_t)(at - start)};
-    word.is_mixed = word.kinds & LOWER && word.kinds & UPPER && !word.is_hex &&
-                    !IS_ANY(word.text, "enP[0-9]*", "ibP[0-9]*"); /* network cards */
+    word.is_network_card = IS_ANY(word.text, "en[pP][0-9]*", "ib[pP][0-9]*", "roce[pP][0-9]*");
+    word.is_mixed =
+        word.kinds & LOWER && word.kinds & UPPER && !word.is_hex && !word.is_network_card;
     return word;
 }
 
@@ -146,7 +149,7 @@ static bool is_random(struct reading *it, struct word word, char joint)
     bool goes_on = text_has("-_+/", joint);
     it->jumps = word.jumps + (goes_on ? it->jumps : 0);
     it->has_odd_word = (word.is_mixed && word.jumps > 1) || (goes_on && it->has_odd_word);
-    bool is_jumble = word.kinds == (LOWER | DIGIT) && !word.is_hex &&
+    bool is_jumble = word.kinds == (LOWER | DIGIT) && !word.is_hex && !word.is_network_card &&
                      word.text.size >= MIN_JUMBLE_SIZE && word.jumps > 2 * MAX_JUMPS &&
                      5 * word.small > 3 * word.text.size;
     return is_jumble || (word.is_mixed && word.jumps > MAX_JUMPS) ||

@@ -82,13 +82,15 @@ static bool scope_ends(const struct plan *plan, const struct rule *rule, const s
 {
     bool is_outside_rank = at->next.role != ROLE_RANK;
     if (rule->scope == SCOPE_HOST)
-        return at->starts_rank || at->enters_job || would_be_forwarded(rule, at) ||
+        return at->starts_rank || (at->enters_job && rule->flags & RULE_TEMPLATE) ||
+               would_be_forwarded(rule, at) ||
                (at->is_far_side &&
                 (is_outside_rank || rule->is_on_hosts || rule->kind == ITEM_LIMIT));
     if (rule->flags & RULE_IN_RANK && (at->starts_rank || is_outside_rank))
         return true;
     /* A shell runs beyond most bridges. */
-    if (rule->spares_shells && at->next.role != ROLE_LAUNCHER && (at->is_shell || at->is_far_side))
+    if (rule->spares_shells && !kind_has_words(rule->kind) && at->next.role != ROLE_LAUNCHER &&
+        (at->is_shell || at->is_far_side))
         return true;
     /* An entry that harms ssh itself may be needed beyond it. */
     if (rule->kind == ITEM_REMOVE && rule->scope == SCOPE_PROGRAM && at->is_far_side &&

@@ -5,6 +5,10 @@
 #include "base/search.h"
 #include "plan/harmless.h"
 
+enum {
+    MAX_BUILD_NAME_SIZE = 23 /* as in linux64GccDPInt32Opt */
+};
+
 /* As in postgres://user:password@host or user:password@host, but not in 27000@a:27000@b. */
 static bool has_password_before_host(const char *value)
 {
@@ -27,15 +31,25 @@ static bool has_password_before_host(const char *value)
     return false;
 }
 
-/* Oracle's user/password@service, a line of .pgpass, and curl's -u user:password. */
+/* As in curl -u user:password, but not in docker -u 1000:1000. */
+static bool has_user_option(const char *value)
+{
+    struct span last = {"", 0};
+    for (struct span word; text_next_word(&value, " =", &word); last = word)
+        if (IS_ANY(last, "-u", "--user") && IS_ANY(word, "[!-]*:?*") && IS_ANY(word, "*[!0-9:]*"))
+            return true;
+    return false;
+}
+
+/* Oracle's user/password@service, and a line of .pgpass. */
 static bool has_login(const char *value)
 {
     struct span text = span_of(value);
-    return (IS_ANY(text, "[A-Za-z]*/[!0-9]*@[A-Za-z]*") &&
-            !IS_ANY(text, "*/*/*@*", "*[ :=,]*@*")) ||
+    return (IS_ANY(text, "[A-Za-z]*/*[A-Za-z]*@[A-Za-z/]*") &&
+            !IS_ANY(text, "*/*/*@*", "*[ :=,]*@*", "*/[0-9]*.*@*")) ||
            (IS_ANY(text, "[A-Za-z0-9]*:[0-9][0-9][0-9][0-9]:?*:[A-Za-z]*:?*") &&
             !IS_ANY(text, "*/*")) ||
-           IS_ANY(text, "-u ?*:?*", "* -u ?*:?*", "*--user[ =]?*:*[!0-9]*");
+           has_user_option(value);
 }
 
 static bool spells_credential(const char *value)
@@ -121,12 +135,14 @@ static bool is_known_secret(const struct plan *plan, const char *entry)
            spells_credential(entry_value(entry));
 }
 
-/* A path, such as that of a file of keys, is part of other paths without telling a secret. So is an
- * odd word, such as the name of a build. */
+/* A path, such as that of a file of keys, is part of other paths without telling a secret. So is a
+ * short odd word, such as the name of a build. */
 bool is_worth_copying(const struct plan *plan, const char *entry, bool into_path)
 {
     const char *value = entry_value(entry);
     return span_of(value).size >= MIN_COPIED_SIZE &&
            secrecy_of(plan, entry, false) == SECRET_WHOLLY &&
-           (*value != '/' || !file_exists(value)) && (!into_path || is_known_secret(plan, entry));
+           (*value != '/' || !file_exists(value)) &&
+           (!into_path || span_of(value).size > MAX_BUILD_NAME_SIZE ||
+            is_known_secret(plan, entry));
 }

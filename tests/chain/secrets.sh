@@ -111,6 +111,8 @@ an_odd_word_hides_no_path_that_holds_it() {
     has "$err" "$TOOLS"
     MY_TOKEN=$WM_OPTIONS run envprop-run --why TOOLS -x TOOLS env PMI_RANK=0 uname
     lacks "$err" "$WM_OPTIONS"
+    ID=9f86d081884c7d659a2feaa0c55ad015 run envprop-run --why HOOK -x 'HOOK=/hooks/9f86d081884c7d659a2feaa0c55ad015' env PMI_RANK=0 uname
+    lacks "$err" 9f86d081
 }
 
 check is_secret COLOUR=hush --secret 'COL*'
@@ -150,10 +152,12 @@ check a_functions_body_is_secret
 check a_value_on_the_command_line_is_gone_once_the_job_starts
 check an_odd_word_hides_no_path_that_holds_it
 for name in DBPW dbPwd LDAP_BINDPW SMTP_PSWD PKCS11_PIN BASICAUTH; do check is_secret $name=hush; done
-for value in scott/hush2024@orcl db:5432:prod:alice:hush '-s -u alice:hush' hush:123456@proxy hush7x2kq9wz4vb; do
+for value in scott/hush2024@orcl db:5432:prod:alice:hush '-s -u alice:hush' hush:123456@proxy hush7x2kq9wz4vb \
+    scott/hush@//db:1521/x scott/1hush@orcl --user=alice:hush; do
     check is_secret "A=$value"
 done
-for entry in A=/gpfsWORK/a A=enP22p3s0f0np0 A=enp129s0f0np0 'A=gpu01 cpu02 mem03 viz04' I_MPI_PIN=on A=lic.dat:27000@host; do
+for entry in A=/gpfsWORK/a A=enP22p3s0f0np0 A=enp129s0f0np0 'A=gpu01 cpu02 mem03 viz04' I_MPI_PIN=on A=lic.dat:27000@host \
+    'A=-u --time=01:00:00' 'A=--rm -u 1000:1000' A=rocep33s0f1v1 USE_LAPW=plain USER_PINNING=plain; do
     check is_public "$entry"
 done
 finish

@@ -95,7 +95,7 @@ a_shells_sign_is_never_text_in_silence() {
     has "$err" "write sh -c '...'"
     run envprop-run -n --host-start 'mkdir /tmp/$SLURM_JOB_ID'
     has "$err" 'did you mean %{env.SLURM_JOB_ID}?'
-    run envprop-run -n --host-stop "sh -c 'echo \$HOME | cat'" --wrap "tool '|' \\; %{[a b][rank]}"
+    run envprop-run -n --host-stop "sh -c 'echo \$HOME | cat'" --wrap "tool \$RAX '|' \\; %{[a b][rank]}"
     is "$err" ''
 }
 
@@ -111,6 +111,19 @@ a_failed_start_blames_no_other_rule() {
     lacks "$err" 'was not applied'
 }
 
+a_file_of_data_belongs_to_the_new_folder() {
+    make_job
+    script app 'echo "$@"'
+    echo old >data && chmod +x data
+    prints './data node data|./data node data' envprop-run --chdir 'r%{rank}' ./mpiexec ./app ./data node data
+    prints 'data|data' envprop-run --chdir 'r%{rank}' ./mpiexec sh -c 'echo $0' data
+}
+
+a_script_wraps_only_one_program_once() {
+    script tool 'exec "$@"'
+    prints 'a b' envprop-run --program-only echo --wrap ./tool --arg b env echo a
+}
+
 check each_rank_gets_a_folder_and_an_argument
 check each_rank_gets_a_folder_and_an_argument --wrap nice
 check each_rank_gets_a_folder_and_an_argument --program app --wrap nice -x 'P=%{pid}'
@@ -124,9 +137,11 @@ check a_stop_that_fails_is_said
 check the_other_options_know_them
 check a_rank_variable_in_plain_text_draws_a_line
 check a_shells_sign_is_never_text_in_silence
-for words in 'nice -n 1 ./app' 'sh app' 'env A=1 sh -e app'; do
+for words in 'nice -n 1 ./app' 'sh app' 'env A=1 sh -e app' 'nice /bin/bash -o errexit app'; do
     # shellcheck disable=SC2086
     check a_relative_program_is_found_behind $words
 done
 check a_failed_start_blames_no_other_rule
+check a_file_of_data_belongs_to_the_new_folder
+check a_script_wraps_only_one_program_once
 finish

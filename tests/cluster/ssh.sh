@@ -181,6 +181,8 @@ a_value_whose_source_is_lost_draws_a_line() {
     export BASE=/data
     run envprop-run -x 'OUT=%{env.BASE}/out' "$@" 'echo "[$OUT]"'
     has "$err" 'since BASE has not come along; add -x BASE'
+    MODE=a try envprop-run -x 'OUT=%{env.MODE:-b}%{env.BASE}' "$@" printenv OUT
+    is "$(grep -c 'since BASE has not' <<<"$err")" 1
     prints '[/data/out]' envprop-run -x BASE -x 'OUT=%{env.BASE}/out' "$@" 'echo "[$OUT]"'
     prints '[]' envprop-run -x 'OUT=%{env.LATER}/out' "$@" 'echo "[$OUT]"'
 }

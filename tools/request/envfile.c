@@ -125,9 +125,7 @@ static bool is_command(const char *line)
 static const char *set_name_in(const char *value)
 {
     for (const char *at = value; (at = strchr(at, '$')); at++) {
-        struct span name = {at + 1 + (at[1] == '{'), 0};
-        while (is_identifier((struct span){name.at, name.size + 1}))
-            name.size++;
+        struct span name = identifier_at(at + 1 + (at[1] == '{'));
         if (name.size && (at == value || at[-1] != '\\') && look_up(copy_span(name), NULL))
             return copy_span(name);
     }

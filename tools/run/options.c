@@ -144,7 +144,7 @@ static void note_save(struct request *request, struct directive given)
 {
     if (!*given.text)
         fail("%s: the value is empty", given.origin.where);
-    request->save_file = given.text;
+    request->save_file = with_home_expanded(given.text);
 }
 
 static option_handler note_dry_run, show_help, show_version;

@@ -85,7 +85,8 @@ static const char *spelled(struct typist *typist, const char *word)
     if (is_shell_text_with_secret(typist, word) ||
         (!secret.at && access(word, F_OK) && is_secret_word(&typist->plan, word))) {
         struct span first = entry_name(word);
-        bool keeps_name = is_identifier(first) && word[first.size] && !strpbrk(word, BLANKS);
+        bool keeps_name = is_identifier(first) && word[first.size] && *entry_value(word) &&
+                          !strpbrk(word, BLANKS);
         name = keeps_name ? first : span_of("");
         secret = span_of(keeps_name ? entry_value(word) : word);
     }

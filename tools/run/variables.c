@@ -60,9 +60,7 @@ struct filled check_template(struct request *request, struct directive *given, c
 void warn_of_shell_variable(const struct directive *given, const char *text)
 {
     for (const char *at = text; !(given->flags & RULE_SECRET) && (at = strchr(at, '$')); at++) {
-        struct span name = {at + 1 + (at[1] == '{'), 0};
-        while (is_identifier((struct span){name.at, name.size + 1}))
-            name.size++;
+        struct span name = identifier_at(at + 1 + (at[1] == '{'));
         for (const struct launcher *it = launchers; it->kind; it++) {
             if (!it->ranks)
                 continue;
@@ -79,8 +77,7 @@ void warn_of_shell_variable(const struct directive *given, const char *text)
                 }
             }
         }
-        if (kind_has_words(given->kind) && name.size > 2 && *name.at <= 'Z' &&
-            !IS_ANY(name, "LIB", "ORIGIN", "PLATFORM")) {
+        if (kind_has_words(given->kind) && (getenv(copy_span(name)) || IS_ANY(name, "[A-Z]*_?*"))) {
             remark("warning: %s: no shell reads this, so $%s stays text; did you mean %%{env.%s}?",
                    given->origin.where, copy_span(name), copy_span(name));
             return;

@@ -345,7 +345,9 @@ static const char *programs_for(const struct audit *audit, const struct plan *pl
             words_add(&names, table_text(&audit->programs, i));
     FOR_EACH_SELECTOR(it, plan, rule)
         if (kind_selects_program(it->kind) && it->kind != ITEM_LINKED && names.count)
-            return format(" The job ran %s.", some_of(&names, MOST_PROGRAMS));
+            return format(
+                " The job ran %s.%s", some_of(&names, MOST_PROGRAMS),
+                rule->spares_shells ? " --program-only never selects a shell or its script." : "");
     return "";
 }
 

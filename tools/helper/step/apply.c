@@ -35,7 +35,7 @@ struct source {
     struct hop *hop;
     const struct edit *edit;
     struct root root;
-    const char *lost; /* the first that the shell had */
+    const char *lost; /* the last that is missing, if the shell had it and no rule has removed it */
     bool lacks_variable, has_read_secret;
 };
 
@@ -47,8 +47,10 @@ static const char *variable_value(struct source *source, const char *name)
                         : entry   ? entry_value(entry)
                                   : NULL;
     source->lacks_variable |= !value;
-    if (!value && !source->lost && plan_lists(&source->hop->view.plan, ITEM_SOURCE, span_of(name)))
-        source->lost = name;
+    if (!value)
+        source->lost = index < 0 && plan_lists(&source->hop->view.plan, ITEM_SOURCE, span_of(name))
+                           ? name
+                           : NULL;
     source->has_read_secret |=
         value && is_secret(&source->hop->view.plan, format("%s=%s", name, value));
     return value;
@@ -119,7 +121,8 @@ static const char *values_fill(struct pass *pass, struct rule *rule, const char 
     const char *cause = source.root.cause ? source.root.cause : filled.fault;
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&
         hop->decision.next.role != ROLE_RANK) {
-        if (source.lost && hop->decision.has_crossed && hop->decision.next.role == ROLE_JOB)
+        if (source.lost && (hop->decision.has_crossed || hop->decision.enters_job) &&
+            hop->decision.next.role == ROLE_JOB)
             notice("%s is not applied, since %s has not come along; add -x %s",
                    describe_rule(&hop->view.plan, rule), source.lost, source.lost);
         return NULL;

@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+#include "base/glob.h"
+#include "base/inspect.h"
 #include "base/names.h"
 #include "base/search.h"
 #include "common/io.h"
@@ -93,16 +95,22 @@ void process_change(const struct hop *hop)
     }
 }
 
-/* The place of what a prefix such as taskset, or an interpreter, is to start by a relative path;
- * else 0. */
-static size_t later_program(const struct hop *hop)
+/* The place of what a prefix such as taskset, or an interpreter, is to start; else 0. A file of
+ * data must not be taken for it, since that belongs to the new folder. */
+static size_t later_program(const struct words *argv)
 {
-    bool takes_script = hides_reads(span_of(hop->name));
-    for (size_t i = 1; i < hop->argv.count; i++) {
-        const char *word = hop->argv.at[i];
-        if (takes_script ? regular_file_size(word) >= 0 : text_has(word, '/') && is_runnable(word))
-            return *word == '/' ? 0 : i;
-        takes_script |= hides_reads(span_of(text_base_name(word)));
+    for (size_t i = 0; i < argv->count; i++) {
+        const char *word = argv->at[i];
+        if (hides_reads(span_of(text_base_name(word)))) {
+            size_t place = script_place(argv->at + i, argv->count - i);
+            const char *script = place ? argv->at[i + place] : "";
+            bool is_code =
+                !i || inspect_binary(script) != BINARY_UNKNOWN ||
+                IS_ANY(span_of(script), "*.py", "*.*sh", "*.pl", "*.rb", "*.js", "*.jar", "*.tcl");
+            return regular_file_size(script) >= 0 && is_code ? i + place : 0;
+        }
+        if (i && text_has(word, '/') && is_runnable(word) && inspect_binary(word) != BINARY_UNKNOWN)
+            return i;
     }
     return 0;
 }
@@ -117,8 +125,8 @@ void process_place(struct hop *hop, const struct outcome *outcome)
         if (it->rule->kind != ITEM_CHDIR)
             continue;
         const char *before = get_current_dir_name();
-        size_t program = before ? later_program(hop) : 0;
-        if (program)
+        size_t program = before ? later_program(&hop->argv) : 0;
+        if (program && *hop->argv.at[program] != '/')
             hop->argv.at[program] = path_in(before, hop->argv.at[program]);
         if (before && *hop->path != '/')
             hop->path = format("%s/%s", before, hop->path + (text_after(hop->path, "./") ? 2 : 0));
