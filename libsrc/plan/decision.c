@@ -187,8 +187,8 @@ struct decision decide(const struct plan *plan, const struct state *state, const
         choose_role(&decision, &given, state);
         decision.has_crossed = state->flags & STATE_CROSSED;
         decision.enters_job = state->flags & STATE_ALLOCATES;
-        next->flags &=
-            ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK | STATE_NAMESAKE | STATE_ALLOCATES);
+        next->flags &= ~(uint32_t)(STATE_CROSSED | STATE_NOT_A_RANK | STATE_NAMESAKE |
+                                   STATE_ALLOCATES | STATE_HAS_TOLD);
         next->flags |= decision.launcher->allocates ? STATE_ALLOCATES : 0;
     }
     if (decision.launcher->kind == PROGRAM_SSH_FAN_OUT)

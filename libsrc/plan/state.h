@@ -16,6 +16,7 @@ enum state_flag {
     STATE_CROSSED = 2,            /* a bridge has left work for the helper on this side */
     STATE_NOT_A_RANK = 4,         /* the next program is a batch script or an interactive shell */
     STATE_ROOT = 8,               /* root began the chain, so a process may become another user */
+    STATE_HAS_TOLD = 2048,        /* of the rules for this host that lack a value */
     STATE_ALLOCATES = 1024,       /* salloc starts the next program, inside its new job */
     STATE_NAMESAKE = 512,         /* the next program only has a launcher's name */
     STATE_LOGIN_IS_SETTLED = 256, /* the helper has done what it can for this one shell */

@@ -122,7 +122,7 @@ static const char *values_fill(struct pass *pass, struct rule *rule, const char 
     if (source.lacks_variable && rule->scope == SCOPE_HOST &&
         hop->decision.next.role != ROLE_RANK) {
         if (source.lost && (hop->decision.has_crossed || hop->decision.enters_job) &&
-            hop->decision.next.role == ROLE_JOB)
+            hop->decision.next.role == ROLE_JOB && !(hop->view.state.flags & STATE_HAS_TOLD))
             notice("%s is not applied, since %s has not come along; add -x %s",
                    describe_rule(&hop->view.plan, rule), source.lost, source.lost);
         return NULL;

@@ -276,6 +276,7 @@ const char *host_rules_code(struct hop *hop, char letter)
     trace_begin(hop);
     surroundings_note_job(hop);
     rules_apply(hop);
+    hop->decision.next.flags |= STATE_HAS_TOLD;
     trace_decision(hop);
     env_put(&hop->env, hop_encode(hop));
     trace_finish(hop);
