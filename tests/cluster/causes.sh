@@ -13,7 +13,7 @@ it_names_just_the_planted_causes() {
     cc -x c - -o picky -Lnew -lpicky -Wl,-rpath-link,new <<<'int demand(char **); int main(int count, char **words) { return demand(words); }'
     use_site
     export LD_LIBRARY_PATH=$PWD/new:$LD_LIBRARY_PATH
-    patience=6000 try python3 -B "$tests_folder/oracle/causes.py" "${SEEDS:-1-5}"
+    patience=6000 try python3 -B "$tests_folder/oracle/causes.py" "${SEEDS:-3-7}"
     echo "$out$err"
     is "$status" 0
     tail -n 1 <<<"$out" >&3

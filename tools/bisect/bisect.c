@@ -48,12 +48,26 @@ static struct trial_changes slice(struct trial_changes changes, size_t start, si
     return (struct trial_changes){changes.at + start, end - start};
 }
 
+/* A removal would spoil a change that gives the same variable its old value. */
+static bool spoils_another(const struct search *search, const struct trial_change *change,
+                           unsigned families)
+{
+    for (size_t i = 0; change->family == DROPS_MINE && i < search->all.count; i++) {
+        const struct trial_change *other = search->all.at[i];
+        if (other->family != DROPS_MINE && families >> other->family & 1 &&
+            text_equal(other->name, change->name))
+            return true;
+    }
+    return false;
+}
+
 /* families has a bit for each. */
 static struct trial_changes of_families(const struct search *search, unsigned families)
 {
     struct trial_changes some = {allocate(search->all.count * sizeof(struct trial_change *)), 0};
     for (size_t i = 0; i < search->all.count; i++)
-        if (families >> search->all.at[i]->family & 1)
+        if (families >> search->all.at[i]->family & 1 &&
+            !spoils_another(search, search->all.at[i], families))
             some.at[some.count++] = search->all.at[i];
     return some;
 }
