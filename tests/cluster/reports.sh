@@ -20,7 +20,7 @@ names_the_cause_of() {
         has "$top" 'exited 1 before any launcher ran'
         return
     fi
-        # No record holds a read of a variable that nobody had set yet.
+    # No record holds a read of a variable that nobody had set yet.
     if [[ $1 == workers_choose_their_gpu_too_late ]]; then
         has "$top" 'python3 exited 1 in ranks 0-1. No suspect was found.'
         return
