@@ -204,7 +204,7 @@ int main(void)
 }
 END
     export TMPDIR=/tmp/per-user/hpc
-    job=("$lab/mpich5/bin/mpirun" -hosts n1,n2 -n 2 ./broker)
+    job=("$lab/mpich5/bin/mpirun" -hosts "n1,n2" -n 2 ./broker)
     cause=(TMPDIR)
     cure() { unset TMPDIR; }
 }
