@@ -151,7 +151,7 @@ static bool is_random(struct reading *it, struct word word, char joint)
     it->has_odd_word = (word.is_mixed && word.jumps > 1) || (goes_on && it->has_odd_word);
     bool is_jumble = word.kinds == (LOWER | DIGIT) && !word.is_hex && !word.is_network_card &&
                      word.text.size >= MIN_JUMBLE_SIZE && word.jumps > 2 * MAX_JUMPS &&
-                     5 * word.small > 3 * word.text.size;
+                     5UL * word.small > 3 * word.text.size;
     return is_jumble || (word.is_mixed && word.jumps > MAX_JUMPS) ||
            (it->has_odd_word && it->jumps > MAX_JUMPS + 1);
 }

@@ -337,7 +337,7 @@ __attribute__((constructor(ARRIVAL_PRIORITY))) static void arrive(int argc, char
     arrival.real_argv = runs_on_glibc() ? argv : NULL;
     arrival.argv = runs_on_glibc() ? argv + self_script_place(argv, executed) : NULL;
     arrival.is_shell_script =
-        arrival.argv && arrival.argv != argv && is_shell(span_of(text_base_name(argv[0])));
+        runs_on_glibc() && arrival.argv != argv && is_shell(span_of(text_base_name(argv[0])));
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);

@@ -154,15 +154,14 @@ static void read_fields(struct trace *trace, struct node *node, char *at, char *
         const char *number = text;
         node->has_limits |= tag == TAG_LIMITS;
         if (tag == TAG_SET || tag == TAG_DROPPED || tag == TAG_RESTORED || tag == TAG_REMOVED ||
-            tag == TAG_CARRIED || tag == TAG_AFTER_LOGIN)
+            tag == TAG_CARRIED || tag == TAG_AFTER_LOGIN || tag == TAG_NAMED)
             facts[node->fact_count++] = variable_fact(trace, tag, text, size);
         else if (tag == TAG_UNLOADED || tag == TAG_UNMET || tag == TAG_WRAPPED)
             facts[node->fact_count++] = fact_about(&trace->texts, unescaped(text, size), tag);
         else if (tag == TAG_LIMITS || tag == TAG_FOLDER || tag == TAG_LOGIN_LIMITS ||
                  tag == TAG_LOGIN_FOLDER || tag == TAG_CALLERS_FOLDER)
             facts[node->fact_count++] = bundle_fact(trace, tag, (struct span){text, size});
-        else if (tag == TAG_NAMED)
-            facts[node->fact_count++] = variable_fact(trace, tag, text, size);
+
         else if (tag == TAG_READ)
             facts[node->fact_count++] = read_fact(trace, text, size);
         else if (tag == TAG_APPLIED)
