@@ -63,7 +63,7 @@ static bool become_helper(struct arena *arena, void *context)
 static void hand_over_slurm_script(const char *name, char *const argv[], char *const envp[])
 {
     /* Slurm 24.11 starts each script through a copy of slurmstepd, which then becomes it. */
-    bool is_slurms_own = vector_count(argv) > 1 && text_equal(argv[1], "slurm_script_launcher");
+    bool is_slurms_own = argv && argv[0] && argv[1] && text_equal(argv[1], "slurm_script_launcher");
     if (!is_slurms_own && envp_value(envp, PROLOG_VARIABLE))
         with_scratch(become_helper, &(struct script){name, envp});
 }
@@ -331,13 +331,15 @@ __attribute__((constructor(ARRIVAL_PRIORITY))) static void arrive(int argc, char
         return;
 
     struct arrival arrival = {.envp = envp, .name = text_base_name(executed)};
-    /* After fexecve, as at departure, argv[0] is the only name there is. */
-    if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && runs_on_glibc() && argc > 0)
-        arrival.name = text_base_name(argv[0]);
-    arrival.real_argv = runs_on_glibc() ? argv : NULL;
-    arrival.argv = runs_on_glibc() ? argv + self_script_place(argv, executed) : NULL;
-    arrival.is_shell_script =
-        runs_on_glibc() && arrival.argv != argv && is_shell(span_of(text_base_name(argv[0])));
+    if (runs_on_glibc()) {
+        /* After fexecve, as at departure, argv[0] is the only name there is. */
+        if (text_to_index(text_after(executed, "/dev/fd/")) >= 0 && argc > 0)
+            arrival.name = text_base_name(argv[0]);
+        size_t script = self_script_place(argv, executed);
+        arrival.real_argv = argv;
+        arrival.argv = argv + script;
+        arrival.is_shell_script = script && is_shell(span_of(text_base_name(argv[0])));
+    }
     const char *reason = why_chain_ends(&arrival);
     if (!reason) {
         hand_over_slurm_task(argc, argv, envp);
