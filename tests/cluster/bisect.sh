@@ -59,7 +59,7 @@ a_hung_trial_is_ended() {
     make_hanging_job
     try envprop-run --bisect=2 "$lab/ompi5/bin/mpirun" -H n1,n2 "$PWD/hangs"
     has "$status $err" '1 run 1: fails'
-    has "$err" 'so it may be cured or hung: run 2: with --ranks all --program-only hangs -x FOO'
+    has "$(tr -s ' \n' '  ' <<<"$err")" 'so it may be cured or hung: run 2: with --ranks all --program-only hangs -x FOO'
     nothing_is_left
     rm -r ~/.envprop
 }
