@@ -92,7 +92,7 @@ no_program_is_pointed_at_the_references_output() {
         'fputs(getenv("DIR") ? getenv("DIR") : "-", fopen("seen", "a")); getenv("EXTRA"); if (!access("broken", F_OK)) return 1'
     OUT=old DIR=$PWD/old EXTRA=$PWD/old/new-file run envprop-run --diff --trace good ./mpiexec ./app
     rm seen && touch broken
-    OUT=new DIR=$PWD/new finds_nothing 'Not tried, because a change could make your job touch the wrong files: DIR, EXTRA, OUT' --against good ./mpiexec ./app
+    OUT=new DIR=$PWD/new finds_nothing 'Not tried, because a change could make your job touch the wrong files: EXTRA, DIR, OUT' --against good ./mpiexec ./app
     lacks "$(<seen)" old
     lacks "$(<seen)" -
 }

@@ -100,6 +100,14 @@ a_submission_must_wait() {
     rm -r ~/.envprop
 }
 
+a_batch_script_in_python_gets_no_lost_value_back() {
+    printf '%s\n' "#!$1" 'import os' 'open("seen", "a").write(os.environ["OUT"])' >job
+    OUT=results try envprop-run --bisect sbatch --wait --export=NONE job
+    has "$(tr -s ' \n' '  ' <<<"$err")" 'the wrong files: OUT'
+    is "$(cat seen)" ''
+    rm -r ~/.envprop
+}
+
 check cures memory_is_left_from_the_outer_job '' '--program srun -u SLURM_MEM_PER_CPU'
 check cures a_rank_runs_mpirun '' '-c nested'
 check cures the_daemon_needs_my_library '' "--prepend LD_LIBRARY_PATH=*/fabric"
@@ -121,4 +129,5 @@ check control_c_leaves_nothing srun -N 2 --export=NONE
 check control_c_leaves_nothing sbatch --wait --export=NONE --wrap
 check a_job_left_in_the_queue_is_named
 check a_submission_must_wait
+for interpreter in /usr/bin/python3 '/usr/bin/env python3'; do check a_batch_script_in_python_gets_no_lost_value_back "$interpreter"; done
 finish

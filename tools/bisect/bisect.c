@@ -302,7 +302,7 @@ static void tell_what_is_known(struct search *search)
     } else if (search->spared.count) {
         say(format("Not tried, because a change could make your job touch the wrong files: %s. "
                    "You can try each yourself, as with --ranks all -u NAME.",
-                   some_of(&search->spared, MOST_NAMES)));
+                   first_of(&search->spared, MOST_NAMES)));
     }
     say(format("The output of each run is in %s.", search->trials->folder));
 }
@@ -331,9 +331,10 @@ static bool run_as_typed(struct search *search)
                failure.origin ? failure_text(trial.trace, &failure) : ""));
     changes_add(&search->all, trial.trace, &search->spared);
     if (search->all.count && search->most_runs > 1)
-        say(format("Up to %d more runs follow. Each that passes runs the whole job, and writes its "
-                   "output again.",
-                   search->most_runs - 1));
+        say(format(
+            "More runs follow, at most %d. Each that passes runs the whole job, and writes its "
+            "output again.",
+            search->most_runs - 1));
     return true;
 }
 

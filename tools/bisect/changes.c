@@ -260,6 +260,18 @@ static bool has_unknowing_namesake(const struct making *it)
     return false;
 }
 
+/* In whatever language: it starts other programs, or it is what a scheduler has started. */
+static bool is_jobs_script(const struct trace *trace, const struct node *program)
+{
+    const struct node *first = program;
+    while (first->parent && trace->nodes[first->parent].pid == program->pid &&
+           trace->nodes[first->parent].host == program->host &&
+           !node_is_shell(trace, &trace->nodes[first->parent]))
+        first = &trace->nodes[first->parent];
+    return program->program_kind == PROGRAM_OTHER && program->role != ROLE_RANK &&
+           (program->first_child || hop_nature(trace->nodes[first->parent].bridge) == HOP_QUEUE);
+}
+
 /* Returns false if it must stay as it is. */
 static bool add_for_variable(struct trial_changes *changes, const struct making *it)
 {
@@ -270,9 +282,7 @@ static bool add_for_variable(struct trial_changes *changes, const struct making 
          is_mine = difference->wanted == it->suspect->shell,
          gives_back = !difference->got && difference->kind != DIFFERS_FROM_REFERENCE;
     if (is_fixed(it) || hop_nature(program->bridge) == HOP_QUEUE ||
-        node_is_shell(it->trace, program) ||
-        (program->program_kind == PROGRAM_OTHER && program->role != ROLE_RANK &&
-         program->first_child) ||
+        node_is_shell(it->trace, program) || is_jobs_script(it->trace, program) ||
         (!removes && !it->wanted && !(gives_back && is_mine)))
         return false;
     bool is_left_over = is_inherited && text_after(difference->hops.at[0], LEFT_FROM);

@@ -26,14 +26,19 @@ const char *counted(size_t count, const char *one, const char *many)
     return format("%zu %s", count, count == 1 ? one : many);
 }
 
-const char *some_of(struct words *words, size_t most)
+const char *first_of(const struct words *words, size_t most)
 {
-    words_sort(words);
     struct words shown = {0};
     for (size_t i = 0; i < words->count && i < most; i++)
         words_add(&shown, words->at[i]);
     const char *text = printable(words_join(&shown, ", "));
     return words->count > most ? format("%s and %zu more", text, words->count - most) : text;
+}
+
+const char *some_of(struct words *words, size_t most)
+{
+    words_sort(words);
+    return first_of(words, most);
 }
 
 const char *capitalized(const char *text)

@@ -19,6 +19,8 @@ const char *counted(size_t count, const char *one, const char *many);
 
 /* "A, B and 3 more"; words is sorted. */
 const char *some_of(struct words *words, size_t most);
+/* The same, but in their present order. */
+const char *first_of(const struct words *words, size_t most);
 /* "rank 3 lacks" for a sentence's start. */
 const char *capitalized(const char *text);
 
