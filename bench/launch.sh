@@ -19,7 +19,5 @@ race "$3" \
     'envprop --trace' "timer envprop-run --trace trace $rules $mpirun /bin/true" \
     'envprop --diff' "timer envprop-run --diff $rules $mpirun /bin/true"
 envprop-trace --check trace 2>/dev/null
-race "$3" envprop "timer envprop-run $rules $mpirun /bin/true" \
-    'envprop --diff' "timer envprop-run --diff $rules $mpirun /bin/true"
 race 5 'mpirun -x with a wrapper script' "timer $wrapped" \
     'the same under strace -f, which sees one host' "timer strace -f -o /dev/null -e trace=execve $wrapped"

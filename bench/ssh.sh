@@ -17,9 +17,9 @@ ssh -S shared -O exit n1 2>/dev/null
 
 head -c 400M /dev/urandom >bulk
 echo "400 MB to the other host"
-against_plain_ssh $(($1 / 8 + 1)) "sh -c 'cat bulk | SSH n1 wc -c'"
+against_plain_ssh $(($1 / 2 + 1)) "sh -c 'cat bulk | SSH n1 wc -c'"
 echo "400 MB from it"
-against_plain_ssh $(($1 / 8 + 1)) "sh -c 'SSH n1 cat bulk | wc -c'"
+against_plain_ssh $(($1 / 2 + 1)) "sh -c 'SSH n1 cat bulk | wc -c'"
 
 printf -v LARGE '{"name": "a b", "list": [1, 2, 3], "note": "it'"'"'s\\n %05d"},\n' {1..1700}
 export LARGE=${LARGE:0:102400}

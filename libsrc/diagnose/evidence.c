@@ -4,9 +4,8 @@
 
 struct record evidence_begin(struct arena *arena)
 {
-    struct record_head head =
-        trace_head(&process.view.plan, RECORD_EVIDENCE, self.first_node, 0, "");
-    return record_begin(arena, NULL, &head);
+    return record_begin(arena, NULL,
+                        &(struct record_head){.kind = RECORD_EVIDENCE, .node = self.first_node});
 }
 
 void evidence_write(struct span record)

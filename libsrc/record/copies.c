@@ -12,7 +12,8 @@ static bool holds_secret(const struct plan *plan, struct snapshot secrets, const
 {
     FOR_EACH_ENTRY(it, secrets) {
         const char *value = *it ? entry_value(*it) : "";
-        if (*value && text_find(text, value) && is_worth_copying(plan, *it, *text == '/'))
+        if (*value && value != text && text_find(text, value) &&
+            is_worth_copying(plan, *it, *text == '/'))
             return true;
     }
     return false;
@@ -26,8 +27,8 @@ uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct sn
         const char *old = *it ? snapshot_find(known, entry_name(*it)) : NULL;
         if (*it && !(old && text_equal(old, *it)) &&
             span_of(entry_value(*it)).size >= MIN_COPIED_SIZE &&
-            secrecy_of(plan, *it, false) != SECRET_WHOLLY &&
             holds_secret(plan, secrets, entry_value(*it)) &&
+            secrecy_of(plan, *it, false) != SECRET_WHOLLY &&
             !plan_lists(plan, ITEM_PUBLIC, entry_name(*it)))
             copies |= bits_of(entry_name(*it));
     }

@@ -38,6 +38,8 @@ struct record record_begin(struct arena *arena, const struct view *view,
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         arena_put_byte(arena, ' ');
         arena_put_hex(arena, numbers[i], i < 3 ? 16 : 8);
+        if (head->kind == RECORD_EVIDENCE) /* a rank writes dozens, so they have only the node */
+            return record;
     }
     arena_put_byte(arena, ' ');
     put_escaped(arena, span_of(*head->name ? head->name : "?"), "");

@@ -196,9 +196,16 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
         return DECODED_NEWER;
     char kind = *rest++;
     uint64_t id, parent_id, time, pid;
-    if (!kind || *rest++ != ' ' || !take_field(&rest, 16, &id) ||
-        !take_field(&rest, 16, &parent_id) || !take_field(&rest, 16, &time) ||
-        !take_field(&rest, 8, &pid) || (!id && kind != RECORD_EXIT))
+    if (!kind || *rest++ != ' ' || !take_field(&rest, 16, &id) || (!id && kind != RECORD_EXIT))
+        return DECODED_DAMAGED;
+    if (kind == RECORD_EVIDENCE) {
+        uint32_t index = node_for(trace, id);
+        trace->nodes[index].host = host;
+        read_fields(trace, &trace->nodes[index], line + (rest - line) - 1, end);
+        return DECODED_WHOLE;
+    }
+    if (!take_field(&rest, 16, &parent_id) || !take_field(&rest, 16, &time) ||
+        !take_field(&rest, 8, &pid))
         return DECODED_DAMAGED;
 
     if (kind == RECORD_LOSS) {
@@ -228,7 +235,7 @@ enum decoded parse_record(struct trace *trace, uint32_t host, char *line, size_t
 
     char *name = line + (rest - line), *after_name = memchr(name, ' ', (size_t)(end - name));
     after_name = after_name ? after_name : end;
-    if (kind != RECORD_LOGIN && kind != RECORD_EVIDENCE) { /* a child may write those */
+    if (kind != RECORD_LOGIN) { /* a child may write that */
         node->pid = pid ? (uint32_t)pid : node->pid;
         node->name = table_add(&trace->texts, unescaped(name, (size_t)(after_name - name)));
     }
