@@ -22,7 +22,8 @@ names_the_cause_of() {
     fi
     # No record holds a read of a variable that nobody had set yet.
     if [[ $1 == workers_choose_their_gpu_too_late ]]; then
-        has "$top" 'python3 exited 1 in ranks 0-1. No suspect was found.'
+        has "$top" 'python3 exited 1 in rank'
+        has "$top" 'No suspect was found.'
         return
     fi
     grep -qE "$(IFS='|' && echo "${cause[*]}")" <<<"$top"

@@ -171,7 +171,16 @@ follows_the_examples_of() {
     ln -s /usr/bin/mpirun.openmpi mpirun
     script vendor-start 'exec ./mpirun --bind-to none -H n1,n2 "$@"'
     echo 'char *getenv(const char *); int solve(void) { return !getenv("SOLVER_LICENCE"); }' | cc -shared -fPIC -x c - -o libsolver.so
-    echo 'int solve(void); int main(void) { return solve(); }' | cc -x c - -o app -L. -lsolver -Wl,-rpath,"$PWD"
+    # The two ranks wait for each other, or mpirun might end one before it has failed by itself.
+    cc -x c - -o app -L. -lsolver -Wl,-rpath,"$PWD" "-DMET=\"$PWD/met\"" <<<'#include <fcntl.h>
+        #include <unistd.h>
+        int solve(void);
+        int main(void) {
+            int status = solve(), met = open(MET, O_WRONLY | O_CREAT | O_APPEND, 0600);
+            write(met, "", 1);
+            for (int i = 0; i < 10000 && lseek(met, 0, SEEK_END) % 2; i++) usleep(1000);
+            return status;
+        }'
     follow_page "$@" env -i HOME="$HOME" PATH=/srv/envprop/bin:/srv/bin:/usr/bin:/bin SOLVER_LICENCE=27000@head \
         sh -c '"$@" 2>&1 || true' -
 }
