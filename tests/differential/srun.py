@@ -7,7 +7,7 @@ VOLATILE = r"^srun: job \d+ (queued|has been).*|\d+"
 LISTS = ["ALL", "NONE", "NIL", "OTHER", "OTHER,NEW=1", "ALL,NEW=1", "NEW=1,ALL", "none,OTHER", "SECOND,NONE", "'\"NEW=a,b\",OTHER'"]
 OPTIONS = ["-n2", "-N 1", "-w n2", "-u", "-Q", "-K0", "-Jname", "-J name", "-O", "-c1", "-t 5", "-D /tmp", "-E", "-Qu",
            "--ntasks=2", "--time=5", "--job-name=name", "--exclusive", "--overlap", "--unbuffered", "--chdir=/tmp", "--mpi=none",
-           "--comment=--export", "--kill-on-bad-exit=0", "--task-prolog=$PWD/prolog", "--task-epilog=/bin/true", "--cpu-bind=none",
+           "--comment=--export", "--propagate=CORE", "--task-prolog=$PWD/prolog", "--task-epilog=/bin/true", "--cpu-bind=none",
            "--preserve-env", "--nodelist=n1", "--distribution=block", "--wait=5", "--propagate", "--open-mode=append",
            "--quiet", "--test-only", "--bogus"]
 VARIABLES = ["SLURM_EXPORT_ENV=LIST", "SRUN_EXPORT_ENV=LIST", "SLURM_JOB_NAME=outer", "SLURM_TEST_EXEC=1", "SLURM_NTASKS=2",
