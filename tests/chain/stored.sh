@@ -55,6 +55,42 @@ a_trace_of_version_1_with_limits_libraries_and_a_login() {
     is "$(jq -c .gaps <<<"$out")" '[]'
 }
 
+# Release 0.3.0 added kinds, flags and tags to version 1. The samples below have each of them.
+
+a_queued_job_of_0.3.0_with_a_folder_an_argument_and_a_service() {
+    mapfile -t entries <"$stored/1/0.3.0/queued-job.env"
+    run env -i "PATH=$PATH" "${entries[@]}" envprop-hop --search outside L=/a:/b:/c PMI_RANK=3 PMI_SIZE=4 \
+        MPI_LOCALRANKID=0 MPI_LOCALNRANKS=1 envprop-hop --search bash -c 'echo $L $MADE ${NEVER-none} ${PWD##*/} $0'
+    is "$out" "/a:/c s-$(hostname -s) none rank.3 in.3"
+    is "$(grep -x 'up\|down' <<<"$err" | xargs)" 'up down'
+    run env -i "PATH=$PATH" "${entries[@]}" envprop-hop --search static-show ONLY
+    is "$out" 1
+}
+
+the_states_of_0.3.0_below_salloc_and_after_a_lost_source() {
+    mapfile -t entries <"$stored/1/0.3.0/salloc.env"
+    run env -i "PATH=$PATH" "${entries[@]}" SLURM_JOB_ID=77 envprop-hop --search static-show JOB
+    is "$out" 77
+    mapfile -t entries <"$stored/1/0.3.0/told.env"
+    prints - env -i "PATH=$PATH" "${entries[@]}" envprop-hop --search static-show MADE
+    prints back env -i "PATH=$PATH" "${entries[@]}" SOURCE=back envprop-hop --search static-show MADE
+}
+
+a_saved_launch_of_0.3.0() {
+    run env -i "${as_rank[@]}" MPI_LOCALNRANKS=1 "PATH=$PATH" "$build/envprop-hop" --saved "$stored/1/0.3.0/saved-launch"
+    is "$out" '/a:/c s none rank.6 in.6'
+    is "$(grep -x 'up\|down' <<<"$err" | xargs)" 'up down'
+}
+
+a_trace_of_0.3.0_with_exits_reads_and_a_loss() {
+    try envprop-trace --json --diff --check "$stored/1/0.3.0/trace"
+    is "$(jq -c '.diff.failure | [.launcher, .program, .status, .ranks]' <<<"$out")" '["mpiexec.hydra","app",17,"0-1"]'
+    is "$(jq -c '.diff.failure.suspects[0] | [.name, .reader, .instead_of]' <<<"$out")" '["LICENCE","app","27000@head"]'
+    is "$(jq -c '[.diff.differences[] | select(.name == "COPY" or .name == "CASE") | .instead_of] | sort' <<<"$out")" '[null,"small"]'
+    has "$(jq -r '.check.faults[]' <<<"$out")" 'GPU is left as it is'
+    is "$(jq -c .gaps <<<"$out")" '[]'
+}
+
 check a_configuration_of_version_1
 check a_queued_job_of_version_1
 check a_queued_job_of_version_1_with_all_and_rules_for_the_process
@@ -62,4 +98,8 @@ check a_private_file_of_version_1
 check a_saved_launch_of_version_1
 check a_trace_of_version_1
 check a_trace_of_version_1_with_limits_libraries_and_a_login
+check a_queued_job_of_0.3.0_with_a_folder_an_argument_and_a_service
+check the_states_of_0.3.0_below_salloc_and_after_a_lost_source
+check a_saved_launch_of_0.3.0
+check a_trace_of_0.3.0_with_exits_reads_and_a_loss
 finish

@@ -2,7 +2,7 @@
 # What each earlier release has queued and traced goes on with this one, installed in its place.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-releases=(79936f5 073d099)
+releases=(79936f5 073d099 d1bae1b)
 if [[ ! ${ON_CLUSTER:-} ]]; then
     mkdir "$scratch/releases"
     for release in "${releases[@]}"; do
@@ -81,5 +81,5 @@ a_saved_launch_outlasts() {
 
 check a_running_job_outlasts_a_switched_link "${releases[-1]}"
 for release in "${releases[@]}"; do check a_queued_job_and_its_trace_outlast "$release"; done
-check a_saved_launch_outlasts "${releases[-1]}"
+for release in "${releases[@]:1}"; do check a_saved_launch_outlasts "$release"; done
 finish
