@@ -31,7 +31,8 @@ all_static = false
 if meson.version().version_compare('>= 0.63')
   all_static = get_option('prefer_static')
 endif
-static_link_args = get_option('b_sanitize') == 'none' ? cc.first_supported_link_argument('-static-pie', '-static') : []
+# Not -static-pie: glibc crashes such a program if the site's flags or compiler wrapper give it an RPATH.
+static_link_args = get_option('b_sanitize') == 'none' ? ['-static'] : []
 
 # The products are built here, side by side, so that they run from the build folder.
 preload_settings = {

@@ -4,6 +4,27 @@
 
 #include <sys/syscall.h>
 
+#if !defined(__LP64__) || !(defined(__x86_64__) || defined(__aarch64__))
+#error "envprop supports only 64-bit Linux on x86-64 and aarch64"
+#endif
+
+#ifdef __x86_64__
+#define BY_MACHINE(x86_64, aarch64) (x86_64)
+#else
+#define BY_MACHINE(x86_64, aarch64) (aarch64)
+#endif
+
+/* The headers of Linux 3.10 lack these calls, though the kernel that runs envprop may have them. */
+#ifndef SYS_execveat
+#define SYS_execveat BY_MACHINE(322, 281)
+#endif
+#ifndef SYS_getrandom
+#define SYS_getrandom BY_MACHINE(318, 278)
+#endif
+#ifndef SYS_memfd_create
+#define SYS_memfd_create BY_MACHINE(319, 279)
+#endif
+
 /* The result, or minus the error number. */
 #define SYSTEM_CALL(number, ...) system_call(number, (const long[6]){__VA_ARGS__})
 

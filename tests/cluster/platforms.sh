@@ -30,7 +30,7 @@ this_build_runs_on_glibc_2.41() {
 build_for_glibc_2.17() {
     needs_lab glibc217
     root=$(echo "$lab"/glibc217/*/sysroot)
-    cc -D_GNU_SOURCE -DSYS_execveat=322 -w -fPIC --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" \
+    cc -D_GNU_SOURCE -w -fPIC --sysroot "$root" -B "$root/usr/lib64" -L "$root/usr/lib64" \
         "$tests_folder/programs/$1.c" -o "$1" "${@:2}" \
         "-Wl,-z,now,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,-rpath=$root/lib64,--disable-new-dtags"
 }

@@ -34,6 +34,10 @@ MpiDefault=none
 NodeName=n[1-$nodes] CPUs=8 RealMemory=1000 State=UNKNOWN
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
+if [[ $switches ]]; then
+    echo TopologyPlugin=topology/tree >>/etc/slurm/slurm.conf
+    tr ';' '\n' <<<"$switches" >/etc/slurm/topology.conf
+fi
 # Slurm 22.05 has no way to say "none", but with these plugins it uses no cgroup.
 if [[ $(slurmd -V) == *' 22.'* ]]; then cgroups=cgroup/v1; else cgroups=disabled; fi
 echo "CgroupPlugin=$cgroups" >/etc/slurm/cgroup.conf

@@ -16,6 +16,10 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifndef SYS_execveat /* as in the headers of Linux 3.10, which are tested on x86-64 */
+#define SYS_execveat 322
+#endif
 #include <wordexp.h>
 
 typedef __typeof__(posix_spawn) spawn_function;

@@ -9,14 +9,13 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/names.h"
 #include "base/search.h"
+#include "base/syscall.h"
 #include "common/memory.h"
 #include "common/message.h"
 
@@ -121,6 +120,14 @@ bool write_all(int fd, struct span bytes)
     return true;
 }
 
+int open_null(int flags)
+{
+    int fd = open("/dev/null", flags);
+    if (fd < 0)
+        fail("cannot open /dev/null: %s", strerror(errno));
+    return fd;
+}
+
 int memory_file(struct span bytes)
 {
     if (bytes.size > file_size_limit())
@@ -211,42 +218,16 @@ void close_descriptors(int first, int kept, bool only_inherited)
         closedir(folder);
 }
 
-static sigset_t all_but_job_control(void)
+/* Not openpty, which lies in libutil before glibc 2.34, and there asks the name service. A static
+ * program cannot do that on a host with another glibc. */
+bool open_pseudo_terminal(int *master, int *slave)
 {
-    static const int for_job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
-    sigset_t signals;
-    sigfillset(&signals);
-    for (size_t i = 0; i < COUNT_OF(for_job_control); i++)
-        sigdelset(&signals, for_job_control[i]);
-    return signals;
-}
-
-/* The terminal signals the command too; what a process sends here is passed on. */
-int await_child(pid_t child)
-{
-    sigset_t signals = all_but_job_control();
-    int status = 0;
-    for (siginfo_t info; waitpid(child, &status, WNOHANG) == 0;)
-        if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD &&
-            (info.si_code <= 0 || info.si_signo == SIGALRM))
-            kill(child, info.si_signo);
-    return status;
-}
-
-pid_t fork_to_stay(sigset_t *before)
-{
-    sigset_t signals = all_but_job_control();
-    sigprocmask(SIG_BLOCK, &signals, before);
-    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-    pid_t parent = getpid(), child = fork();
-    if (child < 0)
-        fail("cannot start a process: %s", strerror(errno));
-    if (child)
-        return child;
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
-    if (getppid() != parent)
-        raise(SIGKILL);
-    signal(SIGCHLD, on_child);
-    sigprocmask(SIG_SETMASK, before, NULL);
-    return 0;
+    *master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (*master < 0 || unlockpt(*master))
+        return false;
+    const char *path = ptsname(*master);
+    if (!path)
+        return false;
+    *slave = open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
+    return *slave >= 0;
 }

@@ -2,7 +2,6 @@
 #ifndef ENVPROP_IO_H
 #define ENVPROP_IO_H
 
-#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -26,6 +25,8 @@ _Noreturn void print_and_exit(const char *text);
 bool make_folders(const char *path, mode_t mode);
 
 void move_descriptor(int from, int to);
+/* Opens /dev/null, or fails with a message. */
+int open_null(int flags);
 
 /* A file without a name that holds bytes, ready to be read, and that survives exec. */
 int memory_file(struct span bytes);
@@ -56,10 +57,7 @@ const char *unique_word(void);
 /* Those from first on, but one. With only_inherited, those that this program has opened stay. */
 void close_descriptors(int first, int kept, bool only_inherited);
 
-/* For a tool that has work left when its command ends. Returns 0 in a child, which is to become the
- * command. In this process signals stay blocked, and *before is the old mask. */
-pid_t fork_to_stay(sigset_t *before);
-/* Passes signals on to it, and returns its wait status. */
-int await_child(pid_t child);
+/* Both descriptors close on exec. On failure errno tells why. */
+bool open_pseudo_terminal(int *master, int *slave);
 
 #endif

@@ -3,9 +3,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
-/* Pages that are never touched cost nothing. The kernel allows an exec at most 6 MiB. */
-#define ARENA_SIZE ((size_t)64 << 20)
+#include "base/names.h"
+
+/* The kernel allows an exec at most 6 MiB. Pages that are never touched cost no memory, but they do
+ * count against ulimit -v and ulimit -d. */
+#define MAX_ARENA_SIZE ((size_t)64 << 20)
 
 static void *checked(void *block)
 {
@@ -57,16 +61,31 @@ char *writer_close(struct writer *writer)
     return checked(fclose(writer->out) ? NULL : writer->text);
 }
 
+size_t size_within_memory_limits(size_t size)
+{
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (!getrlimit(resources[i], &limit) && limit.rlim_cur / 4 < size)
+            size = limit.rlim_cur / 4;
+    }
+    return size;
+}
+
 struct arena *shared_arena(void)
 {
     static struct arena arena;
-    if (!arena.base)
-        arena = (struct arena){.base = checked(malloc(ARENA_SIZE)), .size = ARENA_SIZE};
+    if (!arena.base) {
+        arena.size = size_within_memory_limits(MAX_ARENA_SIZE);
+        arena.base = checked(malloc(arena.size));
+    }
     return &arena;
 }
 
 void check_arena(void)
 {
-    if (shared_arena()->full)
-        fail("the plan and the environment need more than %zu MiB", ARENA_SIZE >> 20);
+    const struct arena *arena = shared_arena();
+    if (arena->full)
+        fail("the plan and the environment need more than %zu KiB%s", arena->size >> 10,
+             arena->size < MAX_ARENA_SIZE ? "; raise ulimit -v or ulimit -d" : "");
 }

@@ -32,6 +32,9 @@ struct writer {
 FILE *writer_open(struct writer *writer);
 char *writer_close(struct writer *writer);
 
+/* For a large reserve: size, or a quarter of ulimit -v or ulimit -d if that is less. */
+size_t size_within_memory_limits(size_t size);
+
 /* An arena for libsrc's functions that is large enough for any environment. */
 struct arena *shared_arena(void);
 void check_arena(void);

@@ -14,6 +14,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/recorded.h"
+#include "common/witness.h"
 #include "helper/step/root.h"
 #include "helper/step/watcher.h"
 
@@ -167,7 +168,8 @@ static struct survey own_processes(void)
         if (it.pid <= 0 || fstatat(dirfd(folder), entry->d_name, &status, 0) ||
             status.st_uid != getuid() ||
             !(it.status = read_file(format("/proc/%d/status", it.pid), MAX_PROC_SIZE).at) ||
-            text_after(it.status, "Name:\t" WATCHER_NAME))
+            text_after(it.status, "Name:\t" WATCHER_NAME) ||
+            text_after(it.status, "Name:\t" WITNESS_NAME))
             continue;
         it.parent = text_to_index(field_of(it.status, "PPid"));
         APPEND(survey.processes, survey.count, it);

@@ -14,6 +14,7 @@
 #include "bisect/bisect.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/parent.h"
 #include "record/tracefile.h"
 #include "request/begin.h"
 #include "request/copied.h"
@@ -137,10 +138,10 @@ static void stay_for_report(const struct request *request, char *const command[]
 {
     int lock = request->trace_folder ? -1 : own_run(request->run_folder);
 
-    pid_t child = fork_to_stay(&(sigset_t){0});
+    pid_t child = parent_fork();
     if (!child)
         return;
-    int status = await_child(child);
+    int status = parent_wait();
     struct plan plan = {.trace_folder = request->run_folder, .trace_key = unique_word()};
     trace_write(&plan, exit_record(shared_arena(), &plan, 0, child, status));
     bool is_kept = false, has_passed = tell(request, command, &is_kept);

@@ -13,8 +13,8 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
+#include "common/parent.h"
 #include "common/replan.h"
-
 #include "plan/secrets.h"
 
 #define SUFFIX ".private"
@@ -147,10 +147,9 @@ static const char *file_of_call;
 
 static void run_and_remove(const struct hop *hop)
 {
-    pid_t child = fork_to_stay(&(sigset_t){0});
-    if (!child)
+    if (parent_fork() == 0)
         execute(hop->path, &hop->argv, &hop->env);
-    int status = await_child(child);
+    int status = parent_wait();
     /* A submitter that is killed or fails may leave its job in the queue, so that is asked. */
     close(lock);
     if (status && last_asker)

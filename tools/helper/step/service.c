@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include "base/siphash.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/parent.h"
 #include "common/template.h"
 #include "common/wrapper.h"
 #include "helper/step/recording.h"
@@ -64,20 +64,20 @@ void services_prepare(struct hop *hop)
         daemon_pid = is_service(it) && !daemon_pid ? parent_of(hop->pid) : daemon_pid;
         stays |= is_service(it) && it->kind == ITEM_HOST_STOP && holds_back(hop, it);
     }
-    int ends[2], status;
+    int ends[2];
     if (!stays || to_parent >= 0 ||
         hop->pid != getpid()) /* a debugger would not follow the child */
         return;
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
         fail("cannot make a pipe: %s", strerror(errno));
-    sigset_t before;
-    pid_t child = fork_to_stay(&before);
+    pid_t child = parent_fork();
     trace_fork(child ? child : getpid());
     if (child) {
-        close_descriptors(STDERR_FILENO + 1, ends[0],
-                          false); /* a launcher sees a rank's end by those */
-        status = await_child(child);
-        sigprocmask(SIG_SETMASK, &before, NULL);
+        /* A launcher sees a rank's end by the descriptors that it has given the rank. */
+        close(ends[1]);
+        close_descriptors(STDERR_FILENO + 1, ends[0], true);
+        int status = parent_wait();
+        parent_restore_signals();
         end_as_parent(ends[0], child, status);
     }
     to_parent = ends[1];

@@ -173,7 +173,7 @@ static void serve(struct watcher *it, int fd)
 }
 
 /* It keeps nothing of the rank's: no pipe that the launcher waits on, no binding, no signals. */
-static int leave_rank(int listener)
+static int leave_rank(int listener, int null)
 {
     cpu_set_t all[8];
     sigset_t signals;
@@ -183,16 +183,17 @@ static int leave_rank(int listener)
     sched_setaffinity(0, sizeof all, memset(all, 0xff, sizeof all));
     prctl(PR_SET_NAME, WATCHER_NAME);
     listener = fcntl(listener, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close_descriptors(STDIN_FILENO, listener, false);
-    while (open("/dev/null", O_RDWR) < STDERR_FILENO)
-        continue;
+    move_descriptor(null, STDIN_FILENO);
+    close_descriptors(STDOUT_FILENO, listener, false);
+    dup2(STDIN_FILENO, STDOUT_FILENO);
+    dup2(STDIN_FILENO, STDERR_FILENO);
     return listener;
 }
 
 /* The stop also follows a start that has failed, which may have left half of its work. */
-_Noreturn static void watch(int listener, struct notice_to_watcher launch)
+_Noreturn static void watch(int listener, int null, struct notice_to_watcher launch)
 {
-    struct watcher it = {leave_rank(listener), .launch = launch, .last_news = time(NULL)};
+    struct watcher it = {leave_rank(listener, null), .launch = launch, .last_news = time(NULL)};
     it.output = memory_file(span_of(""));
     fcntl(it.output, F_SETFL, O_APPEND);
     fcntl(it.output, F_SETFD, FD_CLOEXEC);
@@ -211,16 +212,18 @@ _Noreturn static void watch(int listener, struct notice_to_watcher launch)
 /* It is no child of the rank, whose program may wait for all of those. */
 static void start_watcher(int listener, struct notice_to_watcher launch)
 {
+    int null = open_null(O_RDWR); /* here, where the rank can still tell of a failure */
     pid_t child = listen(listener, SOMAXCONN) ? -1 : fork();
     if (child < 0)
         fail("the watcher of --host-start cannot be started: %s", strerror(errno));
     if (child) {
+        close(null);
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
         return;
     }
     setsid();
     if (!fork())
-        watch(listener, launch);
+        watch(listener, null, launch);
     _exit(0);
 }
 

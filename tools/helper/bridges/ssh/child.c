@@ -4,114 +4,82 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <pty.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/names.h"
 #include "common/io.h"
-#include "common/message.h"
+#include "common/memory.h"
+#include "common/parent.h"
 
-static const int handled[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1,
-                              SIGUSR2, SIGALRM, SIGCHLD, SIGWINCH, SIGPIPE};
-static struct sigaction callers_actions[COUNT_OF(handled)];
-static sigset_t callers_mask;
-static volatile sig_atomic_t ssh, last_signal;
+static pid_t ssh;
 
-static bool is_news(int signal)
+/* These signals only end a wait. They are blocked at other times, so that none is missed. */
+static const int wake_up_signals[] = {SIGCHLD, SIGWINCH};
+
+static void wake_up(int signal)
 {
-    return signal == SIGCHLD || signal == SIGWINCH || signal == SIGPIPE;
+    (void)signal;
 }
 
-/* The terminal signals ssh too; what a process sends here is passed on. */
-static void on_signal(int signal, siginfo_t *info, void *context)
-{
-    (void)context;
-    if (is_news(signal))
-        return;
-    int saved = errno;
-    last_signal = signal;
-    if (ssh && (info->si_code <= 0 || signal != SIGINT))
-        kill(ssh, signal);
-    errno = saved;
-}
-
-void process_take_over(void)
+void process_open_standard_streams(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
-            move_descriptor(open("/dev/null", O_RDWR), fd);
-    sigset_t news;
-    sigemptyset(&news);
-    for (size_t i = 0; i < COUNT_OF(handled); i++) {
-        sigaction(handled[i], NULL, &callers_actions[i]);
-        if (is_news(handled[i]))
-            sigaddset(&news, handled[i]);
-        if (is_news(handled[i]) || callers_actions[i].sa_handler != SIG_IGN)
-            sigaction(handled[i],
-                      &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, NULL);
-    }
-    sigprocmask(SIG_BLOCK, &news, &callers_mask);
-}
-
-/* The child ends when this process does. */
-static pid_t process_fork(void)
-{
-    pid_t parent = getpid(), child = fork();
-    if (child < 0)
-        fail("cannot start a process for ssh: %s", strerror(errno));
-    if (child)
-        return child;
-    ssh = 0;
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(STATUS_FAILED);
-    return 0;
+            move_descriptor(open_null(O_RDWR), fd);
 }
 
 pid_t process_start(const char *path, const struct words *argv, const struct words *env, int input,
                     int output)
 {
-    pid_t child = process_fork();
-    if (child) {
-        ssh = child;
-        if (last_signal) /* it came too early to be passed on */
-            kill(child, last_signal);
-        return child;
+    ssh = parent_fork();
+    if (ssh == 0) {
+        move_descriptor(input, STDIN_FILENO);
+        move_descriptor(output, STDOUT_FILENO);
+        execute(path, argv, env);
     }
-    move_descriptor(input, STDIN_FILENO);
-    move_descriptor(output, STDOUT_FILENO);
-    for (size_t i = 0; i < COUNT_OF(handled); i++)
-        sigaction(handled[i], &callers_actions[i], NULL);
-    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
-    if (last_signal)
-        raise(last_signal);
-    execute(path, argv, env);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(wake_up_signals); i++)
+        sigaddset(&blocked, wake_up_signals[i]);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    signal(SIGCHLD, wake_up);
+    /* ssh may have ended before SIGCHLD was blocked, so the first wait must not last. */
+    raise(SIGCHLD);
+    return ssh;
 }
 
 void process_wait(struct pollfd ends[], size_t count, int milliseconds)
 {
-    sigset_t mask = callers_mask;
-    sigdelset(&mask, SIGCHLD);
-    sigdelset(&mask, SIGWINCH);
+    sigset_t mask;
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    for (size_t i = 0; i < COUNT_OF(wake_up_signals); i++)
+        sigdelset(&mask, wake_up_signals[i]);
     struct timespec limit = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     if (ppoll(ends, count, milliseconds < 0 ? NULL : &limit, &mask) < 0)
         for (size_t i = 0; i < count; i++)
             ends[i].revents = 0;
 }
 
+/* After a signal that ends ssh, nobody may be left to read. So it then waits no more. */
+static bool await_room(int fd)
+{
+    struct pollfd end = {.fd = fd, .events = POLLOUT};
+    long ready = TEMP_FAILURE_RETRY(poll(&end, 1, parent_was_signalled() ? 0 : -1));
+    return ready > 0 && end.revents & POLLOUT && !(end.revents & POLLHUP);
+}
+
 bool process_write(int fd, struct span bytes)
 {
     while (bytes.size) {
-        struct pollfd end = {fd, POLLOUT, 0};
-        if (poll(&end, 1, last_signal ? 0 : -1) <= 0 || !(end.revents & POLLOUT) ||
-            end.revents & POLLHUP)
+        if (!await_room(fd))
             return false;
         ssize_t size = write(fd, bytes.at, bytes.size);
-        if (size < 0 && errno != EAGAIN)
+        if (size < 0 && errno != EAGAIN && errno != EINTR)
             return false;
         if (size > 0)
             bytes = (struct span){bytes.at + size, bytes.size - (size_t)size};
@@ -122,14 +90,8 @@ bool process_write(int fd, struct span bytes)
 /* Into a file, splice would lose what another writer puts there at the same time. */
 bool process_splice(int from, int to)
 {
-    return fcntl(to, F_GETPIPE_SZ) > 0 &&
-           poll(&(struct pollfd){to, POLLOUT, 0}, 1, last_signal ? 0 : -1) > 0 &&
+    return fcntl(to, F_GETPIPE_SZ) > 0 && await_room(to) &&
            splice(from, NULL, to, NULL, INT_MAX, SPLICE_F_NONBLOCK) > 0;
-}
-
-bool process_was_signalled(void)
-{
-    return last_signal;
 }
 
 void process_close_inherited(void)
@@ -140,6 +102,7 @@ void process_close_inherited(void)
 void process_forget_ssh(void)
 {
     ssh = 0;
+    parent_forget_child();
 }
 
 /* A login that reads nothing takes what the buffers on the way hold: about 4 MiB. */
@@ -149,9 +112,9 @@ enum {
 };
 
 static struct {
-    size_t size;
+    size_t size, capacity;
     bool has_ended, is_cut;
-    char bytes[MAX_COPY_SIZE];
+    char bytes[];
 } * copy;
 
 /* Returns false once ssh takes no more. */
@@ -168,7 +131,7 @@ static bool pass_block(int to, bool keeps_copy)
         return true;
     if ((copy->has_ended = size <= 0))
         return false;
-    copy->is_cut |= !keeps_copy || (size_t)size > MAX_COPY_SIZE - copy->size;
+    copy->is_cut |= !keeps_copy || (size_t)size > copy->capacity - copy->size;
     if (!copy->is_cut) {
         memcpy(copy->bytes + copy->size, block, (size_t)size);
         copy->size += (size_t)size;
@@ -176,14 +139,22 @@ static bool pass_block(int to, bool keeps_copy)
     return process_write(to, (struct span){block, (size_t)size});
 }
 
+/* The copy outlasts the process that fills it, so it lies in shared memory. */
+static void map_copy(void)
+{
+    size_t size = size_within_memory_limits(MAX_COPY_SIZE);
+    copy =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (copy == MAP_FAILED)
+        fail("no memory for ssh's input: %s", strerror(errno));
+    copy->capacity = size - sizeof *copy;
+}
+
 pid_t input_pass_on(int to, bool keeps_copy)
 {
     if (!copy)
-        copy = mmap(NULL, sizeof *copy, PROT_READ | PROT_WRITE,
-                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (copy == MAP_FAILED)
-        fail("no memory for ssh's input: %s", strerror(errno));
-    pid_t child = process_fork();
+        map_copy();
+    pid_t child = parent_fork_assistant();
     if (child)
         return child;
     close_descriptors(STDOUT_FILENO, to, false); /* all but standard input and that */
@@ -203,10 +174,9 @@ static bool is_changed;
 
 void terminal_open(int ends[2])
 {
-    if (tcgetattr(STDIN_FILENO, &callers) || openpty(&ends[1], &ends[0], NULL, &callers, NULL))
+    if (tcgetattr(STDIN_FILENO, &callers) || !open_pseudo_terminal(&ends[1], &ends[0]) ||
+        tcsetattr(ends[0], TCSANOW, &callers))
         fail("cannot open a terminal for ssh: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     terminal_copy_size(ends[1]);
 }
 

@@ -9,7 +9,8 @@
 
 #include "common/words.h"
 
-void process_take_over(void);
+/* Opens /dev/null in place of each closed one, as ssh does. */
+void process_open_standard_streams(void);
 /* Starts ssh, which then gets the signals that are sent here. */
 pid_t process_start(const char *path, const struct words *argv, const struct words *env, int input,
                     int output);
@@ -22,7 +23,6 @@ bool process_write(int fd, struct span bytes);
 
 /* Moves what is waiting without a copy. Returns false where read and write have to do it. */
 bool process_splice(int from, int to);
-bool process_was_signalled(void);
 /* Closes the caller's descriptors beyond the standard three, as ssh does. */
 void process_close_inherited(void);
 

@@ -11,6 +11,7 @@
 
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/parent.h"
 #include "helper/bridges/ask.h"
 #include "helper/bridges/ssh/child.h"
 #include "helper/bridges/ssh/prefix.h"
@@ -80,7 +81,7 @@ static void let_input_flow(struct attempt *it, enum phase phase)
         return;
     process_close_inherited();
     if (!it->relay->has_terminal) /* so that its writer sees when ssh takes no more */
-        move_descriptor(open("/dev/null", O_RDONLY), STDIN_FILENO);
+        move_descriptor(open_null(O_RDONLY), STDIN_FILENO);
 }
 
 static void take_note(struct attempt *it, char letter, const char *text)
@@ -161,7 +162,7 @@ static void read_output(struct attempt *it)
         pass_output(it, it->held_size, true);
         close_end(&it->output);
         if (it->phase == FLOWS)
-            move_descriptor(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            move_descriptor(open_null(O_WRONLY), STDOUT_FILENO);
     }
 }
 
@@ -223,7 +224,7 @@ static void follow_to_background(const struct attempt *it)
         end_as_child(it->status);
     setsid();
     process_close_inherited();
-    move_descriptor(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    move_descriptor(open_null(O_RDONLY), STDIN_FILENO);
 }
 
 static void begin(struct attempt *it, const struct words *argv)
@@ -277,15 +278,14 @@ static void attend(struct attempt *it, const struct words *argv, bool is_typed)
 static bool has_not_run(const struct attempt *it)
 {
     bool says_so = WIFEXITED(it->status) && WEXITSTATUS(it->status) == STATUS_NOT_RUN;
-    return !process_was_signalled() &&
-           (it->phase == TOO_LATE || it->phase == AWAITS_READY ||
-            (says_so && it->phase != AWAITS_DONE && it->phase != FLOWS));
+    return !parent_was_signalled() && (it->phase == TOO_LATE || it->phase == AWAITS_READY ||
+                                       (says_so && it->phase != AWAITS_DONE && it->phase != FLOWS));
 }
 
 /* ssh has told why it failed, or the shell has told of a mistake in the command's own text. */
 static bool has_own_cause(const struct attempt *it)
 {
-    if (process_was_signalled() || !WIFEXITED(it->status) || WEXITSTATUS(it->status) == 255)
+    if (parent_was_signalled() || !WIFEXITED(it->status) || WEXITSTATUS(it->status) == 255)
         return true;
     const struct hop *hop = it->relay->crossing.hop;
     return it->status && (!ASK_OTHER(hop, SHIM_SHELL, "-nc", "--", it->relay->command) ||
@@ -295,7 +295,7 @@ static bool has_own_cause(const struct attempt *it)
 void relay_run(const struct relay *relay)
 {
     static struct attempt it;
-    process_take_over();
+    process_open_standard_streams();
     it = (struct attempt){relay, .wait = relay->seconds * 1000L};
     attend(&it, &relay->prefixed, false);
     while (has_not_run(&it)) {

@@ -1,0 +1,199 @@
+/*
+ * Slurm signals a rank's whole tree of processes, Open MPI and Hydra its process group, and a plain
+ * kill only the parent. A signal does not tell which of these it is. So the parent keeps two
+ * witnesses, one inside its process group and one outside, and asks whether they have got it too.
+ */
+#include "common/parent.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/message.h"
+#include "common/witness.h"
+
+/* The time that a sender gets to walk through a tree of processes. */
+enum {
+    TREE_WALK_MS = 100
+};
+
+static struct sigaction callers_actions[NSIG];
+static sigset_t callers_mask;
+static bool has_taken_signals;
+
+static volatile sig_atomic_t child, last_fatal_signal;
+static struct witness inside_group, outside_group;
+
+/* The parent stops and continues with its process group, so that a shell sees the job stop. */
+static bool is_passed_on(int signal)
+{
+    return signal != SIGCHLD && signal != SIGTSTP && signal != SIGTTIN && signal != SIGTTOU &&
+           signal != SIGCONT;
+}
+
+static bool is_own_fault(const siginfo_t *info)
+{
+    int signal = info->si_signo;
+    bool is_from_kernel = info->si_code > 0;
+    return is_from_kernel && (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
+                              signal == SIGFPE || signal == SIGTRAP || signal == SIGSYS);
+}
+
+static void pass_on(const siginfo_t *info)
+{
+    pid_t childs_group = getpgid(child);
+    bool shares_group = childs_group == getpgrp();
+    bool reached_group = witness_has_seen(&inside_group, info);
+    if (reached_group && shares_group)
+        return;
+
+    poll(NULL, 0, TREE_WALK_MS);
+    if (!reached_group)
+        reached_group = witness_has_seen(&inside_group, info);
+    if (!reached_group) {
+        kill(child, info->si_signo);
+        return;
+    }
+    if (shares_group || witness_has_seen(&outside_group, info))
+        return;
+    /* The child has made a group of its own, as timeout does. In the place of a parent that leads
+     * the signalled group, that would have been the same group. */
+    if (getpgrp() == getpid() && childs_group == child)
+        kill(-child, info->si_signo);
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (is_own_fault(info)) {
+        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        return;
+    }
+    /* A write to a closed pipe raises SIGPIPE with the writer as its sender. */
+    if (info->si_pid == getpid())
+        return;
+    bool is_ignored =
+        callers_actions[signal].sa_handler == SIG_IGN || signal == SIGWINCH || signal == SIGURG;
+    if (!is_ignored)
+        last_fatal_signal = signal;
+    int saved_errno = errno;
+    if (child && info->si_pid != child)
+        pass_on(info);
+    errno = saved_errno;
+}
+
+/* Returns the mask that was in force. */
+static sigset_t block_all_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+static void take_signals(void)
+{
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
+    sigfillset(&action.sa_mask);
+    for (int signal = 1; signal < NSIG; signal++)
+        sigaction(signal, is_passed_on(signal) ? &action : NULL, &callers_actions[signal]);
+    /* With SIGCHLD ignored, the kernel would discard the child's status. */
+    if (callers_actions[SIGCHLD].sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
+}
+
+static void change_mask_for_passed_signals(sigset_t *mask, int (*change)(sigset_t *, int))
+{
+    for (int signal = 1; signal < NSIG; signal++)
+        if (is_passed_on(signal))
+            change(mask, signal);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+}
+
+/* SIGKILL cannot be passed on, so the kernel is asked to send it when the parent ends. */
+static pid_t fork_dependent_child(void)
+{
+    pid_t parent = getpid();
+    pid_t pid = fork();
+    if (pid < 0)
+        fail("cannot start a process: %s", strerror(errno));
+    if (pid > 0)
+        return pid;
+    child = 0;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+    return 0;
+}
+
+pid_t parent_fork(void)
+{
+    sigset_t mask = block_all_signals();
+    if (!has_taken_signals) {
+        callers_mask = mask;
+        take_signals();
+        has_taken_signals = true;
+    }
+    pid_t pid = fork_dependent_child();
+    if (pid == 0) {
+        parent_restore_signals();
+        if (last_fatal_signal) /* It came between two children of one parent. */
+            raise(last_fatal_signal);
+        return 0;
+    }
+    child = pid;
+    inside_group = witness_start(false);
+    outside_group = witness_start(true);
+    change_mask_for_passed_signals(&mask, sigdelset);
+    return pid;
+}
+
+void parent_forget_child(void)
+{
+    sigset_t mask = block_all_signals();
+    child = 0;
+    witness_end(&inside_group);
+    witness_end(&outside_group);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+int parent_wait(void)
+{
+    /* The child is not reaped yet, so its id cannot pass to another process that we would signal.
+     */
+    pid_t pid = child;
+    siginfo_t ended;
+    TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT));
+    sigset_t mask = callers_mask;
+    change_mask_for_passed_signals(&mask, sigaddset);
+    parent_forget_child();
+    int status = 0;
+    waitpid(pid, &status, 0);
+    return status;
+}
+
+pid_t parent_fork_assistant(void)
+{
+    sigset_t mask = block_all_signals();
+    pid_t pid = fork_dependent_child();
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    return pid;
+}
+
+bool parent_was_signalled(void)
+{
+    return last_fatal_signal;
+}
+
+void parent_restore_signals(void)
+{
+    for (int signal = 1; signal < NSIG; signal++)
+        sigaction(signal, &callers_actions[signal], NULL);
+    has_taken_signals = false;
+    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
+}

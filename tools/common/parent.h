@@ -1,0 +1,30 @@
+/*
+ * The waiting parent. Usually envprop becomes the program that it starts. Where it has work left
+ * afterwards, it stays as that program's parent: for --diff, --host-stop, ssh, and a submission
+ * that waits. The program must then get each signal as often as it would without that parent.
+ */
+#ifndef ENVPROP_PARENT_H
+#define ENVPROP_PARENT_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Returns 0 in a child that has the caller's signal mask and actions, and is to become the program.
+ * In the parent, a signal from here on interrupts system calls, and is passed on to the child
+ * unless the child has got it too. SIGCHLD keeps its action, unless that was to ignore it. */
+pid_t parent_fork(void);
+
+/* Returns the child's wait status. Signals stay blocked afterwards. */
+int parent_wait(void);
+/* In place of parent_wait, for a caller that has reaped the child itself. */
+void parent_forget_child(void);
+
+/* Returns 0 in a further child, which gets no signal passed on and ends when the parent does. */
+pid_t parent_fork_assistant(void);
+
+/* Whether a signal has come that would have ended this process. */
+bool parent_was_signalled(void);
+/* Gives this process its signal mask and actions back, as they were before parent_fork. */
+void parent_restore_signals(void);
+
+#endif
