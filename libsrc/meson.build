@@ -4,6 +4,7 @@ shared_sources = files(
   'base/longlist.c',
   'base/near.c',
   'base/proc.c',
+  'base/script.c',
   'base/siphash.c',
   'plan/harmless.c',
   'plan/rankset.c',
@@ -55,6 +56,7 @@ preload_sources = files(
   'preload/records.c',
   'preload/self.c',
   'preload/shell.c',
+  'preload/journal.c',
 )
 diagnose_sources = files('diagnose/evidence.c', 'diagnose/exits.c', 'diagnose/libraries.c', 'diagnose/reads.c',
   'diagnose/scripts.c')

@@ -91,3 +91,14 @@ const char *list_remove(struct arena *arena, const char *list, const char *addit
 {
     return list_count(list, addition) ? rebuild(arena, list, addition, false, false) : list;
 }
+
+bool list_next_entry(const char **rest, struct span *entry)
+{
+    if (!*rest)
+        return false;
+    *entry = (struct span){*rest, 0};
+    while (entry->at[entry->size] && entry->at[entry->size] != ':')
+        entry->size++;
+    *rest = entry->at[entry->size] ? entry->at + entry->size + 1 : NULL;
+    return true;
+}

@@ -4,7 +4,11 @@
 
 #include "base/arena.h"
 
-/* In each function, list is the variable's NAME=VALUE or NULL, and addition is NAME=ENTRY. */
+/* Moves *rest past the next entry of a value, and to NULL after the last. An empty entry counts: in
+ * a search path it stands for the working directory. Returns false when there is none. */
+bool list_next_entry(const char **rest, struct span *entry);
+
+/* In each function below, list is the variable's NAME=VALUE or NULL, and addition is NAME=ENTRY. */
 
 enum list_place {
     LIST_FRONT,

@@ -13,6 +13,8 @@
 #define PAYLOAD_VARIABLE "ENVPROP_PAYLOAD"
 #define SENT_VARIABLE "ENVPROP_SENT"
 #define CONTAINER_VARIABLE "ENVPROP_CONTAINER"
+/* From --bisect to the helper, which takes it out again: COMMAND must wait for what it submits. */
+#define TRIAL_VARIABLE "ENVPROP_TRIAL"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's
@@ -25,6 +27,10 @@
 
 /* Before a descriptor: the file by which envprop runs in a login bash. It is never kept. */
 #define LOGIN_FILE_ENTRY "BASH_ENV=/proc/self/./fd/"
+
+/* Before a descriptor that the library has opened, so that the helper can execute a program that
+ * has no name. The program itself is not to inherit the descriptor. */
+#define PROGRAM_DESCRIPTOR_PREFIX "/proc/./self/fd/"
 
 /* Ends each message that says where a chain ends. */
 #define SAVE_ADVICE "envprop-run --save FILE gets past that"

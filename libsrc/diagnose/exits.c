@@ -29,7 +29,8 @@ static void record_exit(int32_t pid, int status)
     evidence_write(exit_record(&arena, &process.view.plan, self.node, pid, status));
 }
 
-/* A rank that has no such record has not ended by itself. A child of vfork is left to its parent.
+/* A program that has no such record has not ended by itself. A child of vfork is left to its
+ * parent.
  */
 static void note_own_exit(int code, void *unused)
 {
@@ -39,7 +40,7 @@ static void note_own_exit(int code, void *unused)
     bool is_program = self.node == self.first_node;
     if (is_program && process.view.state.role != ROLE_LAUNCHER)
         record_later_libraries();
-    if (code & 0xff || (is_program && process.view.state.role == ROLE_RANK))
+    if (code & 0xff || is_program)
         record_exit(self.pid, W_EXITCODE(code & 0xff, 0));
 }
 

@@ -44,6 +44,8 @@ static inline uint32_t mark(const char *name, uint32_t marks)
     for (uint32_t i = 0; i < MOST_PROBES; i++) {
         _Atomic uint32_t *slot = &slots[((hash >> (32 - SLOT_BITS)) + i) % COUNT_OF(slots)];
         uint32_t seen = atomic_load_explicit(slot, memory_order_relaxed);
+        if (!seen && !marks)
+            return 0;
         if (!seen && atomic_compare_exchange_strong(slot, &seen, hash | marks))
             return 0;
         if ((seen ^ hash) <= ALL_MARKS)
@@ -116,16 +118,21 @@ __attribute__((noinline)) static void note_first_read(const char *asked, bool is
     evidence_write(record_end(&record));
 }
 
-void note_named_variable(struct span name)
+static uint32_t mark_span(struct span name, uint32_t marks)
 {
-    char bytes[5 * MAX_NAME_SIZE];
+    char bytes[MAX_NAME_SIZE + 1];
     struct arena arena = {.base = bytes, .size = sizeof bytes};
-    if (name.size > MAX_NAME_SIZE ||
-        (mark(arena_copy(&arena, name), WAS_NAMED) & (IS_KNOWN | WAS_NAMED)) != IS_KNOWN)
-        return;
-    struct record record = evidence_begin(&arena);
-    record_put(&record, TAG_NAMED, name);
-    evidence_write(record_end(&record));
+    return mark(arena_copy(&arena, name), marks);
+}
+
+bool job_has_had(struct span name)
+{
+    return mark_span(name, 0) & IS_KNOWN;
+}
+
+bool is_named_first_time(struct span name)
+{
+    return !(mark_span(name, WAS_NAMED) & WAS_NAMED);
 }
 
 /* Allocators ask before any constructor has run. */

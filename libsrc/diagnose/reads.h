@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 
-/* Records that the program's script names this variable, if the job has had it anywhere. */
-void note_named_variable(struct span name);
+/* Whether the user's shell, a launcher or this process has had a variable of that name. */
+bool job_has_had(struct span name);
+/* True only the first time that this process asks about a name. */
+bool is_named_first_time(struct span name);
 
 #endif

@@ -71,6 +71,16 @@ static const struct verbs
                      .is_in_go = true},
     enroot_verbs = {.starting = SET("start", "exec")};
 
+/* From release 26.05 on, which is the first to give tasks a SLURM_JOB_SLUID, a topology plugin
+ * places the tasks in the order of its switches. */
+static bool slurm_orders_by_switches(char *const envp[])
+{
+    const char *pattern = envp_value(envp, "SLURM_TOPOLOGY_ADDR_PATTERN");
+    bool has_topology = pattern && !text_equal(pattern, "node");
+    return has_topology && envp_value(envp, "SLURM_JOB_SLUID") &&
+           text_to_index(envp_value(envp, "SLURM_STEP_NUM_NODES")) != 1;
+}
+
 /* The list is sorted, whatever the order of the tasks. A node's name need not be its host's. */
 static const char *slurm_hosts(char *const envp[], uint32_t *number)
 {
@@ -78,8 +88,10 @@ static const char *slurm_hosts(char *const envp[], uint32_t *number)
                *node = envp_value(envp, "SLURMD_NODENAME");
     char host[HOST_NAME_SIZE];
     short_host_name(host);
-    if ((order && text_after(order, "arbitrary")) || envp_value(envp, "SLURM_HET_SIZE") ||
-        envp_value(envp, "SLURM_HOSTFILE") || !node || !host_list_has(node, span_of(host)))
+    bool has_other_order = (order && text_after(order, "arbitrary")) ||
+                           envp_value(envp, "SLURM_HET_SIZE") ||
+                           envp_value(envp, "SLURM_HOSTFILE") || slurm_orders_by_switches(envp);
+    if (has_other_order || !node || !host_list_has(node, span_of(host)))
         return NULL;
     *number = (uint32_t)text_to_index(envp_value(envp, "SLURM_JOB_ID")) * 97 +
               (uint32_t)text_to_index(envp_value(envp, "SLURM_STEP_ID"));
@@ -150,34 +162,38 @@ const struct launcher launchers[] = {
            .has_numbers_as_markers = true, .correct = correct_slurm,
            .markers = SET("SLURM_PROCID", "SLURM_STEP_ID", "SLURM_TASK_PID"),
            FOR_TOOLS(.ordered_hosts = slurm_hosts,
-                     .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"),
-                     .task_pid = "SLURM_TASK_PID", .shell_sign = "SLURM_PTY_PORT",
+                     .launch_parts = SET("SLURM_JOB_ID", "SLURM_STEP_ID"), .assigns_devices = true,
+                     .device_count = "SLURM_GPUS_ON_NODE", .task_pid = "SLURM_TASK_PID",
+                     .shell_sign = "SLURM_PTY_PORT",
                      .imitates = FAMILY_BIT(FAMILY_HYDRA) | FAMILY_BIT(FAMILY_PMIX),
                      .stop_advice = "add -K to srun, or the other ranks run on")),
      .local_names = NAMES("SLURM_*", "SLURMD_*"),
-     FOR_TOOLS(.job_id = "SLURM_JOB_ID", .host_list = "SLURM_JOB_NODELIST*",
-               .own_names = SET("SRUN_*", "ENVIRONMENT"))},
-    {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = NAMES("sbatch")},
+     FOR_TOOLS(.job_id = "SLURM_JOB_ID", .cancel_program = "scancel",
+               .host_list = "SLURM_JOB_NODELIST*", .own_names = SET("SRUN_*", "ENVIRONMENT"))},
+    {PROGRAM_TRANSPORT, BRIDGE_SBATCH, .programs = NAMES("sbatch"),
+     FOR_TOOLS(.wait_option = "--wait")},
     {PROGRAM_TRANSPORT, .programs = NAMES("salloc"), .allocates = true},
     {PROGRAM_TRANSPORT, BRIDGE_PBS_TASK, .programs = NAMES("pbs_tmrsh", "pbsdsh"),
      .local_names = NAMES("PBS_NODENUM", "PBS_TASKNUM", "PBS_VNODENUM", "PBS_MOMPORT"),
-     FOR_TOOLS(.job_id = "PBS_JOBID", .host_list = "PBS_NODEFILE",
+     FOR_TOOLS(.job_id = "PBS_JOBID", .cancel_program = "qdel", .host_list = "PBS_NODEFILE",
                .own_names = SET("PBS_*", "NCPUS"))},
-    {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = NAMES("qsub")},
+    {PROGRAM_TRANSPORT, BRIDGE_QSUB, .programs = NAMES("qsub"),
+     FOR_TOOLS(.wait_option = "-sync y, or with PBS -W block=true")},
     {PROGRAM_TRANSPORT, BRIDGE_OTHER_BATCH, .programs = NAMES("bsub"),
-     FOR_TOOLS(.job_id = "LSB_JOBID", .host_list = "LSB_DJOB_HOSTFILE",
-               .own_names = SET("LSB_*", "LSF_*", "LS_*"))},
-    {PROGRAM_LAUNCHER, .programs = NAMES("jsrun"), RANKS(FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_")),
+     FOR_TOOLS(.wait_option = "-K", .job_id = "LSB_JOBID", .cancel_program = "bkill",
+               .host_list = "LSB_DJOB_HOSTFILE", .own_names = SET("LSB_*", "LSF_*", "LS_*"))},
+    {PROGRAM_LAUNCHER, .programs = NAMES("jsrun"),
+     RANKS(FAMILY_JSRUN, NUMBERS("JSM_NAMESPACE_"), FOR_TOOLS(.assigns_devices = true)),
      .local_names = NAMES("JSM_NAMESPACE_*")},
     {PROGRAM_LAUNCHER, BRIDGE_FLUX, .programs = NAMES("flux run"),
      .other_families = FAMILY_BIT(FAMILY_FLUX)},
     {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = NAMES("flux submit", "flux bulksubmit"),
-     .other_families = FAMILY_BIT(FAMILY_FLUX)},
+     .other_families = FAMILY_BIT(FAMILY_FLUX), FOR_TOOLS(.wait_option = "--wait")},
     {PROGRAM_TRANSPORT, BRIDGE_FLUX, .programs = NAMES("flux-exec")},
     {PROGRAM_LAUNCHER, .programs = NAMES("flux mini", "flux-shell"),
      RANKS(FAMILY_FLUX, "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID",
            .markers = SET("FLUX_TASK_RANK", "FLUX_JOB_ID"),
-           FOR_TOOLS(.launch_id = "FLUX_JOB_ID", IN_SLURM)),
+           FOR_TOOLS(.launch_id = "FLUX_JOB_ID", .assigns_devices = true, IN_SLURM)),
      .local_names = NAMES("FLUX_TASK_*", "FLUX_JOB_*", "FLUX_URI"),
      FOR_TOOLS(.job_id = "FLUX_JOB_ID", .own_names = SET("FLUX_*"))},
     {PROGRAM_LAUNCHER, BRIDGE_FLUX_QUEUE, .programs = NAMES("flux batch", "flux alloc"),
@@ -250,7 +266,8 @@ const struct launcher launchers[] = {
     {PROGRAM_TRANSPORT, BRIDGE_NONE_POSSIBLE, .programs = NAMES("condor_submit_dag"),
      FOR_TOOLS(.advice = "put envprop-run into each node's own submit file")},
     {PROGRAM_TRANSPORT, BRIDGE_QRSH, .programs = NAMES("qrsh"),
-     FOR_TOOLS(.job_id = "JOB_ID", .job_sign = "SGE_ROOT", .host_list = "PE_HOSTFILE",
+     FOR_TOOLS(.job_id = "JOB_ID", .cancel_program = "qdel", .job_sign = "SGE_ROOT",
+               .host_list = "PE_HOSTFILE",
                .own_names = SET("SGE_*", "QRSH_*", "TMP", "QUEUE", "REQUEST", "REQNAME", "ARC"))},
     {PROGRAM_TRANSPORT, BRIDGE_SSH, .programs = NAMES("ssh", "rsh"), .local_names = NAMES("SSH_*")},
     {PROGRAM_TRANSPORT, BRIDGE_APPTAINER, .programs = NAMES("apptainer", "singularity"),
@@ -372,6 +389,11 @@ bool name_is_local(struct span name)
 }
 
 #ifndef IN_LIBRARY
+bool name_selects_devices(struct span name)
+{
+    return IS_ANY(name, "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL");
+}
+
 bool name_is_a_launchers(struct span name)
 {
     for (size_t i = 0; i < COUNT_OF(launchers); i++)

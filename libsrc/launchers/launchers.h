@@ -95,12 +95,14 @@ struct rank_variables {
     /* Variables that tell one launch from another; and such options of the daemon. */
     const char *launch_id, *const *launch_parts, *const *daemon_options;
     /* For an envprop-run that starts as a rank, and has not seen which variables came last. */
-    const char *proof;       /* others set the markers too, but only this launcher sets this */
-    const char *task_pid;    /* holds the process id of the rank's first program */
-    const char *shell_sign;  /* is set below an interactive shell, which is no rank */
-    uint32_t runs_inside;    /* the families whose ranks may be its daemons */
-    uint32_t imitates;       /* those whose variables it may set too */
-    const char *stop_advice; /* if its other ranks run on when one stops */
+    const char *proof;        /* others set the markers too, but only this launcher sets this */
+    const char *task_pid;     /* holds the process id of the rank's first program */
+    const char *shell_sign;   /* is set below an interactive shell, which is no rank */
+    uint32_t runs_inside;     /* the families whose ranks may be its daemons */
+    uint32_t imitates;        /* those whose variables it may set too */
+    const char *stop_advice;  /* if its other ranks run on when one stops */
+    bool assigns_devices;     /* it, or a site's prolog, may give each rank its own GPUs */
+    const char *device_count; /* holds the number of GPUs that the launch has on this host */
     /* A host list that begins with rank 0's host, or NULL; and a number for the launch. */
     const char *(*ordered_hosts)(char *const envp[], uint32_t *number);
 #endif
@@ -149,11 +151,13 @@ struct launcher {
     const struct verbs *verbs;
     const struct blind_spot *blind_spots; /* they end with an empty one */
     const char *advice;                   /* where no bridge is possible */
+    const char *wait_option;              /* with which a submission waits for its job */
     const char *job_id;
-    const char *job_sign;     /* without this variable, job_id is another program's */
-    const char *job_ad;       /* names a file that holds the id */
-    const char *input_folder; /* where a job finds the files that were sent with it */
-    const char *host_list;    /* a glob for its variables */
+    const char *cancel_program; /* which takes such ids */
+    const char *job_sign;       /* without this variable, job_id is another program's */
+    const char *job_ad;         /* names a file that holds the id */
+    const char *input_folder;   /* where a job finds the files that were sent with it */
+    const char *host_list;      /* a glob for its variables */
 #endif
 };
 
@@ -177,6 +181,9 @@ const char *wrapper_second_stage(const char *name);
 /* Describes one host or one launch, so a glob keeps it only below a rank's start. Where name is
  * part of an entry, its value may count. */
 bool name_is_local(struct span name);
+
+/* Its value lists the GPUs that a process may use. */
+bool name_selects_devices(struct span name);
 
 /* Some launcher or engine sets it by itself. */
 bool name_is_a_launchers(struct span name);

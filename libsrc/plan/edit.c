@@ -92,6 +92,14 @@ static bool is_to_come_back(const struct restoring *restoring, enum keep keep, s
            (keep && restoring->edit->view->drops_odd_names && !is_identifier(name));
 }
 
+static bool vector_has_name(char *const envp[], struct span name)
+{
+    for (; envp && *envp; envp++)
+        if (entry_has_name(*envp, name))
+            return true;
+    return false;
+}
+
 /* A variable that a glob keeps, that the process itself has set, and that envp lacks. */
 static bool is_lost_newcomer(const struct restoring *restoring, const char *entry)
 {
@@ -102,10 +110,7 @@ static bool is_lost_newcomer(const struct restoring *restoring, const char *entr
     if (!name.at[name.size] || view_find(edit->view, name) >= 0 ||
         view_keeps_newcomer(edit->view, name, restoring->reach) < restoring->least)
         return false;
-    for (char *const *other = edit->envp; other && *other; other++)
-        if (entry_has_name(*other, name))
-            return false;
-    return true;
+    return !vector_has_name(edit->envp, name);
 }
 
 static void restore_newcomers(const struct restoring *restoring, char *const current[])
@@ -154,26 +159,85 @@ static void note_unset_names(struct edit *edit)
         seen_with(edit->arena, edit->entries[VARIABLE_SEEN], names, count);
 }
 
-void edit_restore(struct edit *edit, char *const current[], bool below_rank)
+static bool has_later_entry(const struct journal_entry *latest, const struct journal_entry *entry)
+{
+    for (; latest != entry; latest = latest->earlier)
+        if (entry_has_name(latest->text, entry_name(entry->text)))
+            return true;
+    return false;
+}
+
+static void restore_newcomers_from_journal(const struct restoring *restoring,
+                                           const struct journal_entry *journal)
+{
+    struct edit *edit = restoring->edit;
+    size_t most = edit->newcomer_count;
+    for (const struct journal_entry *entry = journal; entry; entry = entry->earlier)
+        most++;
+    const char **newcomers = arena_take(edit->arena, (most + 1) * sizeof *newcomers);
+    if (!newcomers)
+        return;
+    for (size_t i = 0; i < edit->newcomer_count; i++)
+        newcomers[i] = edit->newcomers[i];
+    edit->newcomers = newcomers;
+    for (const struct journal_entry *entry = journal; entry; entry = entry->earlier)
+        if (!has_later_entry(journal, entry) && is_lost_newcomer(restoring, entry->text) &&
+            !vector_has_name((char *const *)newcomers, entry_name(entry->text)))
+            newcomers[edit->newcomer_count++] = entry->text;
+}
+
+/* Returns for each variable whether the process has changed it; NULL if it has changed none. */
+static const bool *restore_from_journal(const struct restoring *restoring,
+                                        const struct journal_entry *journal)
+{
+    struct edit *edit = restoring->edit;
+    bool *is_changed = journal ? arena_take(edit->arena, edit->view->count) : NULL;
+    for (; journal && is_changed; journal = journal->earlier) {
+        int32_t index = view_find(edit->view, entry_name(journal->text));
+        if (index < 0 || is_changed[index])
+            continue;
+        is_changed[index] = true;
+        if (text_has(journal->text, '='))
+            restore(restoring, index, journal->text);
+    }
+    return is_changed;
+}
+
+static void restore_from_start(const struct restoring *restoring, const bool *is_changed,
+                               bool may_have_removed_any)
+{
+    const struct view *view = restoring->edit->view;
+    for (uint32_t i = 0; i < view->count; i++) {
+        const struct variable *variable = &view->variables[i];
+        if (variable->keep == KEEP_BY_ALL && variable->remembered) {
+            if (is_changed && is_changed[i])
+                continue;
+            if (may_have_removed_any && is_secret(&view->plan, variable->remembered))
+                continue;
+        }
+        restore(restoring, (int32_t)i, variable->remembered);
+    }
+}
+
+void edit_restore(struct edit *edit, struct value_sources sources, bool below_rank)
 {
     const struct view *view = edit->view;
     bool is_new = view->plan.canary && !edit->given[VARIABLE_CANARY];
     struct restoring restoring = {edit, below_rank ? REACH_RANK : REACH_JOB,
                                   is_new ? KEEP_BY_ALL : KEEP_BY_GLOB};
-    if (current && current != edit->envp) {
-        for (char *const *entry = current; *entry; entry++)
+    if (sources.current && sources.current != edit->envp) {
+        for (char *const *entry = sources.current; *entry; entry++)
             restore(&restoring, variable_of(view, *entry), *entry);
         if (view->plan.globs)
-            restore_newcomers(&restoring, current);
+            restore_newcomers(&restoring, sources.current);
         if (is_new && edit->entries[VARIABLE_CANARY]) /* the process's own environment is whole */
             restoring.least = KEEP_BY_GLOB;
     }
-    for (uint32_t i = 0; i < view->count; i++) {
-        const struct variable *it = &view->variables[i];
-        if (current || it->keep != KEEP_BY_ALL || !it->remembered ||
-            !is_secret(&view->plan, it->remembered))
-            restore(&restoring, (int32_t)i, it->remembered);
-    }
+    bool is_replaced = sources.journal && !envp_value(sources.current, PLAN_VARIABLE);
+    if (is_replaced && view->plan.globs)
+        restore_newcomers_from_journal(&restoring, sources.journal);
+    restore_from_start(&restoring, restore_from_journal(&restoring, sources.journal),
+                       !sources.current || sources.lacks_entries);
     if (view->plan.canary) {
         edit->entries[VARIABLE_CANARY] = view->plan.canary;
         note_unset_names(edit);

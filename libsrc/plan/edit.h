@@ -36,10 +36,23 @@ bool edit_begin(struct edit *edit, const struct view *view, struct arena *arena,
 bool edit_has_nested_plan(const struct edit *edit);
 /* The slot of a variable that a rule names. */
 const char **edit_slot(const struct edit *edit, const char *entry);
-/* Puts back lost kept variables: from current, the process's own environment if it may be read,
- * else as they were at its start. Without current, --all brings back no secret, which may have been
- * removed. */
-void edit_restore(struct edit *edit, char *const current[], bool below_rank);
+
+/* One change that a process has made to its own environment. */
+struct journal_entry {
+    const struct journal_entry *earlier;
+    char text[]; /* NAME=VALUE, or only NAME where it was unset */
+};
+
+/* Where lost values are taken from, in this order. The last source is the process's start. */
+struct value_sources {
+    char *const *current; /* the process's own environment; NULL if it cannot be read */
+    const struct journal_entry *journal;
+    bool lacks_entries; /* the journal does */
+};
+
+/* Puts back lost kept variables. Where the sources cannot tell whether the process has removed a
+ * secret, --all does not bring it back. */
+void edit_restore(struct edit *edit, struct value_sources sources, bool below_rank);
 
 /* Puts a rule's NAME=ENTRY into its list, or with moves also to its place there. */
 void edit_add_to_list(struct edit *edit, const char *addition, enum list_place place, bool moves);

@@ -15,14 +15,16 @@ enum {
 };
 
 /* A harmless word hides the telling one inside it, and no other. */
-static const flat_name harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
-                                     "IB_PKEY",   "BYPASS",   "PASSTHROUGH", "AUTH_SOCK",
-                                     "OLDPWD",    "GAPW",     "LAPW",        ""};
+static const flat_name harmless[] = {
+    "TOKENIZER", "TOKENISER",   "KEYBOARD", "KEYMAP",    "KEYTIMEOUT", "KEYFRAME", "KEYPOINT",
+    "MONKEY",    "IB_PKEY",     "BYPASS",   "COMPASS",   "BANDPASS",   "HIGHPASS", "LOWPASS",
+    "MULTIPASS", "PASSTHROUGH", "PASSIVE",  "AUTH_SOCK", "OLDPWD",     "GAPW",     "LAPW",
+    ""};
 static const flat_name telling[] = {"TOKEN",         "KEY",    "SECRET",  "PASS",
                                     "CREDENTIAL",    "COOKIE", "WEBHOOK", "BEARER",
                                     "AUTHORIZATION", "PSWD",   ""};
 /* These count at a word's end. */
-static const flat_name telling_last[] = {"PWD",        "PW",      "AUTH",     "JWT",
+static const flat_name telling_last[] = {"PWD",        "PW",      "PSW",      "AUTH", "JWT",
                                          "PKCS11_PIN", "HSM_PIN", "USER_PIN", ""};
 static const flat_name telling_alone[] = {"PAT", "CREDS", "CRED", "DSN", "PSK", "OTP", "TOTP", ""};
 
@@ -62,7 +64,7 @@ static size_t word_at(const char *text, const flat_name words[])
     return 0;
 }
 
-bool name_tells_of_secret(struct span name)
+static bool has_telling_word(struct span name)
 {
     for (size_t i = 0, size; i < name.size; i += size ? size : 1) {
         const char *at = name.at + i;
@@ -75,6 +77,60 @@ bool name_tells_of_secret(struct span name)
             return true;
     }
     return false;
+}
+
+/* Whether one of the parts of name, between signs such as "_", is one of words. */
+static bool has_part(struct span name, const flat_name words[])
+{
+    for (size_t i = 0; i < name.size; i++) {
+        bool begins_part = i == 0 || !kind_of(name.at[i - 1]);
+        size_t size = begins_part ? word_at(name.at + i, words) : 0;
+        if (size && (i + size == name.size || !kind_of(name.at[i + size])))
+            return true;
+    }
+    return false;
+}
+
+/* As in MAX_TOKENS=512 and KEY_SIZE=2048. */
+static bool is_count(struct span name, const char *value)
+{
+    static const flat_name counting[] = {
+        "MAXIMUM", "MINIMUM", "MAX",     "MIN",     "NUM",   "N",       "COUNT", "TOTAL", "PER",
+        "SIZE",    "LENGTH",  "LEN",     "BITS",    "LIMIT", "TIMEOUT", "TTL",   "DIM",   "BUDGET",
+        "TOKENS",  "PASSES",  "NTOKENS", "NPASSES", "NPASS", "NKEYS",   ""};
+    uint32_t number;
+    return text_take_number(&value, &number) && text_has(" ,;'\"}", *value ? *value : ' ') &&
+           has_part(name, counting);
+}
+
+/* As in KEYSTONE_ROOT=/opt/keystone, which a module sets. */
+static bool is_installation_folder(struct span name, const char *value)
+{
+    return *value == '/' &&
+           IS_ANY(name, "*_ROOT", "*_DIR", "*_HOME", "*_PREFIX", "*_LIB", "*_INC", "EBROOT*");
+}
+
+bool name_tells_of_secret(struct span name, const char *value)
+{
+    static const flat_name accounts[] = {"LOGIN", "USERNAME", "USER", "ACCOUNT", ""};
+    /* As in DB_LOGIN=name:password, but not in DOCKER_USER=1000:1000. */
+    if (IS_ANY(span_of(value), "[A-Za-z]*:[!/]*") && has_part(name, accounts))
+        return true;
+    return has_telling_word(name) && !is_count(name, value) && !is_installation_folder(name, value);
+}
+
+bool looks_like_password(struct span text)
+{
+    enum {
+        MIN_PASSWORD_SIZE = 6
+    };
+    unsigned kinds = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!kind_of(text.at[i]))
+            return false;
+        kinds |= (unsigned)kind_of(text.at[i]);
+    }
+    return kinds == (DIGIT | LOWER | UPPER) && text.size >= MIN_PASSWORD_SIZE;
 }
 
 bool value_tells_of_secret(const char *value)
@@ -119,6 +175,10 @@ static struct word word_from(const char *start, const char *end)
         seen |= digit < 16 ? 1U << digit : 0;
     }
     word.text = (struct span){start, (size_t)(at - start)};
+    /* The sizes in the names of models, such as 7B, A22B and 8x7B, are no sign of randomness. */
+    if (IS_ANY(word.text, "[0-9][BMKk]", "[0-9A][0-9][BMKk]", "[0-9A][0-9][0-9][BMKk]",
+               "[0-9]x[0-9]B", "[0-9]x[0-9][0-9]B", "v[0-9]"))
+        word.jumps = 0;
     word.is_network_card = IS_ANY(word.text, "en[pP][0-9]*", "ib[pP][0-9]*", "roce[pP][0-9]*");
     word.is_mixed =
         word.kinds & LOWER && word.kinds & UPPER && !word.is_hex && !word.is_network_card;
@@ -200,7 +260,7 @@ static bool introduces_secret(struct span word, const char *start, const char *e
     at += at < end && text_has("'\"", *at);
     if (at + 1 >= end || !text_has("=: ", *at) || (first > start && first[-1] == '$' && *at != '='))
         return false;
-    return name_tells_of_secret(*at == ' ' ? word : name) || IS_ANY(word, "Basic", "sig");
+    return name_tells_of_secret(*at == ' ' ? word : name, at + 1) || IS_ANY(word, "Basic", "sig");
 }
 
 /* As in /opt, ~/bin, ../lib and -I/opt, but not in a URL. */
@@ -229,7 +289,7 @@ static const char *take_path(const char *at, const char *end)
         bool is_long =
             word.jumps > MAX_JUMPS + word.humps / 2 && word.text.size > MAX_TEMPORARY_SIZE;
         random += is_odd && (is_long || word.text.size <= MAX_TEMPORARY_SIZE) ? word.text.size : 0;
-        if ((word.text.at[word.text.size] == '=' && name_tells_of_secret(word.text)) ||
+        if ((word.text.at[word.text.size] == '=' && has_telling_word(word.text)) ||
             (is_odd && (at == start + 1 || at[-1] == '+' || is_long)) ||
             random > 2UL * MAX_TEMPORARY_SIZE)
             return NULL;

@@ -8,7 +8,7 @@ bool kind_is_rule(char kind)
 {
     return kind == ITEM_KEEP || kind == ITEM_SET || kind == ITEM_DEFAULT || kind == ITEM_PREPEND ||
            kind == ITEM_APPEND || kind == ITEM_UNSET || kind == ITEM_ALL || kind == ITEM_SET_FROM ||
-           kind == ITEM_REMOVE || kind_acts_on_process(kind);
+           kind == ITEM_REMOVE || kind == ITEM_UNSET_INHERITED || kind_acts_on_process(kind);
 }
 
 bool kind_is_selector(char kind)
@@ -64,7 +64,8 @@ bool rule_sets(const struct rule *rule)
 
 bool rule_names_variable(const struct rule *rule)
 {
-    return kind_is_rule(rule->kind) && !kind_acts_on_process(rule->kind) && !rule->is_glob;
+    return kind_is_rule(rule->kind) && !kind_acts_on_process(rule->kind) && !rule->is_glob &&
+           rule->kind != ITEM_UNSET_INHERITED;
 }
 
 bool rule_adds_to_list(const struct rule *rule)

@@ -55,6 +55,7 @@ enum item_kind {
     ITEM_ARGUMENT = 'g', /* each one packed word */
     ITEM_HOST_START = 'B',
     ITEM_HOST_STOP = 'E',
+    ITEM_UNSET_INHERITED = 'i', /* a glob; only the helper acts on it, at a selected program */
 };
 
 /* Between the globs of one selector for programs, any of which may match. No base name has

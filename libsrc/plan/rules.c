@@ -139,6 +139,8 @@ bool rules_need_helper(const struct plan *plan, const struct decision *at)
         return true;
     FOR_EACH_RULE(rule, plan) {
         struct verdict verdict = rule_verdict(plan, rule, at);
+        if (rule->kind == ITEM_UNSET_INHERITED && at->enters_job)
+            return true;
         /* The helper also tells of what will not reach a rank. */
         if (verdict.ends || verdict.is_due || verdict.lacks_number || verdict.lacks_rank ||
             (rule->spares_shells && rule->applied && at->next.role != ROLE_LAUNCHER) ||

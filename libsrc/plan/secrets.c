@@ -41,6 +41,32 @@ static bool has_user_option(const char *value)
     return false;
 }
 
+/* As in mysql -ubob -psecret. Alone, -p may as well give a port or a partition. */
+static bool has_password_option(const char *value)
+{
+    bool has_user = false;
+    bool has_attached_text = false;
+    struct span last = {"", 0};
+    for (struct span word; text_next_word(&value, " ", &word); last = word) {
+        if (IS_ANY(last, "-[pP]") && looks_like_password(word))
+            return true;
+        if (IS_ANY(word, "-[pP]?*") &&
+            looks_like_password((struct span){word.at + 2, word.size - 2}))
+            return true;
+        has_user |= IS_ANY(word, "-u*", "--user*");
+        has_attached_text |= IS_ANY(word, "-p?*");
+    }
+    return has_user && has_attached_text;
+}
+
+/* As in bob:Zebra321, but not in Slurm's gpu:teslaV100. */
+static bool is_name_and_password(const char *value)
+{
+    struct span name = identifier_at(value);
+    return name.size && value[name.size] == ':' && !span_is(name, "gpu") &&
+           looks_like_password(span_of(value + name.size + 1));
+}
+
 /* Oracle's user/password@service, and a line of .pgpass. */
 static bool has_login(const char *value)
 {
@@ -49,7 +75,7 @@ static bool has_login(const char *value)
             !IS_ANY(text, "*/*/*@*", "*[ :=,]*@*", "*/[0-9]*.*@*")) ||
            (IS_ANY(text, "[A-Za-z0-9]*:[0-9][0-9][0-9][0-9]:?*:[A-Za-z]*:?*") &&
             !IS_ANY(text, "*/*")) ||
-           has_user_option(value);
+           has_user_option(value) || has_password_option(value) || is_name_and_password(value);
 }
 
 static bool spells_credential(const char *value)
@@ -76,8 +102,9 @@ static enum secrecy secrecy_of_value(const char *value)
 }
 
 /* SECRET_IN_PART stands for a name that leaves it to the value. */
-static enum secrecy secrecy_of_name(const struct plan *plan, struct span name)
+static enum secrecy secrecy_of_name(const struct plan *plan, const char *entry)
 {
+    struct span name = entry_name(entry);
     bool is_made_of_one = false;
     for (const struct rule *it = plan->rules + plan->count; it != plan->rules;) {
         it--;
@@ -90,7 +117,7 @@ static enum secrecy secrecy_of_name(const struct plan *plan, struct span name)
              (it->is_glob ? glob_match(span_of(it->text), name) : entry_has_name(it->text, name)));
     }
     return is_made_of_one || text_after(name.at, "BASH_FUNC_") ||
-                   (name_tells_of_secret(name) && !span_is(name, "PWD"))
+                   (name_tells_of_secret(name, entry_value(entry)) && !span_is(name, "PWD"))
                ? SECRET_WHOLLY
                : SECRET_IN_PART;
 }
@@ -106,7 +133,7 @@ enum secrecy secrecy_of(const struct plan *plan, const char *text, bool is_word)
         return SECRET_NOT;
 
     bool has_value = is_word ? *entry_value(text) : name.at[name.size];
-    enum secrecy by_name = has_value || !is_word ? secrecy_of_name(plan, name) : SECRET_IN_PART;
+    enum secrecy by_name = has_value || !is_word ? secrecy_of_name(plan, text) : SECRET_IN_PART;
     if (by_name == SECRET_NOT ||
         (by_name == SECRET_WHOLLY && (has_value || plan_lists(plan, ITEM_SECRET, name))))
         return by_name;
@@ -131,8 +158,7 @@ bool is_secret_word(const struct plan *plan, const char *word)
 /* Its name, a rule or its form shows it, and not merely that it looks odd. */
 static bool is_known_secret(const struct plan *plan, const char *entry)
 {
-    return secrecy_of_name(plan, entry_name(entry)) == SECRET_WHOLLY ||
-           spells_credential(entry_value(entry));
+    return secrecy_of_name(plan, entry) == SECRET_WHOLLY || spells_credential(entry_value(entry));
 }
 
 /* A path, such as that of a file of keys, is part of other paths without telling a secret. So is a

@@ -41,6 +41,10 @@ enum log_kind {
     LOG_ALLOCATION = 'A', /* and its hosts */
     LOG_LAUNCH = 'L',     /* the name of the rank's launch */
     LOG_ROOT = 'R',       /* "HOST:PORT" of its rank 0 */
+    /* These three hold the hashes of entries, each before a blank. */
+    LOG_DEVICES = 'G',      /* the lists of GPUs that the last launcher was started with */
+    LOG_INHERITED = 'I',    /* what Slurm has set for this job or step; see --unset-inherited */
+    LOG_OWN_SETTINGS = 'O', /* the others of such names, where the last launcher was started */
 };
 
 enum {

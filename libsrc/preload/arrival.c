@@ -142,6 +142,7 @@ static void start_helper(struct arena *arena, const char *mode, const char *name
     if (!edit_begin(&edit, &process.view, arena, start->envp))
         return;
     edit_set_state(&edit, &process.view.state);
+    start->file = self_file_for_helper(arena, start->file);
     *start = (struct start){process.view.plan.helper, helper_argv(arena, mode, name, start),
                             edit_finish(&edit)};
 }

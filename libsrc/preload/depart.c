@@ -12,6 +12,7 @@
 #include "preload/ask.h"
 #include "preload/elsewhere.h"
 #include "preload/environ.h"
+#include "preload/journal.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
 #include "preload/records.h"
@@ -154,7 +155,10 @@ static bool may_restart(const struct start *asked)
 static void go_on(struct departure *departure, struct decision *decision, struct edit *edit)
 {
     const struct view *view = &process.view;
-    edit_restore(edit, departure->environment, decision->below_rank);
+    struct value_sources sources = {.current = departure->environment,
+                                    .journal = journal_entries(),
+                                    .lacks_entries = !journal_is_complete()};
+    edit_restore(edit, sources, decision->below_rank);
     if (view->plan.trace_folder && departure->call->lookup != LOOKUP_SHELL)
         trace_name_parent(&departure->traced, edit);
     bool needs_helper = !departure->leaves_root && rules_need_helper(&view->plan, decision);
@@ -230,6 +234,9 @@ static void tell(const struct departure *departure)
     const struct call *call = departure->call;
     if (!departure->environment)
         SAY(departure->name, " may lack values: it was started in the middle of a setenv");
+    else if (!journal_is_complete() && !envp_value(departure->environment, PLAN_VARIABLE))
+        SAY(departure->name, " may lack values or have old ones: its parent has set more than "
+                             "envprop can remember, and then replaced its own environment");
     if (departure->leaves_user)
         SAY("nothing was passed on to ", departure->name, ", which runs as another user");
     if (departure->lost_with_root)

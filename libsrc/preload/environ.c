@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/syscall.h"
+#include "preload/journal.h"
 #include "preload/next.h"
 #include "preload/own_ranks.h"
 #include "preload/process.h"
@@ -67,12 +68,17 @@ HOOK int setenv(const char *name, const char *value, int replace)
 {
     note_setting(name, value);
     begin_writing();
-    return end_writing(NEXT(NEXT_SETENV, setenv)(name, value, replace));
+    bool keeps_old_value = !replace && envp_value(environ, name);
+    int result = NEXT(NEXT_SETENV, setenv)(name, value, replace);
+    if (result == 0 && !keeps_old_value)
+        journal_add(name, value);
+    return end_writing(result);
 }
 
 HOOK int putenv(char *string)
 {
     note_setting(string, entry_value(string));
+    journal_add(string, text_has(string, '=') ? entry_value(string) : NULL);
     begin_writing();
     return end_writing(NEXT(NEXT_PUTENV, putenv)(string));
 }
@@ -80,7 +86,10 @@ HOOK int putenv(char *string)
 HOOK int unsetenv(const char *name)
 {
     begin_writing();
-    return end_writing(NEXT(NEXT_UNSETENV, unsetenv)(name));
+    int result = NEXT(NEXT_UNSETENV, unsetenv)(name);
+    if (result == 0)
+        journal_add(name, NULL);
+    return end_writing(result);
 }
 
 HOOK int clearenv(void)

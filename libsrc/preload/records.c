@@ -60,8 +60,21 @@ bool trace_has_call(const char *name, char *const envp[])
 
 void trace_name_parent(struct traced_call *traced, struct edit *edit)
 {
-    traced->parent = parent_entry_make(&process.view.plan, self.node, self.copies, "", NULL);
-    edit->entries[VARIABLE_PARENT] = traced->parent.text;
+    traced->parent =
+        parent_entry_make(edit->arena, &process.view.plan, self.node, self.copies, "", NULL);
+    edit->entries[VARIABLE_PARENT] = traced->parent;
+}
+
+/* The entry's hash covers the finished environment, so it can only be put in afterwards. An envp
+ * that holds the entry of trace_name_parent is the library's own copy. */
+static void complete_parent(const struct traced_call *traced, struct arena *arena,
+                            const char *copies, const char *name, char *const envp[])
+{
+    const char *entry =
+        parent_entry_make(arena, &process.view.plan, traced->head.node, copies, name, envp);
+    for (const char **slot = (const char **)envp; slot && *slot; slot++)
+        if (*slot == traced->parent)
+            *slot = entry;
 }
 
 void trace_call(struct traced_call *traced, struct arena *arena, const struct decision *decision,
@@ -77,14 +90,15 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
     struct snapshot given = snapshot_take(arena, asked->envp), passed = snapshot_take(arena, envp);
     char *folder =
         plan_diagnoses(plan) ? arena_take(arena, PATH_MAX) : NULL; /* a stack may be small */
-    struct record record = record_begin(arena, &process.view, &traced->head);
-    record.copies = self.copies;
+    const char *copies = self.copies;
     const struct snapshot secrets[] = {self.environment, given};
-    for (size_t i = 0; i < COUNT_OF(secrets); i++)
-        record.copies |= copies_find(plan, secrets[i], passed, self.environment) |
-                         copies_in_words(plan, secrets[i], asked->argv);
-    traced->parent =
-        parent_entry_make(plan, traced->head.node, record.copies, decision->name, envp);
+    for (size_t i = 0; i < COUNT_OF(secrets); i++) {
+        copies = copies_add_variables(arena, copies, plan, secrets[i], passed, self.environment);
+        copies = copies_add_assigned(arena, copies, plan, secrets[i], asked->argv);
+    }
+    complete_parent(traced, arena, copies, decision->name, envp);
+    struct record record = record_begin(arena, &process.view, &traced->head);
+    record.copies = copies;
     record_put_decision(&record, decision, asked->argv);
     if (end)
         record_put(&record, TAG_END, span_of(end_text(end)));
@@ -126,10 +140,10 @@ void trace_restart(struct traced_call *traced, struct arena *arena, const struct
 
     struct snapshot none = {0}, before = snapshot_take(arena, old_envp),
                     after = snapshot_take(arena, start->envp);
+    const char *copies = parent_copies(arena, &process.view.plan, old_envp, before);
+    complete_parent(traced, arena, copies, decision->name, start->envp);
     struct record record = record_begin(arena, &process.view, &traced->head);
-    record.copies = parent_copies(&process.view.plan, old_envp, before);
-    traced->parent = parent_entry_make(&process.view.plan, traced->head.node, record.copies,
-                                       decision->name, start->envp);
+    record.copies = copies;
     record_put_decision(&record, decision, start->argv);
     if (traced->head.kind == RECORD_NEW)
         record_put_changes(&record, none, before, false);
@@ -158,12 +172,13 @@ static void put_unloaded(struct record *record, char *const envp[])
 /* So that what this process starts past the hooks finds its place. */
 static void become_parent(const struct report *arrival)
 {
-    struct parent_entry parent =
-        parent_entry_make(&process.view.plan, self.node, self.copies, self.name, arrival->envp);
+    char bytes[sizeof PARENT_VARIABLE "=" + PARENT_ID_SIZE];
+    struct arena arena = {.base = bytes, .size = sizeof bytes};
+    const char *entry =
+        parent_entry_make(&arena, &process.view.plan, self.node, NULL, self.name, arrival->envp);
     char *value = (char *)envp_value(arrival->envp, PARENT_VARIABLE);
-    struct span wanted = span_of(entry_value(parent.text));
-    if (value && span_of(value).size == wanted.size)
-        __builtin_memcpy(value, wanted.at, wanted.size);
+    if (value && span_of(value).size >= PARENT_ID_SIZE)
+        __builtin_memcpy(value, entry_value(entry), PARENT_ID_SIZE);
 }
 
 static bool report_arrival(struct arena *arena, void *context)
@@ -174,8 +189,9 @@ static bool report_arrival(struct arena *arena, void *context)
     const char *name = arena_copy(arena, span_of(head.name));
     struct snapshot none = {0}, environment = snapshot_take(arena, copy_of(arena, arrival->envp));
 
+    const char *copies = parent_copies(arena, &process.view.plan, arrival->envp, environment);
     struct record record = record_begin(arena, &process.view, &head);
-    record.copies = parent_copies(&process.view.plan, arrival->envp, environment);
+    record.copies = copies;
     if (head.kind == RECORD_NEW) {
         record_put_decision(&record, arrival->decision, NULL);
         record_put_changes(&record, none, environment, false);

@@ -8,7 +8,7 @@
 /* A call that is about to be made. */
 struct traced_call {
     struct record_head head;
-    struct parent_entry parent;
+    const char *parent; /* the entry that trace_call replaces */
     struct span record;
     const char *path, *script; /* NULL if there is none; see TAG_REMOTE */
     bool makes_process;
@@ -18,7 +18,8 @@ struct traced_call {
 /* Written by the constructor, and in a child of fork, which has its own copy. All zero unless
  * tracing. */
 extern struct traced_self {
-    uint64_t node, first_node, copies;
+    uint64_t node, first_node;
+    const char *copies;
     int32_t pid;
     const char *name;
     struct snapshot environment;

@@ -4,6 +4,7 @@
 #include <linux/limits.h>
 #include <sys/auxv.h>
 
+#include "base/names.h"
 #include "base/search.h"
 #include "base/syscall.h"
 
@@ -32,14 +33,31 @@ static char *const *read_command_line(struct arena *arena)
     return size < 0 || !count ? NULL : (char *const *)argv;
 }
 
-/* By its name if that still leads to it, since tools read the name. */
+/* By the name that it was started under, if that still leads to it. Programs such as uutils tell by
+ * that name which of their commands is meant. */
 static const char *own_program(struct arena *arena)
 {
+    const char *executed = (const char *)getauxval(AT_EXECFN);
+    if (is_same_file(executed, OWN_PROGRAM))
+        return executed;
     char *path = arena_take(arena, PATH_MAX);
     if (!path ||
         SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, (long)OWN_PROGRAM, (long)path, PATH_MAX - 1) < 0)
         return NULL;
     return is_same_file(path, OWN_PROGRAM) ? path : OWN_PROGRAM;
+}
+
+const char *self_file_for_helper(struct arena *arena, const char *file)
+{
+    static long fd = -1; /* The caller may try again with a larger arena. */
+    if (!text_equal(file, OWN_PROGRAM))
+        return file;
+    if (fd < 0)
+        fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, (long)OWN_PROGRAM, O_PATH);
+    size_t start = arena->used;
+    arena_put_text(arena, PROGRAM_DESCRIPTOR_PREFIX);
+    arena_put_number(arena, (uint64_t)fd);
+    return arena_end_text(arena, start);
 }
 
 size_t self_script_place(char *const argv[], const char *executed)

@@ -12,4 +12,8 @@ bool self_describe(struct arena *arena, struct start *start);
 /* The same, but for a script it is the interpreter. */
 bool self_describe_program(struct arena *arena, struct start *start);
 
+/* The same file, as the helper can reach it. A program in memory or a deleted one has no name, and
+ * so gets a descriptor. */
+const char *self_file_for_helper(struct arena *arena, const char *file);
+
 #endif

@@ -1,61 +1,120 @@
 #include "record/copies.h"
 
+#include "base/names.h"
 #include "plan/secrets.h"
 
-static uint64_t bits_of(struct span name)
+enum {
+    HASH_DIGITS = 8
+};
+
+/* Builds a set at the end of an arena. Nothing is copied until the set gains a name. */
+struct builder {
+    struct arena *arena;
+    const char *old;
+    size_t start;
+};
+
+static struct builder builder_begin(struct arena *arena, const char *old)
 {
-    uint32_t hash = span_hash(name);
-    return 1ULL << (hash & 63) | 1ULL << (hash >> 16 & 63);
+    return (struct builder){.arena = arena, .old = old, .start = arena->used};
+}
+
+static void builder_add(struct builder *builder, struct span name)
+{
+    /* Every process's maps show the paths of its preloads. */
+    if (copies_have(builder->old, name) || span_is(name, PRELOAD_VARIABLE))
+        return;
+    if (builder->arena->used == builder->start && builder->old)
+        arena_put_text(builder->arena, builder->old);
+    arena_put_hex(builder->arena, span_hash(name), HASH_DIGITS);
+}
+
+static const char *builder_end(const struct builder *builder)
+{
+    if (builder->arena->used == builder->start)
+        return builder->old;
+    return arena_end_text(builder->arena, builder->start);
 }
 
 static bool holds_secret(const struct plan *plan, struct snapshot secrets, const char *text)
 {
-    FOR_EACH_ENTRY(it, secrets) {
-        const char *value = *it ? entry_value(*it) : "";
+    if (span_of(text).size < MIN_COPIED_SIZE)
+        return false;
+    FOR_EACH_ENTRY(slot, secrets) {
+        const char *value = *slot ? entry_value(*slot) : "";
         if (*value && value != text && text_find(text, value) &&
-            is_worth_copying(plan, *it, *text == '/'))
+            is_worth_copying(plan, *slot, *text == '/'))
             return true;
     }
     return false;
 }
 
-uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct snapshot among,
-                     struct snapshot known)
+const char *copies_add_variables(struct arena *arena, const char *copies, const struct plan *plan,
+                                 struct snapshot secrets, struct snapshot among,
+                                 struct snapshot known)
 {
-    uint64_t copies = 0;
-    FOR_EACH_ENTRY(it, among) {
-        const char *old = *it ? snapshot_find(known, entry_name(*it)) : NULL;
-        if (*it && !(old && text_equal(old, *it)) &&
-            span_of(entry_value(*it)).size >= MIN_COPIED_SIZE &&
-            holds_secret(plan, secrets, entry_value(*it)) &&
-            secrecy_of(plan, *it, false) != SECRET_WHOLLY &&
-            !plan_lists(plan, ITEM_PUBLIC, entry_name(*it)))
-            copies |= bits_of(entry_name(*it));
+    struct builder builder = builder_begin(arena, copies);
+    FOR_EACH_ENTRY(slot, among) {
+        if (!*slot)
+            continue;
+        struct span name = entry_name(*slot);
+        const char *old = snapshot_find(known, name);
+        if (old && text_equal(old, *slot))
+            continue;
+        if (holds_secret(plan, secrets, entry_value(*slot)) &&
+            secrecy_of(plan, *slot, false) != SECRET_WHOLLY && !plan_lists(plan, ITEM_PUBLIC, name))
+            builder_add(&builder, name);
     }
-    return copies;
+    return builder_end(&builder);
 }
 
-/* Each name that stands before a "=" in it. */
-static uint64_t assigned_names(const char *word)
+/* Adds each name that stands before a "=" in word. */
+static void add_assigned_names(struct builder *builder, const char *word)
 {
-    uint64_t names = 0;
-    for (const char *start = word, *at = word; *at; at++) {
-        names |= *at == '=' ? bits_of((struct span){start, (size_t)(at - start)}) : 0;
-        start = text_has("=,; \t\n'\"", *at) ? at + 1 : start;
+    const char *start = word;
+    for (const char *at = word; *at; at++) {
+        if (*at == '=')
+            builder_add(builder, (struct span){start, (size_t)(at - start)});
+        if (text_has("=,; \t\n'\"", *at))
+            start = at + 1;
     }
-    return names;
 }
 
-uint64_t copies_in_words(const struct plan *plan, struct snapshot secrets, char *const argv[])
+const char *copies_add_assigned(struct arena *arena, const char *copies, const struct plan *plan,
+                                struct snapshot secrets, char *const argv[])
 {
-    uint64_t copies = 0;
-    for (size_t i = 1; argv && argv[i - 1] && argv[i]; i++)
-        if (span_of(argv[i]).size >= MIN_COPIED_SIZE && holds_secret(plan, secrets, argv[i]))
-            copies |= assigned_names(argv[i]) | bits_of(span_of(argv[i - 1]));
-    return copies;
+    struct builder builder = builder_begin(arena, copies);
+    for (size_t i = 1; argv && argv[i - 1] && argv[i]; i++) {
+        if (!holds_secret(plan, secrets, argv[i]))
+            continue;
+        add_assigned_names(&builder, argv[i]);
+        builder_add(&builder, span_of(argv[i - 1])); /* as in Hydra's -genv NAME VALUE */
+    }
+    return builder_end(&builder);
 }
 
-bool copies_have(uint64_t copies, struct span name)
+const char *copies_from_filter(struct arena *arena, uint64_t filter, struct snapshot among)
 {
-    return (copies & bits_of(name)) == bits_of(name);
+    struct builder builder = builder_begin(arena, NULL);
+    FOR_EACH_ENTRY(slot, among) {
+        if (!*slot)
+            continue;
+        uint32_t hash = span_hash(entry_name(*slot));
+        uint64_t bits = 1ULL << (hash & 63) | 1ULL << (hash >> 16 & 63);
+        if ((filter & bits) == bits)
+            builder_add(&builder, entry_name(*slot));
+    }
+    return builder_end(&builder);
+}
+
+bool copies_have(const char *copies, struct span name)
+{
+    if (!copies)
+        return false;
+    uint32_t wanted = span_hash(name);
+    uint64_t hash;
+    while (text_take_hex(&copies, HASH_DIGITS, &hash))
+        if (hash == wanted)
+            return true;
+    return false;
 }

@@ -1,7 +1,7 @@
 /*
  * A job's script may copy a secret into a harmless name, and a later hop may pass on only the copy.
- * So the names of copies travel with the trace parent, as a Bloom filter. A false hit hides a
- * value.
+ * So the names of such copies travel with the trace parent. A set of them is a text that has a hash
+ * of each name, in 8 hexadecimal digits. NULL is the empty set too.
  */
 #ifndef ENVPROP_COPIES_H
 #define ENVPROP_COPIES_H
@@ -9,12 +9,18 @@
 #include "plan/plan.h"
 #include "record/snapshot.h"
 
-/* The variables of among whose values hold one of those secrets. What is alike in known is not
- * searched. */
-uint64_t copies_find(const struct plan *plan, struct snapshot secrets, struct snapshot among,
-                     struct snapshot known);
-/* The names to which a command line may give one of them, as env and mpirun -x do. */
-uint64_t copies_in_words(const struct plan *plan, struct snapshot secrets, char *const argv[]);
-bool copies_have(uint64_t copies, struct span name);
+/* Returns copies, and the variables of among whose values hold one of those secrets. A variable
+ * that is alike in known is not searched. */
+const char *copies_add_variables(struct arena *arena, const char *copies, const struct plan *plan,
+                                 struct snapshot secrets, struct snapshot among,
+                                 struct snapshot known);
+/* Returns copies, and the names to which a command line may give one of those secrets, as env and
+ * mpirun -x do. */
+const char *copies_add_assigned(struct arena *arena, const char *copies, const struct plan *plan,
+                                struct snapshot secrets, char *const argv[]);
+/* A job that release 0.3.0 has queued has its set as a Bloom filter. */
+const char *copies_from_filter(struct arena *arena, uint64_t filter, struct snapshot among);
+
+bool copies_have(const char *copies, struct span name);
 
 #endif

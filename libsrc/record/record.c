@@ -87,7 +87,8 @@ void record_put_decision(struct record *record, const struct decision *decision,
             record_put(record, TAG_OPTION, entry_name(*argv));
 }
 
-bool name_is_list(struct span name)
+/* Only then are the hashes of its entries worth their room. The reader decides what is a list. */
+static bool may_be_list(struct span name)
 {
     return IS_ANY(name, "*PATH", "*_DIRS", PRELOAD_VARIABLE);
 }
@@ -118,10 +119,10 @@ void record_put_own_entries(struct record *record, const char *program)
 /* Its hash lets a hidden entry be compared. */
 static void put_list_in_part(struct record *record, const char *list)
 {
-    size_t count = 0;
-    for (struct span entry; text_next_word(&list, ":", &entry);) {
-        arena_put_text(record->arena, count++ ? ":" : "");
-        if (list_entry_is_shown(entry)) {
+    const char *start = list;
+    for (struct span entry; list_next_entry(&list, &entry);) {
+        arena_put_text(record->arena, entry.at > start ? ":" : "");
+        if (!entry.size || list_entry_is_shown(entry)) {
             put_escaped(record->arena, entry, "");
             continue;
         }
@@ -154,10 +155,11 @@ static void put_entry(struct record *record, char tag, const char *entry)
             put_list_in_part(record, entry_value(entry));
         else
             put_escaped(record->arena, span_of(entry_value(entry)), "");
-    } else if (name_is_list(name)) {
+    } else if (may_be_list(name)) {
         arena_put_byte(record->arena, SIGN_ENTRIES);
-        for (const char *rest = entry_value(entry); text_next_word(&rest, ":", &part);) {
-            put_entry_hash(record, part);
+        for (const char *rest = entry_value(entry); list_next_entry(&rest, &part);) {
+            if (part.size)
+                put_entry_hash(record, part);
             arena_put_byte(record->arena, ':');
         }
     }

@@ -61,7 +61,8 @@ enum record_tag {
     TAG_NAMED = 'n',  /* a variable that its script spells out */
     TAG_NO_PROGRAM = 'N', /* no argument of this launcher is a program here */
     TAG_CPU_LIST = 'A',
-    TAG_UNMET = 'm', /* what a rule calls for and did not get */
+    TAG_NO_WAIT = 'q', /* this submission returns before its job has run; how to make it wait */
+    TAG_UNMET = 'm',   /* what a rule calls for and did not get */
 };
 
 struct record_head {
@@ -83,12 +84,9 @@ struct record {
     struct arena *arena;
     const struct view *view;
     size_t start;
-    uint64_t copies; /* see copies.h */
+    const char *copies; /* see copies.h */
     bool is_command; /* what the rules replace here goes no further, and so not into the record */
 };
-
-/* Its value is a list with colons, such as PATH. */
-bool name_is_list(struct span name);
 
 /* An arena holds one text at a time, so take snapshots before this. */
 

@@ -19,17 +19,20 @@ static uint64_t digest(const struct plan *plan, const char *name, char *const en
     return sum;
 }
 
-struct parent_entry parent_entry_make(const struct plan *plan, uint64_t node, uint64_t copies,
-                                      const char *name, char *const envp[])
+#define COPIES_SEPARATOR "_"
+
+const char *parent_entry_make(struct arena *arena, const struct plan *plan, uint64_t node,
+                              const char *copies, const char *name, char *const envp[])
 {
-    struct parent_entry parent;
-    struct arena arena = {.base = parent.text, .size = sizeof parent.text};
-    arena_put_text(&arena, PARENT_VARIABLE "=");
-    arena_put_hex(&arena, node, 16);
-    arena_put_hex(&arena, digest(plan, name, envp), 16);
-    arena_put_hex(&arena, copies, 16);
-    arena_end_text(&arena, 0);
-    return parent;
+    size_t start = arena->used;
+    arena_put_text(arena, PARENT_VARIABLE "=");
+    arena_put_hex(arena, node, 16);
+    arena_put_hex(arena, digest(plan, name, envp), 16);
+    if (copies) {
+        arena_put_text(arena, COPIES_SEPARATOR);
+        arena_put_text(arena, copies);
+    }
+    return arena_end_text(arena, start);
 }
 
 uint64_t parent_node(const struct plan *plan, const char *name, char *const envp[], bool *is_own)
@@ -42,14 +45,19 @@ uint64_t parent_node(const struct plan *plan, const char *name, char *const envp
     return is_valid ? node : 0;
 }
 
-uint64_t parent_copies(const struct plan *plan, char *const envp[], struct snapshot snapshot)
+const char *parent_copies(struct arena *arena, const struct plan *plan, char *const envp[],
+                          struct snapshot snapshot)
 {
     const char *parent = envp_value(envp, PARENT_VARIABLE);
-    uint64_t last = 0;
-    bool has_copies = parent;
-    for (int i = 0; i < 3 && has_copies; i++)
-        has_copies = text_take_hex(&parent, 16, &last);
-    return (has_copies ? last : 0) | copies_find(plan, snapshot, snapshot, (struct snapshot){0});
+    const char *rest =
+        parent && span_of(parent).size > PARENT_ID_SIZE ? parent + PARENT_ID_SIZE : "";
+    const char *copies = NULL;
+    uint64_t filter;
+    if (text_after(rest, COPIES_SEPARATOR))
+        copies = arena_copy(arena, span_of(text_after(rest, COPIES_SEPARATOR)));
+    else if (text_take_hex(&rest, 16, &filter))
+        copies = copies_from_filter(arena, filter, snapshot);
+    return copies_add_variables(arena, copies, plan, snapshot, snapshot, (struct snapshot){0});
 }
 
 struct record_head trace_head(const struct plan *plan, char kind, uint64_t node, uint64_t parent,

@@ -8,19 +8,20 @@
 
 /* The trace parent, ENVPROP_LINK, ties a process to its place in a trace. It names a node, and the
  * program and environment that the node was given. A process that has others descends from that
- * node. */
-struct parent_entry {
-    char text[sizeof PARENT_VARIABLE "=" + 48];
+ * node. The copies of secrets follow, after the first PARENT_ID_SIZE bytes of its value. */
+enum {
+    PARENT_ID_SIZE = 32
 };
 
-struct parent_entry parent_entry_make(const struct plan *plan, uint64_t node, uint64_t copies,
-                                      const char *name, char *const envp[]);
+const char *parent_entry_make(struct arena *arena, const struct plan *plan, uint64_t node,
+                              const char *copies, const char *name, char *const envp[]);
 /* The node that envp's trace parent names, 0 for none; *is_own tells whether that is this very
  * program. */
 uint64_t parent_node(const struct plan *plan, const char *name, char *const envp[], bool *is_own);
 
 /* The copies of secrets that it tells of, and those that envp's snapshot has itself. */
-uint64_t parent_copies(const struct plan *plan, char *const envp[], struct snapshot snapshot);
+const char *parent_copies(struct arena *arena, const struct plan *plan, char *const envp[],
+                          struct snapshot snapshot);
 
 enum {
     MAX_TRACE_FOLDER_SIZE = 700

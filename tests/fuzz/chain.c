@@ -39,7 +39,7 @@ static void do_as_the_library(const struct words *env, const char *program, size
         edit_begin(&edit, &view, &arena, given)) {
         struct decision decision = decide(&view.plan, &view.state, program, NULL, given);
         rules_need_helper(&view.plan, &decision);
-        edit_restore(&edit, envp, decision.below_rank);
+        edit_restore(&edit, (struct value_sources){.current = envp}, decision.below_rank);
         edit_enforce_all(&edit, &decision);
         edit_set_state(&edit, &decision.next);
         envp_without_chain(&arena, edit_finish(&edit));

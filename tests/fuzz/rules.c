@@ -87,7 +87,7 @@ void fuzz_secrets(const char *text)
     struct words words = words_split(text, "|");
     struct snapshot snapshot = snapshot_take(shared_arena(), words_vector(&words));
     struct plan plan = {.rules = allocate(0)};
-    copies_find(&plan, snapshot, snapshot, (struct snapshot){0});
-    copies_in_words(&plan, snapshot, words_vector(&words));
+    copies_add_variables(shared_arena(), NULL, &plan, snapshot, snapshot, (struct snapshot){0});
+    copies_add_assigned(shared_arena(), NULL, &plan, snapshot, words_vector(&words));
     retype(&(struct request){0}, words_vector(&words));
 }

@@ -7,7 +7,7 @@ static const char *repaired(const struct view *view, const char *entries, struct
     struct edit edit;
     if (!edit_begin(&edit, view, arena, words_vector(&env)))
         return NULL;
-    edit_restore(&edit, NULL, decision.below_rank);
+    edit_restore(&edit, (struct value_sources){0}, decision.below_rank);
     edit_enforce_all(&edit, &decision);
     edit_set_state(&edit, &decision.next);
     char *const *result = edit_finish(&edit);
@@ -49,7 +49,7 @@ Test(view, passes_the_callers_vector_on_when_nothing_is_missing)
     view_load(&view, shared_arena(), words_vector(&env));
     struct decision decision = decide(&view.plan, &view.state, "app", NULL, words_vector(&env));
     edit_begin(&edit, &view, shared_arena(), words_vector(&env));
-    edit_restore(&edit, NULL, false);
+    edit_restore(&edit, (struct value_sources){0}, false);
     edit_enforce_all(&edit, &decision);
     edit_set_state(&edit, &decision.next);
     cr_assert_eq(edit_finish(&edit), words_vector(&env));

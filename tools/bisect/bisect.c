@@ -1,32 +1,50 @@
+/*
+ * The course of --bisect, and all that it says. It runs the job as typed, lets search.c choose the
+ * trials from what candidates.c allows, and confirms the cure.
+ */
 #include "bisect/bisect.h"
 
-#include <setjmp.h>
+#include <string.h>
 
-#include "bisect/changes.h"
+#include "bisect/candidates.h"
+#include "bisect/queue.h"
+#include "bisect/search.h"
 #include "common/memory.h"
+#include "trace/failure.h"
+#include "trace/missing.h"
 #include "trace/reference.h"
 #include "trace/style.h"
 
 enum {
-    CONFIRMATIONS = 4,
-    LIKELY_WEIGHT = 600,
     MOST_NAMES = 12,
-    MOST_INHERITED = 2, /* past that, the preset reads better */
+    MOST_TO_TRY = 8,
+    MOST_CONFIRMED_SECONDS = 60,
 };
 
-struct search {
+/* The runs that confirm a cure: T as typed, and C with the cure. No stretch of this repeats at its
+ * end, so a job that fails in a short cycle cannot match it. Chance does once in 256 jobs. */
+#define CONFIRMING_RUNS "TTCTCCTC"
+#define RUNS_OF_EACH "4 of 4"
+
+struct result {
+    const char *options; /* which tell the trials apart */
+    bool has_passed;
+    double seconds;
+};
+
+struct session {
+    const struct bisect_request *request;
     struct trials *trials;
-    int most_runs;
-    struct call_text call;
-    struct reference *reference;
-    struct trial_changes all;
-    struct words spared, undecided;
-    struct table tried;
-    struct numbers results;    /* by their numbers there - 1 */
-    size_t ranks;              /* that the first run asked for */
-    struct trial_changes best; /* the smallest that has passed */
-    const char *why_ended;
-    jmp_buf end;
+    struct candidates candidates;
+    struct words failures; /* the signatures of those that have given their suspects */
+    size_t rank_count;     /* that the first run asked for */
+    struct result *results;
+    size_t result_count;
+    struct change_list best; /* the fewest that have passed */
+    bool last_run_passed;
+    /* Once this is set, no further run starts, and every set of changes counts as failing. */
+    const char *why_stopped;
+    bool has_unawaited_submission, is_erratic; /* two of those reasons */
 };
 
 static void say(const char *line)
@@ -34,329 +52,359 @@ static void say(const char *line)
     fputs(wrapped(line, 4), stderr);
 }
 
-static struct trial_changes joined(struct trial_changes first, struct trial_changes second)
+static void say_command(const struct session *session, const char *options)
 {
-    struct trial_changes both = {
-        allocate((first.count + second.count) * sizeof(struct trial_change *)), 0};
-    for (size_t i = 0; i < first.count + second.count; i++)
-        both.at[both.count++] = i < first.count ? first.at[i] : second.at[i - first.count];
-    return both;
+    const struct call_text *call = &session->request->call;
+    if (call->unset.count)
+        say(format("First set %s, which stand for the secrets in your call.",
+                   words_join(&call->unset, ", ")));
+    const char *command = format("envprop-run %s %s", options, call->command);
+    fprintf(stderr, "    %s\n", styled(stderr, STYLE_GREEN, command));
 }
 
-static struct trial_changes slice(struct trial_changes changes, size_t start, size_t end)
+static void say_command_with(const struct session *session, struct change_list changes)
 {
-    return (struct trial_changes){changes.at + start, end - start};
+    say_command(session, changes_as_text(changes, session->request->call.options));
 }
 
-/* A removal would spoil a change that gives the same variable its old value. */
-static bool spoils_another(const struct search *search, const struct trial_change *change,
-                           unsigned families)
+/* Prints the user's call again, with --try for these names. */
+static void say_command_to_go_on(const struct session *session, const struct words *names)
 {
-    for (size_t i = 0; change->family == DROPS_MINE && i < search->all.count; i++) {
-        const struct trial_change *other = search->all.at[i];
-        if (other->family != DROPS_MINE && families >> other->family & 1 &&
-            text_equal(other->name, change->name))
-            return true;
-    }
-    return false;
+    struct words options = {0};
+    words_add(&options, session->request->own_options);
+    for (size_t i = 0; i < names->count; i++)
+        WORDS_ADD(&options, "--try", names->at[i]);
+    if (*session->request->call.options)
+        words_add(&options, session->request->call.options);
+    say_command(session, words_join(&options, " "));
 }
 
-/* families has a bit for each. */
-static struct trial_changes of_families(const struct search *search, unsigned families)
+static const char *describe(struct change_list changes)
 {
-    struct trial_changes some = {allocate(search->all.count * sizeof(struct trial_change *)), 0};
-    for (size_t i = 0; i < search->all.count; i++)
-        if (families >> search->all.at[i]->family & 1 &&
-            !spoils_another(search, search->all.at[i], families))
-            some.at[some.count++] = search->all.at[i];
-    return some;
-}
-
-static const char *typed(struct words options)
-{
-    for (size_t i = 0; i < options.count; i++)
-        options.at[i] = typed_word(options.at[i]);
-    return words_join(&options, " ");
-}
-
-static struct words options_of(struct trial_changes changes)
-{
-    struct words options = changes_options(changes, false),
-                 selected = changes_options(changes, true);
-    words_add_all(&options, words_vector(&selected));
-    return options;
-}
-
-static const char *describe(struct trial_changes changes)
-{
-    static const char *const phrases[] = {"lost values given back", "inherited variables removed",
-                                          "changes of the hops undone", "entries removed",
-                                          "of your variables removed"};
+    static const char *const phrases[] = {[GIVES_BACK] = "values given back",
+                                          [DROPS_INHERITED] = "inherited variables removed",
+                                          [DROPS_ADDED] = "added variables removed",
+                                          [DROPS_ENTRY] = "entries removed",
+                                          [DROPS_MINE] = "of your variables removed"};
+    if (!changes.count)
+        return "as typed";
     if (changes.count <= 2)
-        return changes.count ? format("with %s", typed(options_of(changes))) : "as typed";
-    const char *phrase = phrases[changes.at[0]->family];
+        return format("with %s", changes_as_text(changes, ""));
+    const char *phrase = phrases[changes.at[0]->kind];
     for (size_t i = 1; i < changes.count; i++)
-        phrase = changes.at[i]->family == changes.at[0]->family ? phrase : "changes";
+        if (changes.at[i]->kind != changes.at[0]->kind)
+            phrase = "changes";
     return format("with %zu %s (%s, ...)", changes.count, phrase, changes.at[0]->name);
 }
 
-_Noreturn static void give_up(struct search *search, const char *why)
+/* One run. */
+
+static size_t ranks_asked_for(struct trace *trace)
 {
-    search->why_ended = why;
-    longjmp(search->end, 1);
+    struct missing missing = missing_find(trace);
+    return missing.ranks_seen + missing.ranks_missing;
 }
 
-static bool has_all_ranks(const struct search *search, struct trace *trace)
+static bool has_too_few_ranks(const struct session *session, const struct trial *trial)
 {
-    struct missing missing = trace ? missing_find(trace) : (struct missing){0};
-    return !missing.ranks_missing && missing.ranks_seen >= search->ranks;
+    if (!trial->trace)
+        return session->rank_count > 0;
+    struct missing missing = missing_find(trial->trace);
+    return missing.ranks_missing || missing.ranks_seen < session->rank_count;
 }
 
-/* A run that gets further may bring new suspects to light. */
-static bool run(struct search *search, struct trial_changes changes, bool learns)
+static void stop_for_submission(struct session *session, const struct trace *trace)
 {
-    if (search->trials->count == search->most_runs)
-        give_up(search,
-                format("All %d runs are used up; --bisect=RUNS allows more.", search->most_runs));
-    struct trial trial = trial_run(search->trials, options_of(changes));
-    const char *line = format("run %d: %s", search->trials->count, describe(changes));
-    if (trial.outcome == TRIAL_INTERRUPTED)
-        give_up(search, format("Run %d was interrupted.", search->trials->count));
-    bool is_short = trial.outcome == TRIAL_PASSED && !has_all_ranks(search, trial.trace),
-         passes = trial.outcome == TRIAL_PASSED && !is_short;
-    if (trial.outcome == TRIAL_TOO_LONG)
-        words_add(&search->undecided, line);
-    say(format("run %d: %s %s", search->trials->count,
-               trial.outcome == TRIAL_TOO_LONG ? "is ended, since it takes far longer"
-               : is_short                      ? "starts too few ranks"
-               : passes                        ? "passes"
-                                               : "fails",
-               describe(changes)));
-    if (passes && changes.count && (!search->best.count || changes.count < search->best.count))
-        search->best = changes;
-    if (learns && trial.outcome == TRIAL_FAILED && trial.trace) {
-        if (search->reference)
-            reference_attach(search->reference, trial.trace);
-        changes_add(&search->all, trial.trace, &(struct words){0});
+    const struct node *submission = queue_unawaited_submission(trace);
+    if (!submission)
+        return;
+    session->has_unawaited_submission = true;
+    session->why_stopped = format(
+        "The job calls %s and does not wait for what it submits, so each run would submit more. "
+        "Leave that call out, or %s.",
+        node_name(trace, submission), trace_text(trace, submission->wait_advice));
+}
+
+static void stop_for_lost_expansion(struct session *session)
+{
+    struct candidates *candidates = &session->candidates;
+    if (!candidates->blocking.count)
+        return;
+    session->why_stopped = printable(format(
+        "%s %s lost on the way to a script that expands %s (%s). If a trial cured an earlier "
+        "error, that script could go on with an empty value, and write or delete in the wrong "
+        "place.",
+        some_of(&candidates->blocking, MOST_NAMES), candidates->blocking.count > 1 ? "are" : "is",
+        candidates->blocking.count > 1 ? "them" : "it", candidates->blocking_script));
+}
+
+/* Values that differ in every run would give new suspects without end. So a failure gives its
+ * suspects only the first time that it is seen. */
+static void learn_from_failure(struct session *session, struct trace *trace)
+{
+    struct failure failure = failure_find(trace);
+    const char *signature = failure_signature(trace, &failure);
+    if (words_have(&session->failures, signature))
+        return;
+    words_add(&session->failures, signature);
+    if (session->request->reference)
+        reference_attach(session->request->reference, trace);
+    candidates_add(&session->candidates, trace);
+}
+
+static const char *verb_for(const struct trial *trial, bool is_short)
+{
+    if (is_short)
+        return "starts too few ranks";
+    return trial->outcome == TRIAL_PASSED ? "passes" : "fails";
+}
+
+/* label follows the run's line. */
+static struct result run(struct session *session, struct change_list changes, bool may_learn,
+                         const char *label)
+{
+    struct trials *trials = session->trials;
+    struct result result = {0};
+    if (!session->why_stopped && trials->count == session->request->most_runs)
+        session->why_stopped =
+            format("All %d runs are used up; --bisect=RUNS allows more.", trials->count);
+    if (session->why_stopped)
+        return result;
+
+    struct trial trial = trial_run(trials, changes_as_options(changes));
+    session->last_run_passed = false;
+    if (trial.outcome == TRIAL_INTERRUPTED) {
+        session->why_stopped = format("Run %d was interrupted.", trials->count);
+        return result;
     }
-    return passes;
+    bool is_short = trial.outcome == TRIAL_PASSED && has_too_few_ranks(session, &trial);
+    result.has_passed = trial.outcome == TRIAL_PASSED && !is_short;
+    result.seconds = trial.seconds;
+    session->last_run_passed = result.has_passed;
+    say(format("run %d: %s %s%s%s", trials->count, verb_for(&trial, is_short), describe(changes),
+               trial.was_ended ? format(", and is ended after %d s", trials->pass_after) : "",
+               label));
+    if (result.has_passed && changes.count &&
+        (!session->best.count || changes.count < session->best.count))
+        session->best = changes;
+
+    if (trial.trace)
+        stop_for_submission(session, trial.trace);
+    if (trial.trace && trial.outcome == TRIAL_FAILED) {
+        /* A run that gets further may start scripts that the first did not. */
+        candidates_add_expanded(&session->candidates, trial.trace);
+        if (may_learn)
+            learn_from_failure(session, trial.trace);
+        stop_for_lost_expansion(session);
+    }
+    return result;
 }
 
-static bool passes(struct search *search, struct trial_changes changes, bool learns)
+/* The search. */
+
+static struct change_list with_standing_changes(const struct session *session,
+                                                struct change_list changes)
+{
+    struct change_list all =
+        change_list_join(session->candidates.in_every_trial, (struct change_list){0});
+    for (size_t i = 0; i < changes.count; i++)
+        if (!change_list_has(all, changes.at[i]))
+            change_list_add(&all, changes.at[i]);
+    return all;
+}
+
+static const char *key_of(struct change_list changes)
 {
     struct words keys = {0};
     for (size_t i = 0; i < changes.count; i++)
-        words_add(&keys, format("%p", (void *)changes.at[i]));
+        words_add(&keys, changes_as_text(change_list_slice(changes, i, i + 1), ""));
     words_sort(&keys);
-    uint32_t number =
-        changes.count ? table_add(&search->tried, span_of(words_join(&keys, " "))) : 0;
-    if (number > search->results.count) {
-        bool result = run(search, changes, learns);
-        APPEND(search->results.at, search->results.count, result);
-    }
-    return number && search->results.at[number - 1];
+    return words_join(&keys, "\n");
 }
 
-static bool are_all_inherited(struct trial_changes changes)
+static const struct result *earlier_result(const struct session *session,
+                                           struct change_list changes)
 {
+    const char *key = key_of(changes);
+    for (size_t i = 0; i < session->result_count; i++)
+        if (text_equal(session->results[i].options, key))
+            return &session->results[i];
+    return NULL;
+}
+
+static bool trial_passes(void *context, struct change_list changes, bool may_learn)
+{
+    struct session *session = context;
+    changes = with_standing_changes(session, changes);
+    if (!changes.count) /* That is the first run. */
+        return false;
+    if (!earlier_result(session, changes) && !session->why_stopped) {
+        struct result result = run(session, changes, may_learn, "");
+        result.options = key_of(changes);
+        APPEND(session->results, session->result_count, result);
+    }
+    const struct result *result = earlier_result(session, changes);
+    return result && result->has_passed;
+}
+
+/* The end. */
+
+static const char *causes_text(const struct session *session, struct change_list needed)
+{
+    /* No trial may leave out one of the standing changes, so none can tell them apart. */
+    bool is_one_of = !needed.count;
+    struct change_list changes = is_one_of ? session->candidates.in_every_trial : needed;
+    struct words causes = {0};
     for (size_t i = 0; i < changes.count; i++)
-        if (changes.at[i]->family != DROPS_INHERITED)
+        words_add_new(&causes, changes.at[i]->cause);
+    if (is_one_of && causes.count > 1)
+        return format("among %s", words_join(&causes, ", and "));
+    return words_join(&causes, ", together with ");
+}
+
+static bool confirm(struct session *session, struct change_list cure)
+{
+    say(format("This command has passed, and %zu more runs are to confirm it:",
+               strlen(CONFIRMING_RUNS)));
+    say_command_with(session, cure);
+    for (const char *kind = CONFIRMING_RUNS; *kind; kind++) {
+        bool is_cured = *kind == 'C';
+        struct change_list changes = is_cured ? cure : (struct change_list){0};
+        bool has_passed = run(session, changes, false, " (confirming)").has_passed;
+        if (session->why_stopped)
             return false;
+        if (has_passed != is_cured) {
+            session->best.count = 0;
+            session->is_erratic = true;
+            session->why_stopped =
+                "The job fails only now and then, so its status cannot tell the cause.";
+            return false;
+        }
+    }
     return true;
 }
 
-/* needed and list together pass. Finds the shortest prefix of list that still does; its last change
- * is needed too. */
-static struct trial_changes reduce(struct search *search, struct trial_changes needed,
-                                   struct trial_changes list)
+/* needed is the cure without the standing changes. Returns whether it names a cause. */
+static bool conclude(struct session *session, struct change_list needed)
 {
-    static struct trial_change preset = {DROPS_INHERITED,
-                                         0,
-                                         "nested",
-                                         "what an inner launcher inherits from an outer one",
-                                         .option = "-c",
-                                         .value = "nested"},
-                               *nested = &preset;
-    while (list.count && !passes(search, needed, false)) {
-        if (needed.count == MOST_INHERITED && are_all_inherited(joined(needed, list)) &&
-            passes(search, (struct trial_changes){&nested, 1}, false))
-            return (struct trial_changes){&nested, 1};
-        size_t fails = 0, works = list.count, likely = 0;
-        while (likely < list.count && list.at[likely]->weight >= LIKELY_WEIGHT)
-            likely++;
-        for (size_t probe = likely && likely < works / 2 ? likely : works / 2; fails + 1 < works;
-             probe = (fails + works) / 2)
-            *(passes(search, joined(slice(list, 0, probe), needed), false) ? &works : &fails) =
-                probe;
-        needed = joined(slice(list, works - 1, works), needed);
-        list.count = works - 1;
+    struct change_list cure = with_standing_changes(session, needed);
+    session->best = cure;
+    if (earlier_result(session, cure)->seconds > MOST_CONFIRMED_SECONDS) {
+        say(format("The cause seems to be %s.", causes_text(session, needed)));
+        if (!session->last_run_passed)
+            say("The last run was one that failed, so the job's results may not be whole.");
+        say("The cure is not confirmed, since it ran for more than a minute. The job failed once "
+            "as "
+            "typed, and passed once with this command:");
+    } else if (confirm(session, cure)) {
+        say(format("The cause is %s.", causes_text(session, needed)));
+        say("The job failed " RUNS_OF_EACH " times as typed, and passed " RUNS_OF_EACH
+            " times with this command:");
+    } else {
+        return false;
     }
-    return needed;
+    say_command_with(session, cure);
+    return true;
 }
 
-/* In a search path, it goes on to the entry. */
-static struct trial_changes refine(struct search *search, struct trial_changes cure)
+static const char *what_was_tried(const struct session *session)
 {
-    for (size_t i = 0; i < cure.count; i++) {
-        struct trial_changes parts = {cure.at[i]->parts, cure.at[i]->part_count},
-                             others = joined(slice(cure, 0, i), slice(cure, i + 1, cure.count));
-        if (parts.count && passes(search, joined(parts, others), false))
-            return refine(search, reduce(search, others, parts));
-    }
-    return cure;
-}
-
-/* A removal may take what the job needs, so a part of a family may pass where the whole does not.
- */
-static struct trial_changes passing_part(struct search *search, struct trial_changes safe)
-{
-    for (size_t pieces = 2; pieces < 2 * search->all.count; pieces *= 2) {
-        for (unsigned family = UNDOES_A_HOP; family < CHANGE_FAMILY_COUNT; family++) {
-            struct trial_changes list = of_families(search, 1U << family);
-            for (size_t i = 0; i < pieces && pieces < 2 * list.count; i++) {
-                struct trial_changes part =
-                    slice(list, i * list.count / pieces, (i + 1) * list.count / pieces);
-                if (part.count && passes(search, joined(part, safe), false))
-                    return joined(part, safe);
-            }
-        }
-    }
-    return (struct trial_changes){0};
-}
-
-/* Empty if none is found. */
-static struct trial_changes first_that_passes(struct search *search)
-{
-    const unsigned safe = 1U << GIVES_BACK | 1U << DROPS_INHERITED;
-    if (search->all.count && search->all.at[0]->weight >= LIKELY_WEIGHT &&
-        passes(search, slice(search->all, 0, 1), true))
-        return joined(slice(search->all, 0, 1), (struct trial_changes){0});
-    for (size_t known = 0; known < search->all.count;) {
-        known = search->all.count;
-        unsigned sets[3 * CHANGE_FAMILY_COUNT], count = 0, seen = 0;
-        for (size_t i = 0; i < known; seen |= 1U << search->all.at[i++]->family)
-            if (!(seen >> search->all.at[i]->family & 1))
-                sets[count++] = 1U << search->all.at[i]->family;
-        for (unsigned i = 0, singles = count; i < singles; i++)
-            sets[count++] = sets[i] | safe;
-        sets[count++] = seen & ~(1U << DROPS_MINE);
-        sets[count++] = seen;
-        for (unsigned i = 0; i < count; i++) {
-            struct trial_changes changes = of_families(search, sets[i]);
-            if (passes(search, changes, true))
-                return changes;
-        }
-    }
-    return passing_part(search, of_families(search, safe));
-}
-
-static const char *command_with(const struct search *search, struct trial_changes cure)
-{
-    const char *const parts[] = {"envprop-run", typed(changes_options(cure, false)),
-                                 search->call.options, typed(changes_options(cure, true)),
-                                 search->call.command};
-    struct words words = {0};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        WORDS_ADD(&words, *parts[i] ? parts[i] : NULL);
-    const char *unset = search->call.unset.count
-                            ? format("First set %s, which stand for the secrets in your call.\n",
-                                     words_join(&search->call.unset, ", "))
-                            : "";
-    return format("    %s\n%s", styled(stderr, STYLE_GREEN, words_join(&words, " ")), unset);
-}
-
-static void prove(struct search *search, struct trial_changes cure)
-{
-    search->best = cure;
-    for (int i = 0; i < 2 * CONFIRMATIONS; i++) {
-        if (run(search, i % 2 ? cure : (struct trial_changes){0}, false) == i % 2)
-            continue;
-        search->best.count = 0;
-        give_up(search, "The job fails only now and then, so its status cannot tell the cause.");
-    }
-    struct words causes = {0};
-    for (size_t i = 0; i < cure.count; i++)
-        words_add_new(&causes, cure.at[i]->cause);
-    say(format("The cause is %s.", words_join(&causes, ", together with ")));
-    say(format(
-        "The job failed %d of %d times as typed, and passed %d of %d times with this command:",
-        CONFIRMATIONS, CONFIRMATIONS, CONFIRMATIONS, CONFIRMATIONS));
-    fputs(command_with(search, cure), stderr);
-}
-
-static void tell_what_is_known(struct search *search)
-{
+    struct change_list tried = with_standing_changes(session, session->candidates.changes);
     struct words names = {0};
-    for (size_t i = 0; i < search->all.count; i++)
-        WORDS_ADD(&names,
-                  words_have(&names, search->all.at[i]->name) ? NULL : search->all.at[i]->name);
+    for (size_t i = 0; i < tried.count; i++)
+        words_add_new(&names, tried.at[i]->name);
+    if (!names.count)
+        return "Nothing that a trial may change looks suspect.";
+    return format("Nothing helped; the trials changed %s.", some_of(&names, MOST_NAMES));
+}
+
+static void tell_of_no_cause(const struct session *session)
+{
+    const struct candidates *candidates = &session->candidates;
     say(format("No cause is proven. %s",
-               search->why_ended ? search->why_ended
-               : names.count
-                   ? format("Nothing helped; the trials changed %s.", some_of(&names, MOST_NAMES))
-                   : "Nothing that is safe to change looks suspect."));
-    if (search->best.count) {
+               session->why_stopped ? session->why_stopped : what_was_tried(session)));
+    say(format("The output of each run is in %s.", session->trials->folder));
+    struct words suspects = candidates->need_consent;
+    if (suspects.count > MOST_TO_TRY)
+        suspects.count = MOST_TO_TRY;
+    if (session->best.count) {
         say("This command has passed, though perhaps by chance, or with more changes than it "
             "needs:");
-        fputs(command_with(search, search->best), stderr);
-    } else if (search->spared.count) {
-        say(format("Not tried, because a change could make your job touch the wrong files: %s. "
-                   "You can try each yourself, as with --ranks all -u NAME.",
-                   first_of(&search->spared, MOST_NAMES)));
+        say_command_with(session, session->best);
+    } else if (candidates->blocking.count) {
+        say("With --try, every trial gives such a value back, and the job then uses it. To go on:");
+        say_command_to_go_on(session, &candidates->blocking);
+    } else if (session->has_unawaited_submission) {
+        say("Then go on with:");
+        say_command_to_go_on(session, &(struct words){0});
+    } else if (suspects.count && !session->is_erratic) {
+        say("A trial changes other variables only with --try, since a job that builds a path from "
+            "one "
+            "may then write or delete other files. For the likeliest suspects that are left:");
+        say_command_to_go_on(session, &suspects);
     }
-    say(format("The output of each run is in %s.", search->trials->folder));
 }
 
-/* Returns false if there is nothing to search for. */
-static bool run_as_typed(struct search *search)
+/* The helper has refused to start the command, so no trial could do better. */
+static void fail_if_not_started(const struct trace *trace)
 {
-    struct trial trial = trial_run(search->trials, (struct words){0});
-    if (trial.outcome == TRIAL_INTERRUPTED)
-        give_up(search, "Run 1 was interrupted.");
-    for (size_t i = 1; trial.trace && i < trial.trace->node_count; i++)
-        if (node_end(&trial.trace->nodes[i]) == END_QUEUED && !trial.trace->nodes[i].has_failed)
-            refuse_without_wait(node_name(trial.trace, &trial.trace->nodes[i]));
+    const struct node *command = &trace->nodes[trace->nodes[0].first_child];
+    if (command->wait_advice && command->end_kind == END_STOPPED && trace->loss_count)
+        fail("%s", trace_text(trace, trace->losses[trace->loss_count - 1].text));
+}
+
+/* Returns false if the job has passed. */
+static bool run_as_typed(struct session *session)
+{
+    struct trial trial = trial_run(session->trials, (struct words){0});
+    if (trial.outcome == TRIAL_INTERRUPTED) {
+        session->why_stopped = "Run 1 was interrupted.";
+        return true;
+    }
+    if (trial.trace) {
+        fail_if_not_started(trial.trace);
+        stop_for_submission(session, trial.trace);
+    }
+    if (trial.outcome == TRIAL_PASSED && session->why_stopped) {
+        say("run 1: exits 0 as typed");
+        return true;
+    }
     if (trial.outcome == TRIAL_PASSED) {
-        say("run 1: passes as typed, so there is no cause to find");
+        say(trial.was_ended ? "run 1: passes as typed, since it outlasts --pass-after; if the job "
+                              "fails later than that, give more seconds"
+                            : "run 1: passes as typed, so there is no cause to find");
         return false;
     }
     if (!trial.trace)
         fail("--bisect: nothing could be recorded; see %s", trial.output);
-    if (search->reference)
-        reference_attach(search->reference, trial.trace);
+
+    session->rank_count = ranks_asked_for(trial.trace);
+    learn_from_failure(session, trial.trace);
     struct failure failure = failure_find(trial.trace);
-    struct missing missing = missing_find(trial.trace);
-    search->ranks = missing.ranks_seen + missing.ranks_missing;
     say(format("run 1: fails as typed. %s",
                failure.origin ? failure_text(trial.trace, &failure) : ""));
-    changes_add(&search->all, trial.trace, &search->spared);
-    if (search->all.count && search->most_runs > 1)
-        say(format(
-            "More runs follow, at most %d. Each that passes runs the whole job, and writes its "
-            "output again.",
-            search->most_runs - 1));
+    stop_for_lost_expansion(session);
     return true;
 }
 
-bool bisect(struct trials *trials, int most_runs, struct call_text call,
-            struct reference *reference)
+bool bisect(struct trials *trials, const struct bisect_request *request)
 {
-    static struct search search;
-    static bool is_proven;
-    search = (struct search){trials, most_runs, call, .reference = reference};
-    trials_begin();
-    if (!setjmp(search.end)) {
-        if (!run_as_typed(&search))
-            return false;
-        struct trial_changes found = first_that_passes(&search);
-        if (found.count)
-            prove(&search, refine(&search, reduce(&search, (struct trial_changes){0}, found)));
-        is_proven = found.count;
-    }
-    for (size_t i = 0; i < search.undecided.count; i++)
-        say(format("Ended for taking too long, so it may be cured or hung: %s",
-                   search.undecided.at[i]));
-    if (!is_proven)
-        tell_what_is_known(&search);
-    return is_proven;
+    struct session session = {
+        .request = request, .trials = trials, .candidates.consent = request->consent};
+    trials_begin(trials);
+    if (!run_as_typed(&session))
+        return false;
+
+    bool has_trials = with_standing_changes(&session, session.candidates.changes).count;
+    if (has_trials && !session.why_stopped && request->most_runs > 1)
+        say(format("More runs follow, at most %d. Each that passes runs the whole job, and writes "
+                   "its output again.",
+                   request->most_runs - 1));
+    struct search search = {
+        .candidates = &session.candidates.changes, .passes = trial_passes, .context = &session};
+    struct change_list cure;
+    if (search_for_cure(&search, &cure) && !session.why_stopped && conclude(&session, cure))
+        return true;
+    tell_of_no_cause(&session);
+    return false;
 }

@@ -6,206 +6,242 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "bisect/queue.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "trace/failure.h"
 #include "trace/load.h"
 #include "trace/running.h"
 
 enum {
-    LEAST_SECONDS = 20,     /* that a trial may take, */
-    TIMES_THE_LONGEST = 10, /* or this many times as long as any before */
-    SECONDS_TO_END = 3,
+    /* A trial has outlasted the failure by far when it is past both of these. */
+    LONG_SECONDS = 20,
+    LONG_FACTOR = 10,
+    SECONDS_TO_END = 3, /* between SIGTERM and SIGKILL */
 };
 
-static sigset_t awaited, before;
+#define FOREVER 1e9
 
+struct run {
+    pid_t pid; /* and so its session and its process group */
+    const char *folder;
+    double started;
+    int status;
+};
+
+enum wait_result {
+    RUN_HAS_ENDED,
+    TIME_IS_UP,
+    USER_INTERRUPTED,
+};
+
+static sigset_t awaited_signals, callers_mask;
+
+/* In seconds since 1970, as the records have it. */
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_REALTIME, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-void trials_begin(void)
+static void note_input(struct trials *trials)
 {
-    static const int signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    struct sigaction action;
-    sigemptyset(&awaited);
+    struct stat input = {0};
+    fstat(STDIN_FILENO, &input);
+    trials->input_offset = S_ISREG(input.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
+    if (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))
+        remark(
+            "standard input is a pipe, which only one run could read, so every run gets an empty "
+            "input; if the job needs it, give it a file, as in <FILE");
+}
+
+void trials_begin(struct trials *trials)
+{
+    note_input(trials);
     signal(SIGCHLD, SIG_DFL);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (!sigaction(signals[i], NULL, &action) &&
-            (action.sa_handler != SIG_IGN || signals[i] != SIGHUP))
-            sigaddset(&awaited, signals[i]);
-    sigprocmask(SIG_BLOCK, &awaited, &before);
+    sigemptyset(&awaited_signals);
+    sigaddset(&awaited_signals, SIGCHLD);
+    sigaddset(&awaited_signals, SIGINT);
+    sigaddset(&awaited_signals, SIGTERM);
+    sigaddset(&awaited_signals, SIGQUIT);
+    struct sigaction on_hangup;
+    sigaction(SIGHUP, NULL, &on_hangup);
+    if (on_hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&awaited_signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &awaited_signals, &callers_mask);
 }
 
 static pid_t start(const struct trials *trials, const struct words *options, const char *output)
 {
     int file = open(output, O_WRONLY | O_CREAT | O_APPEND, 0600);
-    pid_t child = file < 0 ? -1 : fork();
-    if (child < 0)
+    if (file < 0)
         fail("--bisect: %s: %s", output, strerror(errno));
+    pid_t child = fork();
+    if (child < 0)
+        fail("--bisect: cannot start a process: %s", strerror(errno));
     if (child) {
         close(file);
         return child;
     }
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &callers_mask, NULL);
     dup2(file, STDOUT_FILENO);
     move_descriptor(file, STDERR_FILENO);
-    move_descriptor(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    if (trials->input_offset >= 0)
+        lseek(STDIN_FILENO, trials->input_offset, SEEK_SET);
+    else
+        move_descriptor(open_null(O_RDONLY), STDIN_FILENO);
+    setenv(TRIAL_VARIABLE, "1", 1);
     trials->start(options, trials->context);
     _exit(STATUS_FAILED);
 }
 
-static struct trace *trace_in(const char *folder)
+static struct trace *trace_of(const struct run *run)
 {
+    struct words folders = {0};
+    words_add(&folders, run->folder);
     struct trace *trace = allocate(sizeof *trace);
-    return trace_load(trace, &(struct words){(const char *[]){folder, NULL}, 1}) ? trace : NULL;
+    return trace_load(trace, &folders) ? trace : NULL;
 }
 
-/* A submission, or an srun or salloc that has no allocation yet; or NULL. */
-static const struct node *waiting_in_queue(const struct trace *trace)
+static double seconds_outside_queue(const struct run *run, const struct trace *trace)
 {
-    for (size_t i = 1; trace && i < trace->node_count; i++) {
-        const struct node *it = &trace->nodes[i];
-        bool asks = hop_nature(it->bridge) == HOP_QUEUE || it->bridge == BRIDGE_SRUN ||
-                    text_equal(node_name(trace, it), "salloc"),
-             has_begun = false;
-        for (uint32_t child = it->first_child; child; child = trace->nodes[child].next_sibling)
-            has_begun |= trace->nodes[child].kind != RECORD_FORK || trace->nodes[child].first_child;
-        if (asks && !has_begun && !it->status && !it->end && !it->has_failed)
-            return it;
+    double time = now();
+    return time - run->started - (trace ? queue_seconds(trace, time) : 0);
+}
+
+/* A loaded trace is never freed, and a queue may take days. So a child reads it. */
+static double seconds_run_so_far(const struct run *run)
+{
+    double seconds = 0;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        fail("--bisect: cannot make a pipe: %s", strerror(errno));
+    pid_t reader = fork();
+    if (reader < 0)
+        fail("--bisect: cannot start a process: %s", strerror(errno));
+    if (reader == 0) {
+        seconds = seconds_outside_queue(run, trace_of(run));
+        _exit(!write_all(ends[1], (struct span){(const char *)&seconds, sizeof seconds}));
     }
-    return NULL;
+    close(ends[1]);
+    bool is_whole = read(ends[0], &seconds, sizeof seconds) == sizeof seconds;
+    close(ends[0]);
+    waitpid(reader, NULL, 0);
+    return is_whole ? seconds : 0;
 }
 
-/* Returns the signal that came first: SIGCHLD once the child has ended, or 0 after that many
- * seconds. */
-static int await(pid_t child, double seconds, int *status)
+static enum wait_result wait_at_most(struct run *run, double seconds)
 {
-    for (double end = now() + seconds; waitpid(child, status, WNOHANG) != child;) {
-        int signal = sigtimedwait(&awaited, NULL, &(struct timespec){1, 0});
-        if (signal > 0 ? signal != SIGCHLD : now() >= end)
-            return signal > 0 ? signal : 0;
+    double end = now() + seconds;
+    while (waitpid(run->pid, &run->status, WNOHANG) != run->pid) {
+        double left = end - now();
+        if (left <= 0)
+            return TIME_IS_UP;
+        struct timespec limit = {.tv_sec = (time_t)left};
+        limit.tv_nsec = (long)((left - (double)limit.tv_sec) * 1e9);
+        int signal = sigtimedwait(&awaited_signals, NULL, &limit);
+        if (signal > 0 && signal != SIGCHLD)
+            return USER_INTERRUPTED;
     }
-    return SIGCHLD;
+    return RUN_HAS_ENDED;
 }
 
-static void name_queued_job(const struct trace *trace, const struct node *submission,
-                            const char *output)
+/* Waits until the job has run for that long. Time in a queue does not count. */
+static enum wait_result wait_for_run_time(struct run *run, double seconds)
 {
-    const char *text = read_file(output, SIZE_MAX).at, *id = NULL;
-    for (const char *at = text; at && (at = strcasestr(at, "job ")); at++)
-        id = strspn(at + 4, "0123456789") ? at + 4 : id;
-    id = id || !text || !strspn(text, "0123456789") ? id : text;
-    remark("%s has left %s in the queue", node_name(trace, submission),
-           id ? format("job %.*s", (int)strspn(id, "0123456789"), id) : "a job");
-}
-
-/* Only the ids that a scheduler has given to this trial's own programs count. */
-static void cancel_jobs(const struct trace *trace)
-{
-    struct words ids = {0};
-    uint32_t variable = variable_named(trace, "SLURM_JOB_ID");
-    for (const struct node *it = trace->nodes + 1; it < trace->nodes + trace->node_count; it++) {
-        const struct node *parent = &trace->nodes[it->parent];
-        for (uint32_t i = 0;
-             parent->bridge == BRIDGE_SBATCH && it->kind == RECORD_NEW && i < it->fact_count; i++)
-            if (it->facts[i].subject == variable && it->facts[i].tag == TAG_SET && !it->end_time)
-                WORDS_ADD(&ids, trace_value(trace, variable, it->facts[i].hash));
-        if (hop_nature(parent->bridge) == HOP_QUEUE && parent->bridge != BRIDGE_SBATCH &&
-            !parent->status)
-            remark("the job of %s may still run on %s", node_name(trace, parent),
-                   trace_text(trace, it->host));
+    for (double left = seconds; left > 0; left = seconds - seconds_run_so_far(run)) {
+        enum wait_result result = wait_at_most(run, left < 1 ? 1 : left);
+        if (result != TIME_IS_UP)
+            return result;
     }
-    words_insert(&ids, 0, "scancel");
-    if (ids.count > 1)
-        output_of("scancel", &ids, &(struct words){(const char **)environ, vector_count(environ)});
+    return TIME_IS_UP;
 }
 
-/* A launcher is given time to end its ranks. Not every one does, and ssh leaves its command
- * running. */
-static void end_trial(pid_t child, const char *folder, const char *output)
+/* A cured job may run for hours, so only --pass-after ends it. */
+static enum wait_result wait_for_end(const struct trials *trials, struct run *run)
 {
-    int status;
-    struct trace *trace = trace_in(folder);
-    const struct node *waiting = waiting_in_queue(trace);
-    kill(-child, SIGTERM);
-    bool has_ended = await(child, SECONDS_TO_END, &status) == SIGCHLD;
-    kill(-child, SIGKILL);
-    if (!has_ended)
-        waitpid(child, &status, 0);
-    if (waiting && hop_nature(waiting->bridge) == HOP_QUEUE)
-        name_queued_job(trace, waiting, output);
-    if ((trace = trace_in(folder))) {
-        cancel_jobs(trace);
-        end_processes(trace, folder);
+    if (trials->pass_after)
+        return wait_for_run_time(run, trials->pass_after);
+    if (trials->has_failed) {
+        double long_time = LONG_FACTOR * trials->longest_failure;
+        if (long_time < LONG_SECONDS)
+            long_time = LONG_SECONDS;
+        enum wait_result result = wait_for_run_time(run, long_time);
+        if (result != TIME_IS_UP)
+            return result;
+        remark("run %d has lasted %.0f s, far longer than the failure took, and runs on; with "
+               "--pass-after SECONDS, such a run counts as passed and is ended",
+               trials->count, long_time);
     }
+    return wait_at_most(run, FOREVER);
+}
+
+/* A launcher gets time to end its ranks, and srun to release its allocation. A script above them
+ * ends at once, so this waits for the whole process group. */
+static void end_process_group(struct run *run)
+{
+    enum {
+        STEP_MS = 20
+    };
+    bool is_reaped = false;
+    kill(-run->pid, SIGTERM);
+    for (int ms = 0; ms < SECONDS_TO_END * 1000 && kill(-run->pid, 0) == 0; ms += STEP_MS) {
+        usleep(STEP_MS * 1000);
+        if (waitpid(run->pid, &run->status, WNOHANG) == run->pid)
+            is_reaped = true;
+    }
+    kill(-run->pid, SIGKILL);
+    if (!is_reaped) {
+        kill(run->pid, SIGKILL); /* It may not have made its group yet. */
+        waitpid(run->pid, &run->status, 0);
+    }
+}
+
+/* Not every launcher ends its ranks, and ssh leaves its command running. */
+static void end_run(struct run *run)
+{
+    end_process_group(run);
+    struct trace *trace = trace_of(run);
+    if (!trace)
+        return;
+    queue_cancel_jobs(trace, run->pid, (time_t)run->started);
+    end_processes(trace, run->folder);
 }
 
 struct trial trial_run(struct trials *trials, struct words options)
 {
-    const char *folder = format("%s/run-%d", trials->folder, ++trials->count);
-    struct trial trial = {.output = format("%s.txt", folder)};
-    WORDS_ADD(&options, "--trace", folder);
-    double begun = now(), patience = TIMES_THE_LONGEST * trials->longest;
-    pid_t child = start(trials, &options, trial.output);
-    patience = patience < LEAST_SECONDS ? LEAST_SECONDS : patience;
-    int signal;
-    /* Time in a queue does not count, so a job that has just left one gets all its time. */
-    for (bool was_waiting = false, is_waiting; !(signal = await(child, patience, &trial.status));
-         was_waiting = is_waiting)
-        if (!(is_waiting = trials->count == 1 || waiting_in_queue(trace_in(folder))) &&
-            !was_waiting)
-            break;
-    trials->has_failed |= signal != SIGCHLD || trial.status;
-    if (signal != SIGCHLD) {
-        end_trial(child, folder, trial.output);
-        trial.outcome = signal ? TRIAL_INTERRUPTED : TRIAL_TOO_LONG;
+    trials->count++;
+    struct run run = {.folder = format("%s/run-%d", trials->folder, trials->count),
+                      .started = now()};
+    struct trial trial = {.output = format("%s.txt", run.folder)};
+    WORDS_ADD(&options, "--trace", run.folder);
+    run.pid = start(trials, &options, trial.output);
+
+    enum wait_result result = wait_for_end(trials, &run);
+    /* The trace is read first, since ending a job makes its programs fail. */
+    trial.trace = trace_of(&run);
+    trial.seconds = seconds_outside_queue(&run, trial.trace);
+    trial.was_ended = result == TIME_IS_UP;
+    if (result != RUN_HAS_ENDED)
+        end_run(&run);
+
+    bool has_crashed = trial.trace && first_crash(trial.trace);
+    if (result == USER_INTERRUPTED)
+        trial.outcome = TRIAL_INTERRUPTED;
+    else if (has_crashed || (result == RUN_HAS_ENDED && run.status))
+        trial.outcome = TRIAL_FAILED;
+    else
         return trial;
-    }
-    trials->longest = now() - begun > trials->longest ? now() - begun : trials->longest;
-    trial.outcome = trial.status ? TRIAL_FAILED : TRIAL_PASSED;
-    trial.trace = trace_in(folder);
+    trials->has_failed = true;
+    if (trial.seconds > trials->longest_failure)
+        trials->longest_failure = trial.seconds;
     return trial;
-}
-
-static const struct submitter {
-    const char *program, *flag;
-    glob_set signs; /* in its words, or in its script */
-} submitters[] = {
-    {"sbatch", "--wait",
-     SET("*--wait", "*--wait[!-]*", "-W", "-[A-Za-z]W", "-W[A-Za-z]", "*#SBATCH*-W*")},
-    {"qsub", "-sync y, or with PBS -W block=true", SET("*-sync*", "*block=[tT]*")},
-    {"bsub", "-K", SET("-K", "-I*", "*#BSUB*-K*")},
-    {"condor_submit", NULL, NULL},
-};
-
-void refuse_without_wait(const char *program)
-{
-    const char *flag = text_equal(program, "flux") ? "--wait" : NULL;
-    for (size_t i = 0; i < COUNT_OF(submitters); i++)
-        flag = text_equal(program, submitters[i].program) ? submitters[i].flag : flag;
-    fail("--bisect judges by the exit status, but %s returns before its job has run; %s", program,
-         flag ? format("give it %s", flag) : "call it from a script that waits for the job");
-}
-
-void refuse_submission_without_wait(char *const command[])
-{
-    for (const struct submitter *it = submitters; it < submitters + COUNT_OF(submitters); it++) {
-        bool waits = !text_equal(text_base_name(*command), it->program) || getenv("SBATCH_WAIT");
-        for (char *const *word = command + 1; *word && !waits; word++) {
-            const char *script = descriptor_named(*word) < 0 ? peek_file(*word, 1 << 20).at : NULL;
-            waits = set_has(it->signs, span_of(*word)) ||
-                    (script && set_has(it->signs, span_of(script)));
-        }
-        if (!waits)
-            refuse_without_wait(it->program);
-    }
 }

@@ -2,37 +2,39 @@
 #ifndef ENVPROP_TRIAL_H
 #define ENVPROP_TRIAL_H
 
+#include <sys/types.h>
+
 #include "trace/model.h"
 
 struct trials {
-    /* Goes on as an envprop-run with these options and values after the user's. It does not return.
-     */
+    /* Goes on as an envprop-run with these options after the user's. It does not return. */
     void (*start)(const struct words *options, void *context);
     void *context;
     const char *folder;
+    int32_t pass_after; /* the seconds of --pass-after, or 0 */
+
     int count;
-    bool has_failed; /* any of them */
-    double longest;  /* in seconds */
+    bool has_failed;        /* any of the runs */
+    double longest_failure; /* in seconds */
+    off_t input_offset;     /* -1 unless standard input is a regular file */
+};
+
+enum trial_outcome {
+    TRIAL_PASSED,
+    TRIAL_FAILED,
+    TRIAL_INTERRUPTED,
 };
 
 struct trial {
-    enum {
-        TRIAL_PASSED,
-        TRIAL_FAILED,
-        TRIAL_TOO_LONG,
-        TRIAL_INTERRUPTED
-    } outcome;
-    int status;
+    enum trial_outcome outcome;
+    bool was_ended;      /* by --pass-after */
+    double seconds;      /* without the time in a queue */
     struct trace *trace; /* NULL if nothing was recorded */
-    const char *output;
+    const char *output;  /* the path of that file */
 };
 
 /* From here on, Ctrl-C ends a trial and not this process. */
-void trials_begin(void);
+void trials_begin(struct trials *trials);
 struct trial trial_run(struct trials *trials, struct words options);
-/* Names the flag by which that program would wait for its job. */
-_Noreturn void refuse_without_wait(const char *program);
-/* Fails if command is a submission without that flag. */
-void refuse_submission_without_wait(char *const command[]);
 
 #endif

@@ -15,6 +15,7 @@ static const char *option_of(char kind)
         [ITEM_PREPEND] = "prepend",
         [ITEM_APPEND] = "append",
         [ITEM_UNSET] = "unset",
+        [ITEM_UNSET_INHERITED] = "unset-inherited",
         [ITEM_REMOVE] = "remove",
         [ITEM_WRAP] = "wrap",
         [ITEM_CHDIR] = "chdir",
@@ -66,7 +67,8 @@ static const char *hidden(const struct plan *plan, const char *text, bool is_wor
 static bool follows_secret_option(const struct words *words, size_t place)
 {
     const char *before = place ? words->at[place - 1] : "";
-    return *before == '-' && !text_has(before, '=') && name_tells_of_secret(span_of(before));
+    return *before == '-' && !text_has(before, '=') &&
+           name_tells_of_secret(span_of(before), words->at[place]);
 }
 
 static const char *describe_words(const struct plan *plan, const struct rule *rule)

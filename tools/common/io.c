@@ -150,6 +150,9 @@ int pipe_with(const char *text)
 void execute(const char *path, const struct words *argv, const struct words *env)
 {
     check_arena();
+    int programs_descriptor = text_to_index(text_after(path, PROGRAM_DESCRIPTOR_PREFIX));
+    if (programs_descriptor >= 0)
+        fcntl(programs_descriptor, F_SETFD, FD_CLOEXEC);
     execve(path, words_vector(argv), words_vector(env));
     if (errno == ENOEXEC) {
         struct words shell = {0};

@@ -15,9 +15,11 @@ struct record record_whole(const struct plan *plan, const char *key, const struc
             i < plan->count ? plan->rules[i] : (struct rule){"*", .kind = ITEM_RECORDED};
     view_index(view, shared_arena(), NULL);
     struct snapshot snapshot = snapshot_take(shared_arena(), words_vector(env));
+    const char *copies = copies_add_variables(shared_arena(), NULL, &view->plan, snapshot, snapshot,
+                                              (struct snapshot){0});
     check_arena();
     struct record record = record_begin(shared_arena(), view, head);
-    record.copies = copies_find(&view->plan, snapshot, snapshot, (struct snapshot){0});
+    record.copies = copies;
     record_put_entries(&record, TAG_SET, snapshot);
     return record;
 }

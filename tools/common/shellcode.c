@@ -98,8 +98,8 @@ static void quote_for_fish(FILE *out, const char *text)
 static const struct dialect dialects[] = {
     {DIALECT_SH, quote_for_sh, .set = "export \1=\2\n", .unset = "unset -v \1\n",
      .prepend = "\1=\2${\1:+:$\1}; export \1\n", .append = "\1=${\1:+$\1:}\2; export \1\n",
-     .if_readable = "if test -r \2; then\n", .otherwise_run = "else /bin/sh -c \2; fi\n",
-     .obey = "eval \"$(\2 \1)\"", .pid = "$$",
+     .if_readable = "if test -r \2; then\n", .if_succeeds = "if (eval \2); then\n",
+     .otherwise_run = "else /bin/sh -c \2; fi\n", .obey = "eval \"$(\2 \1)\"", .pid = "$$",
      .hush = "", /* the caller has to do that, for eval itself is traced */
      .unhush = SH_UNHUSH},
     {DIALECT_CSH, quote_for_csh, .set = "setenv \1 \2\n", .unset = "unsetenv \1\n",
@@ -107,7 +107,9 @@ static const struct dialect dialects[] = {
          "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 :${\1:q}\nsetenv \1 \2${\1:q}\n",
      .append =
          "if ( ! $?\1 ) setenv \1\nif ( x${\1:q} != x ) setenv \1 ${\1:q}:\nsetenv \1 ${\1:q}\2\n",
-     .if_readable = "if ( -r \2 ) then\n", .otherwise_run = "else\n/bin/sh -c \2\nendif\n",
+     .if_readable = "if ( -r \2 ) then\n",
+     .if_succeeds = "/bin/sh -c \2\nif ( $status == 0 ) then\n",
+     .otherwise_run = "else\n/bin/sh -c \2\nendif\n",
      /* A pipeline would stay in its table of jobs. The empty quotes keep an alias out. */
      .obey = "set " NEWLINE "='\\\n'; \"\"eval \"`\2 \1`\"; unset " NEWLINE, .pid = "$$",
      .hush = "set " SAVED_FLAGS "=$?echo$?verbose; unset echo verbose\n",
@@ -116,8 +118,9 @@ static const struct dialect dialects[] = {
     {DIALECT_FISH, quote_for_fish, .set = "set -gx \1 \2\n", .unset = "set -eg \1\n",
      .prepend = "if test -n \"$\1\"; set -gx \1 \2:\"$\1\"; else; set -gx \1 \2; end\n",
      .append = "if test -n \"$\1\"; set -gx \1 \"$\1\":\2; else; set -gx \1 \2; end\n",
-     .if_readable = "if test -r \2\n", .otherwise_run = "else; /bin/sh -c \2; end\n",
-     .obey = "\2 \1 | source", .pid = "$fish_pid", .hush = "set -l fish_trace\n", .unhush = ""},
+     .if_readable = "if test -r \2\n", .if_succeeds = "if /bin/sh -c \2\n",
+     .otherwise_run = "else; /bin/sh -c \2; end\n", .obey = "\2 \1 | source", .pid = "$fish_pid",
+     .hush = "set -l fish_trace\n", .unhush = ""},
 };
 
 const struct dialect *dialect_of(char letter)

@@ -25,7 +25,7 @@ struct dialect {
     char letter;
     void (*quote)(FILE *out, const char *text);
     const char *set, *unset, *prepend, *append;
-    const char *if_readable, *otherwise_run;
+    const char *if_readable, *if_succeeds, *otherwise_run; /* the last two take code for /bin/sh */
     const char *obey, *pid;
     const char *hush, *unhush; /* a start-up file may have turned tracing on */
 };

@@ -168,3 +168,12 @@ const char *trimmed(struct span text)
         end -= text_has(" \t", end[-1]) ? 1 : 2;
     return copy_span((struct span){start, (size_t)(end - start)});
 }
+
+const char *glob_of_text(const char *text)
+{
+    struct writer writer;
+    FILE *out = writer_open(&writer);
+    for (; *text; text++)
+        fprintf(out, text_has("*?[", *text) ? "[%c]" : "%c", *text);
+    return writer_close(&writer);
+}

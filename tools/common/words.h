@@ -41,6 +41,8 @@ const char *first_line(const char *text);
 
 /* Without blanks at either end, no-break spaces included. */
 const char *trimmed(struct span text);
+/* The glob that matches exactly text. */
+const char *glob_of_text(const char *text);
 /* As one word for a POSIX shell; unchanged if that needs no quotes. */
 const char *shell_quoted(const char *text);
 

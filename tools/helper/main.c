@@ -26,6 +26,7 @@
 #include "helper/bridges/ssh/prefix.h"
 #include "helper/step/apply.h"
 #include "helper/step/hop.h"
+#include "helper/step/inherited.h"
 #include "helper/step/login_files.h"
 #include "helper/step/notices.h"
 #include "helper/step/recording.h"
@@ -86,7 +87,10 @@ static struct outcome prepare_program(struct hop *hop)
 
     struct words before_rules = words_from(words_vector(&hop->env));
     services_prepare(hop);
+    inherited_note_arrival(hop);
     struct outcome outcome = rules_apply(hop);
+    inherited_remove(hop, &outcome);
+    services_note_devices(hop);
     if (!hop->path && hop->find_program)
         hop->path = hop->find_program(hop);
     else if (!hop->path)
@@ -185,6 +189,8 @@ _Noreturn static void hop_start(struct hop *hop)
     hop->begins_chain = hop->is_command && !env_get(&hop->env, STATE_VARIABLE);
     hop->container_status = env_get(&hop->env, CONTAINER_VARIABLE);
     env_set(&hop->env, CONTAINER_VARIABLE, NULL);
+    hop->is_trial = env_get(&hop->env, TRIAL_VARIABLE);
+    env_set(&hop->env, TRIAL_VARIABLE, NULL);
     pyxis_restore_preloads(hop);
     hop_decode(hop);
     trace_begin(hop);

@@ -11,7 +11,9 @@ struct variables {
     void *context;
 };
 
-#define NEEDS_SHELL "needs a shell, and envprop runs no command of a file; source it, and use --all"
+#define NEEDS_SHELL                                                                                \
+    "needs a shell, and envprop runs no command of a file; source it, and use --all, with a "      \
+    "--limit for each ulimit or umask in it"
 
 bool is_export_line(const char *line);
 

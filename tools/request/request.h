@@ -39,6 +39,9 @@ struct request {
     struct words why;
     bool diffs, checks;
     int32_t most_runs; /* of --bisect; else 0 */
+    int32_t pass_after;
+    struct words tried_names;          /* of --try */
+    struct words typed_bisect_options; /* --bisect, and those that only go with it or a report */
     const char *against;
     struct reference *reference; /* what that holds */
     struct words watched_names;  /* the reference's, which a program may ask for and lack */

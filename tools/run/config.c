@@ -12,11 +12,11 @@
 #include "run/processes.h"
 #include "run/spelling.h"
 
-/* The option that a configuration file's key stands for, or NULL. */
-static const struct option_row *option_for_key(const struct request *request, const char *key)
+/* The option of that name, or NULL. */
+static const struct option_row *option_named(const struct request *request, const char *name)
 {
     for (const struct option_row *row = request->options; row->name; row++)
-        if (!row->only_on_command_line && text_equal(row->name, key))
+        if (text_equal(row->name, name))
             return row;
     return NULL;
 }
@@ -75,7 +75,10 @@ static const struct option_row *row_of(const struct request *request, const stru
                                        const config_setting_t *setting)
 {
     const char *key = config_setting_name(setting);
-    const struct option_row *row = option_for_key(request, key);
+    const struct option_row *row = option_named(request, key);
+    if (row && row->only_on_command_line)
+        fail("%s: '%s' cannot stand in a configuration file; give --%s on the command line",
+             origin_of(file, setting).where, key, key);
     if (!row && text_equal(key, RULES_KEY))
         fail("%s: " RULES_KEY " cannot stand inside " RULES_KEY, origin_of(file, setting).where);
     if (!row)

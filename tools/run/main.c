@@ -198,16 +198,23 @@ static int run_trials(struct job *job)
              "--trace");
     if (request->observes || disables(getenv(DISABLE_VARIABLE)))
         fail("--bisect needs its rules to apply; leave out --observe and " DISABLE_VARIABLE);
-    refuse_submission_without_wait(job->command);
-    struct trials trials = {start_trial, job,
-                            .folder = format("%s/bisect-%.6s",
-                                             request->trace_folder ? request->trace_folder
-                                                                   : format("%s" OWN_FOLDER, home),
-                                             unique_word())};
+    const char *parent_folder =
+        request->trace_folder ? request->trace_folder : format("%s" OWN_FOLDER, home);
+    struct trials trials = {.start = start_trial,
+                            .context = job,
+                            .folder = format("%s/bisect-%.6s", parent_folder, unique_word()),
+                            .pass_after = request->pass_after};
     if (!make_folders(trials.folder, 0700))
         fail("--bisect: %s: %s", trials.folder, strerror(errno));
-    bool is_found =
-        bisect(&trials, request->most_runs, retype(request, job->command), request->reference);
+    struct words own_options = {0};
+    for (size_t i = 0; i < request->typed_bisect_options.count; i++)
+        words_add(&own_options, typed_word(request->typed_bisect_options.at[i]));
+    struct bisect_request search = {.most_runs = request->most_runs,
+                                    .consent = request->tried_names,
+                                    .reference = request->reference,
+                                    .call = retype(request, job->command),
+                                    .own_options = words_join(&own_options, " ")};
+    bool is_found = bisect(&trials, &search);
     if ((is_found || !trials.has_failed) && !request->trace_folder)
         remove_run(trials.folder);
     return !is_found;

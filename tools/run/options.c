@@ -33,7 +33,8 @@ static void refuse_swallowed_launcher(char *const argv[], int end)
             !IS_ANY(span_of(argv[i - 1]), "--launcher", "--program*", "--wrap", "*=*"))
             fail("%s has taken '%s' for its value; did you mean %s %s %s ...?", argv[i - 1],
                  argv[i], argv[i - 1],
-                 IS_ANY(span_of(argv[i - 1]), "--why", "-x", "-u") ? "NAME" : "VALUE", argv[i]);
+                 IS_ANY(span_of(argv[i - 1]), "--why", "--try", "-x", "-u") ? "NAME" : "VALUE",
+                 argv[i]);
 }
 
 /* Fails if option, which envprop-run does not know, is one that launchers have. */
@@ -96,6 +97,11 @@ static void note_trace(struct request *request, struct directive given)
     struct stat status;
     if (!*given.text)
         fail("%s: the value is empty", given.origin.where);
+    if (strstr(given.text, "%{"))
+        fail(
+            "%s: a trace's folder takes no placeholder; name one folder, and each run gets its own "
+            "inside it",
+            given.origin.where);
     if (!stat(path_from(&given.origin, given.text), &status) && !S_ISDIR(status.st_mode))
         fail("%s: %s: %s", given.origin.where, given.text, strerror(ENOTDIR));
     request->trace_folder = path_from(&given.origin, given.text);
@@ -132,6 +138,19 @@ static void note_bisect(struct request *request, struct directive given)
     };
     if ((request->most_runs = given.text ? text_to_index(given.text) : USUAL_RUNS) <= 0)
         fail("--bisect: '%s' is not a number of runs", given.text);
+}
+
+static void note_try(struct request *request, struct directive given)
+{
+    check_name_or_glob(&given);
+    words_add(&request->tried_names, given.text);
+}
+
+static void note_pass_after(struct request *request, struct directive given)
+{
+    request->pass_after = text_to_index(given.text);
+    if (request->pass_after <= 0)
+        fail("--pass-after: '%s' is not a whole number of seconds, such as 60", given.text);
 }
 
 static void note_check(struct request *request, struct directive given)
@@ -186,6 +205,10 @@ static const struct option_row rows[] = {
      "compare with a recorded run or an env file", .only_on_command_line = true},
     {"bisect", 0, 0, note_bisect, .value_name = "[=RUNS]", "rerun a failing job to find the cause",
      .only_on_command_line = true},
+    {"try", 0, 0, note_try, .value_name = "NAME|GLOB", "let --bisect change these variables too",
+     .only_on_command_line = true},
+    {"pass-after", 0, 0, note_pass_after, .value_name = "SECONDS",
+     "--bisect ends a run then, as passed", .only_on_command_line = true},
     {"why", 0, 0, note_why, .value_name = "NAME|GLOB", "tell where this variable was lost",
      .only_on_command_line = true},
     {"check", 0, 0, note_check, .value_name = NULL, "fail unless every rank got what I asked for",
@@ -198,6 +221,7 @@ static const struct option_row rows[] = {
     {"append", 0, ITEM_APPEND, add_assignment, .value_name = "NAME=ENTRY",
      .heading = "More, in envprop-run(1)"},
     {"remove", 0, ITEM_REMOVE, add_assignment, .value_name = "NAME=ENTRY"},
+    {"unset-inherited", 0, ITEM_UNSET_INHERITED, add_unset_inherited, .value_name = "NAME|GLOB"},
     {"default", 0, ITEM_DEFAULT, add_assignment, .value_name = "NAME=VALUE"},
     {"set-from", 0, ITEM_SET_FROM, add_set_from, .value_name = "NAME='WORD...'"},
     {"set-if-known", 0, ITEM_SET, add_optional_assignment, .value_name = "NAME=VALUE"},
@@ -328,6 +352,20 @@ static size_t scan(const struct request *request, int argc, char *argv[],
     return count;
 }
 
+/* Advice repeats the user's rules. Only the command with which --bisect goes on repeats more. */
+static void note_typed_option(struct request *request, const struct given_option *given)
+{
+    struct span name = span_of(given->row->name);
+    const char *value = given->row->value_name ? given->value : NULL;
+    if (span_is(name, "bisect"))
+        words_add(&request->typed_bisect_options,
+                  value ? format("--bisect=%s", value) : "--bisect");
+    else if (IS_ANY(name, "try", "pass-after", "against", "trace"))
+        WORDS_ADD(&request->typed_bisect_options, given->spelling, value);
+    else if (!IS_ANY(name, "why", "diff", "check", "observe", "verbose"))
+        WORDS_ADD(&request->typed_options, given->spelling, value);
+}
+
 int options_parse(struct request *request, int argc, char *argv[])
 {
     size_t most = 0;
@@ -346,11 +384,10 @@ int options_parse(struct request *request, int argc, char *argv[])
     for (size_t i = 0; i < count; i++) {
         const struct option_row *row = given[i].row;
         option_apply(request, row, given[i].value, (struct origin){given[i].spelling, NULL});
-        if (!IS_ANY(span_of(row->name), "why", "diff", "against", "bisect", "check", "observe",
-                    "trace", "verbose"))
-            WORDS_ADD(&request->typed_options, given[i].spelling,
-                      row->value_name ? given[i].value : NULL);
+        note_typed_option(request, &given[i]);
     }
+    if (!request->most_runs && (request->tried_names.count || request->pass_after))
+        fail("%s goes with --bisect", request->pass_after ? "--pass-after" : "--try");
     require_rule_after_selector(request);
     refuse_mistaken_command(request, argv, optind);
     warn_of_hosts_as_selector(request);

@@ -35,9 +35,11 @@ static const char *variable_for(struct typist *typist, const char *name, const c
     return format("\"${%s:?}\"", name);
 }
 
-static bool is_secret_name(const struct typist *typist, struct span name)
+static bool is_secret_name(const struct typist *typist, struct span name, const char *value)
 {
-    return is_secret(&typist->plan, format("%s=x", copy_span(name)));
+    /* Only the name is to be judged here, and whether it names a count. */
+    const char *stand_in = text_to_index(value) >= 0 ? value : "x";
+    return is_secret(&typist->plan, format("%s=%s", copy_span(name), stand_in));
 }
 
 /* As in --token VALUE, and Hydra's -genv NAME VALUE. */
@@ -48,7 +50,7 @@ static bool follows_secret_name(const struct typist *typist, const char *const w
     bool is_name = *before == '-' ? !text_equal(before, "--secret")
                                   : place > 1 && IS_ANY(span_of(words[place - 2]), "-*env");
     return is_name && !text_has("-$", *words[place]) && !text_has(before, '=') &&
-           is_secret_name(typist, span_of(before));
+           is_secret_name(typist, span_of(before), words[place]);
 }
 
 /* Its value in NAME=VALUE, or in a list of those. `at` is NULL if there is none. */
@@ -56,7 +58,7 @@ static struct span find_assigned(const struct typist *typist, const char *word, 
 {
     for (const char *start = word, *at; *(at = start + strcspn(start, "=,;'\"")); start = at + 1) {
         *name = (struct span){start, (size_t)(at - start)};
-        if (*at == '=' && at[1] && at[1] != '$' && is_secret_name(typist, *name))
+        if (*at == '=' && at[1] && at[1] != '$' && is_secret_name(typist, *name, at + 1))
             return (struct span){at + 1, start == word ? strlen(at + 1) : 1 + strcspn(at + 2, ",")};
     }
     return (struct span){0};

@@ -228,6 +228,13 @@ void add_unset(struct request *request, struct directive given)
     warn_of_mistyped_glob(request, &given);
 }
 
+void add_unset_inherited(struct request *request, struct directive given)
+{
+    if (!request_selects_program(request))
+        fail("%s: name the inner launcher before it, as in --program srun", given.origin.where);
+    add_name_glob(request, given);
+}
+
 void add_name_glob(struct request *request, struct directive given)
 {
     check_name(&given, span_of(given.text), true);

@@ -11,7 +11,7 @@ option_handler add_keep;
 option_handler add_assignment;
 option_handler add_optional_assignment;
 /* NAME or GLOB. */
-option_handler add_unset, add_name_glob;
+option_handler add_unset, add_unset_inherited, add_name_glob;
 option_handler add_all;
 /* Fails at a bad placeholder in text, and adds the flags that the others call for. */
 struct filled check_template(struct request *request, struct directive *given, const char *text);

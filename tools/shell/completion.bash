@@ -12,7 +12,7 @@ _envprop_add() {
 
 _envprop_value() {
     case $1 in
-    -x | -u | --keep | --set | --set-* | --default | --default-if-known | --prepend | --append | --remove | --unset | --secret | --public | --why | --*-env) _envprop_add -e ;;
+    -x | -u | --keep | --set | --set-* | --default | --default-if-known | --prepend | --append | --remove | --unset* | --try | --secret | --public | --why | --*-env) _envprop_add -e ;;
     -c | --config)
         _filedir
         _envprop_add -W 'gpu gpu-amd gpu-intel nested pgdbg torch'

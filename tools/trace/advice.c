@@ -75,7 +75,8 @@ static void add_entries(struct words *options, const struct trace *trace, uint32
            text_equal(entries->at[front], all.at[front]))
         front++;
     for (size_t i = 0; i < entries->count; i++)
-        if (!has_hidden(entries->at[i < front ? front - 1 - i : i]))
+        if (*entries->at[i < front ? front - 1 - i : i] &&
+            !has_hidden(entries->at[i < front ? front - 1 - i : i]))
             add_once(
                 options,
                 format("--%s %s=%s", i < front ? "prepend" : "append",
@@ -99,7 +100,9 @@ static void add_selected(const struct patient *it, bool is_inside, const char *o
         give_up(it, "another launch of the job has another value");
     else if (is_inside || it->receiver->kind != RECEIVER_RANK)
         add_once(&it->advice->programs,
-                 format("%s\n%s", typed_word(node_name(it->now->trace, it->now->node)), option));
+                 format("%s\n%s",
+                        typed_word(glob_of_text(node_name(it->now->trace, it->now->node))),
+                        option));
     else
         add_once(&it->advice->ranks, option);
 }
@@ -120,7 +123,7 @@ static void set(const struct patient *it, bool is_inside)
     uint32_t variable = it->wish.variable, wanted = is_inside ? it->wish.at_end : it->wish.at_start;
     struct value value = trace_whole_value(trace, variable, wanted);
     bool is_mine = wanted == shells_value(it), is_plain = is_identifier(span_of(it->name));
-    bool is_list = name_is_list(span_of(it->name));
+    bool is_list = variable_is_list(trace, variable);
     struct words has = list_change_of(trace, variable, 0, wanted).added,
                  had = list_entries(trace, variable, it->now->environment[variable]);
     if (is_list && value.text && !is_mine) /* without the launcher's entries */
@@ -191,6 +194,8 @@ static bool restore_entries(const struct patient *it, const struct change *chang
     for (size_t i = 0; i < step.lost.count; i++)
         if (words_have(&rest.lost, step.lost.at[i]))
             words_add(&lost, step.lost.at[i]);
+    if (words_have(&lost, "")) /* No option adds an empty entry. */
+        return false;
     if (lost.count && (!step.has_texts || has_hidden(words_join(&lost, ":"))))
         lacks_value(it);
     else
@@ -198,14 +203,6 @@ static bool restore_entries(const struct patient *it, const struct change *chang
         add_entries(&it->advice->job, trace, it->wish.variable,
                     step.added.count ? 0 : change->before, &lost);
     return true;
-}
-
-/* Where a job is to get no variables, the scheduler gives it those of a fresh login. */
-static bool is_new_login(const struct change *change)
-{
-    return hop_kind_of(change) == BY_SCHEDULER &&
-           hop_nature(hop_of(change)->node->bridge) == HOP_QUEUE &&
-           !name_is_local(change->visit->trace->variables.keys[change->variable]);
 }
 
 static void mend_step(const struct patient *it, const struct change *change)
@@ -218,7 +215,7 @@ static void mend_step(const struct patient *it, const struct change *change)
         wanted && change->before && (!hop_of(change)->node->end || hop_of(change)->node->bridge);
     if (kind == BY_RULE)
         return;
-    if (can_keep && (!change->after || kind == BY_LOGIN || kind == BY_SSH || is_new_login(change)))
+    if (can_keep && (!change->after || is_set_by_login(change)))
         keep(it, change);
     else if (!restore_entries(it, change, wanted))
         set(it, is_inside);

@@ -27,9 +27,21 @@ bool is_utility(const char *name)
                   "test", "[[]", "lua*", "lmod", "tclsh*", "modulecmd*", HELPER_FILE);
 }
 
+bool node_is_utility(const struct trace *trace, const struct node *node)
+{
+    if (!is_utility(node_name(trace, node)))
+        return false;
+    /* The user's own program may have such a name, as ./test has. */
+    struct span file = span_of(trace_text(trace, node->file));
+    bool is_installed = !file.size || IS_ANY(file, "*/" HELPER_FILE, "/bin/*", "/sbin/*",
+                                             "/*/bin/*", "/*/sbin/*", "/*/libexec/*", "/usr/*");
+    bool is_own_test = IS_ANY(file, "*/test") && !IS_ANY(file, "/bin/test", "/usr/bin/test");
+    return is_installed && !is_own_test && !node_library(trace, node, SET("libmpi*"));
+}
+
 bool is_side_program(const struct trace *trace, const struct node *node)
 {
-    return !node->first_child && node->kind != RECORD_FORK && !is_utility(node_name(trace, node));
+    return !node->first_child && node->kind != RECORD_FORK && !node_is_utility(trace, node);
 }
 
 bool node_is_shell(const struct trace *trace, const struct node *node)
@@ -62,7 +74,7 @@ static void find_claims(const struct trace *trace, const struct node *caller,
             (child->pid == caller->pid && child->host == caller->host) || caller->bridge;
         enum claim claim =
             !is_successor && !stays_above(trace, caller) ? CLAIM_NONE
-            : is_utility(node_name(trace, child))
+            : node_is_utility(trace, child)
                 ? (is_successor || caller->program_kind == PROGRAM_TRANSPORT ? CLAIM_UTILITY
                                                                              : CLAIM_NONE)
             : is_successor                               ? CLAIM_SUCCESSOR

@@ -6,6 +6,8 @@
 
 /* Scripts start such programs on the side. */
 bool is_utility(const char *name);
+/* The same, but its file counts too. */
+bool node_is_utility(const struct trace *trace, const struct node *node);
 /* It is one, or a script for one. */
 bool node_is_shell(const struct trace *trace, const struct node *node);
 

@@ -170,3 +170,13 @@ const char *cause_of(const struct change *change)
                    : "the login: overwritten by a login file, or by sshd";
     }
 }
+
+bool is_set_by_login(const struct change *change)
+{
+    enum hop_kind kind = hop_kind_of(change);
+    if (kind == BY_LOGIN || kind == BY_SSH)
+        return true;
+    /* Where a job is to get no variables, the scheduler gives it those of a fresh login. */
+    return kind == BY_SCHEDULER && hop_nature(hop_of(change)->node->bridge) == HOP_QUEUE &&
+           !name_is_local(change->visit->trace->variables.keys[change->variable]);
+}

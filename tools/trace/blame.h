@@ -35,6 +35,8 @@ const struct visit *hop_of(const struct change *change);
 enum hop_kind hop_kind_of(const struct change *change);
 /* A rule for the whole job or for the rank's start no longer wins there. */
 bool is_inside_rank(const struct change *change);
+/* sshd, a login file or a scheduler's fresh login has made it. A kept value beats those. */
+bool is_set_by_login(const struct change *change);
 /* Login files have run on the way there. */
 bool is_beyond_login(const struct visit *visit);
 /* "job.sh > mpirun > ssh", without hosts, so that alike hops fold. */

@@ -57,8 +57,8 @@ static struct wish wish_of_odd(const struct sight *it, const struct tally *tally
     if (tally->subject->trait
             ? sound->hop_kind != BY_SCRIPT &&
                   is_lower_limit(it->trace, it->variable, sound->value, tally->base)
-            : !sound->value || (!sound->is_made_inside &&
-                                !name_is_list(it->trace->variables.keys[it->variable])))
+            : !sound->value ||
+                  (!sound->is_made_inside && !variable_is_list(it->trace, it->variable)))
         wish.at_end = tally->base;
     else if (!is_same(it, sound->at_start, tally->base))
         wish.at_end = list_joined(it->trace, it->variable, tally->base, sound->value);

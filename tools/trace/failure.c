@@ -43,7 +43,7 @@ static const struct node *culprit_below(const struct trace *trace, const struct 
         const struct node *child =
             it->kind == RECORD_FORK && it->first_child ? &trace->nodes[it->first_child] : it;
         if (child->kind != RECORD_FORK && ((child->pid == node->pid && node->role == ROLE_RANK) ||
-                                           !is_utility(node_name(trace, child))))
+                                           !node_is_utility(trace, child)))
             last = child;
         else if (child->kind != RECORD_FORK)
             utility = child;
@@ -170,6 +170,36 @@ static void find_failed_launch(const struct trace *trace, struct failure *failur
     }
 }
 
+const struct node *first_crash(const struct trace *trace)
+{
+    const struct node *first = NULL;
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        int signal = WIFSIGNALED(node->status) ? WTERMSIG(node->status) : 0;
+        bool has_crashed = signal == SIGSEGV || signal == SIGBUS || signal == SIGILL ||
+                           signal == SIGFPE || signal == SIGABRT;
+        /* Of the programs that one process has been in turn, the last has crashed. */
+        bool is_earlier = !first || node->end_time < first->end_time ||
+                          (node->end_time == first->end_time && node->time > first->time);
+        if (has_crashed && is_earlier)
+            first = node;
+    }
+    return first;
+}
+
+const char *failure_signature(const struct trace *trace, const struct failure *failure)
+{
+    const struct node *program = failure->program ? failure->program : failure->origin;
+    if (!program)
+        return "";
+    /* A program that gets further asks for more variables. */
+    size_t reads = 0;
+    for (uint32_t i = 0; i < program->fact_count; i++)
+        reads += program->facts[i].tag == TAG_READ;
+    return format("%s %d %u %d %zu", node_name(trace, program), program->status,
+                  failure->origin->launch_number, node_never_loaded(program), reads);
+}
+
 struct failure failure_find(const struct trace *trace)
 {
     struct failure failure = {0};
@@ -183,11 +213,13 @@ struct failure failure_find(const struct trace *trace)
             (!it->parent || hop_nature(it->bridge) == HOP_QUEUE ||
              hop_nature(trace->nodes[it->parent].bridge) == HOP_QUEUE))
             failure.origin = it;
+    if (!failure.origin) /* Its script may have gone on, and exited 0. */
+        failure.origin = first_crash(trace);
     if (!failure.origin)
         return failure;
     const struct node *program = culprit_below(trace, failure.origin, 0);
-    failure.program =
-        trace->launch_count && (program->launcher || program->first_child) ? NULL : program;
+    bool is_above_launches = trace->launch_count && (program->launcher || program->first_child);
+    failure.program = is_above_launches && program != first_crash(trace) ? NULL : program;
     failure.is_proven = program->status;
     members_add(&failure.members, -1, program->host);
     return failure;

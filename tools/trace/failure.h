@@ -17,6 +17,10 @@ struct failure {
 };
 
 struct failure failure_find(const struct trace *trace);
+/* The first program that has died of a fault of its own, such as SIGSEGV; or NULL. */
+const struct node *first_crash(const struct trace *trace);
+/* A text that is equal for two runs that have failed in the same way. */
+const char *failure_signature(const struct trace *trace, const struct failure *failure);
 /* One paragraph. */
 const char *failure_text(const struct trace *trace, struct failure *failure);
 bool lies_above(const struct trace *trace, const struct node *above, const struct node *node);

@@ -57,7 +57,7 @@ static void note_silence(const struct visit *visit, const struct node *applicati
         return;
     }
     /* The reports name a rank's own end; and a static application has nothing beyond it. */
-    if (is_utility(node_name(visit->trace, node)) || node == application ||
+    if (node_is_utility(visit->trace, node) || node == application ||
         ((end == END_STATIC || end == END_WORD_SIZE) && node->role == ROLE_RANK &&
          !node->may_start_unseen))
         return;

@@ -21,6 +21,14 @@ const char *trace_value(const struct trace *trace, uint32_t variable, uint32_t h
     return trace_whole_value(trace, variable, hash).text;
 }
 
+/* The colon of a URL separates no entries. */
+static bool has_several_entries(struct value value)
+{
+    if (value.text)
+        return text_has(value.text, ':') && !strstr(value.text, "://");
+    return value.entries && strchr(value.entries, ':') != strrchr(value.entries, ':');
+}
+
 void trace_add_value(struct trace *trace, struct fact fact, struct value value)
 {
     const uint32_t key[] = {fact.subject, fact.hash};
@@ -32,6 +40,8 @@ void trace_add_value(struct trace *trace, struct fact fact, struct value value)
         known->text = copy_span(span_of(value.text));
     if (value.entries && !known->entries)
         known->entries = copy_span(span_of(value.entries));
+    if (has_several_entries(value))
+        table_add(&trace->with_colons, KEY_OF(key[0]));
     known->is_delicate |= value.is_delicate;
 }
 

@@ -21,8 +21,9 @@ struct node {
     uint32_t pid;                                   /* 0 if a spawned program has left no record */
     uint32_t name, host, option, end, target, plan; /* texts */
     uint32_t file, remote, cpu_list;                /* texts */
-    uint32_t objects;                               /* a bundle */
-    uint32_t later, cpus;                           /* as recorded; the bundle then has them too */
+    uint32_t wait_advice;   /* a text; only where a submission does not wait for its job */
+    uint32_t objects;       /* a bundle */
+    uint32_t later, cpus;   /* as recorded; the bundle then has them too */
     uint32_t launcher;      /* the node that began the innermost launch that it is part of, or 0 */
     uint32_t launch_number; /* in such a node, from 1 on; 0 if it neither had ranks nor failed */
     uint64_t end_time;      /* 0 unless its status is known */
@@ -81,6 +82,7 @@ struct trace {
     uint32_t launch_count;
     bool is_snapshot;            /* of a running job, so it has no shell and no hops */
     struct reference *reference; /* of --against, or NULL */
+    struct table with_colons;    /* the variables of which some value has several entries */
     struct table own_entries;    /* see TAG_OWN_ENTRY */
     struct words gaps;           /* what could not be read */
     size_t other_runs;

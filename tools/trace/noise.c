@@ -12,8 +12,9 @@ static const char *const session_names[] = {
 
 static enum relevance relevance_of(struct span name)
 {
-    if (IS_ANY(name, "*_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", "GPU_DEVICE_ORDINAL", "SLURM_HINT",
-               "SLURM_DISTRIBUTION", "SLURM_CPUS_PER_TASK", "SLURM_MPI_TYPE", "SLURM_EXPORT_ENV"))
+    if (name_selects_devices(name) ||
+        IS_ANY(name, "SLURM_HINT", "SLURM_DISTRIBUTION", "SLURM_CPUS_PER_TASK", "SLURM_MPI_TYPE",
+               "SLURM_EXPORT_ENV"))
         return RELEVANT_IF_LOGINS;
     if (name_is_bookkeeping(name) || name_is_local(name) || name_is_reserved(name) ||
         set_has(session_names, name))

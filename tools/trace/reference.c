@@ -350,20 +350,28 @@ struct expectation reference_expects(const struct visit *visit, uint32_t variabl
     return it;
 }
 
+static struct words names_in(const struct table *table)
+{
+    struct words names = {0};
+    for (uint32_t i = 1; i < table->count; i++)
+        words_add(&names, table_text(table, i));
+    words_sort(&names);
+    return names;
+}
+
 struct words reference_notes(const struct reference *reference)
 {
-    struct words notes = {0}, programs = {0};
+    struct words notes = {0};
     if (reference->name)
         words_add(&notes, format("The reference is %s.", reference->name));
     if (*reference->trace.run && failure_find(&reference->trace).origin)
         words_add(&notes, "The reference failed too.");
-    if (reference->secrets.count)
-        words_add(&notes,
-                  format("%s not compared with the reference.",
-                         counted(reference->secrets.count - 1, "secret is", "secrets are")));
-    struct words names = {0};
-    for (uint32_t i = 1; i < reference->half_secret.count; i++)
-        words_add(&names, table_text(&reference->half_secret, i));
+    struct words secrets = names_in(&reference->secrets);
+    if (secrets.count)
+        words_add(&notes, printable(format("%s not compared with the reference: %s.",
+                                           counted(secrets.count, "secret is", "secrets are"),
+                                           some_of(&secrets, MOST_RANGES))));
+    struct words names = names_in(&reference->half_secret);
     if (names.count)
         words_add(&notes,
                   printable(format("Secret in only one of the two, and so perhaps different: %s.",
@@ -376,8 +384,7 @@ struct words reference_notes(const struct reference *reference)
         words_add(
             &notes,
             "The reference tells no CPUs and no libraries from dlopen, so those are not compared.");
-    for (uint32_t i = 1; i < reference->unpaired.count; i++)
-        words_add(&programs, table_text(&reference->unpaired, i));
+    struct words programs = names_in(&reference->unpaired);
     if (programs.count)
         words_add(&notes, format("The reference never ran %s, so its shell stands in.",
                                  some_of(&programs, MOST_RANGES)));

@@ -38,6 +38,7 @@ struct search {
     struct table seen; /* applications, by their names, launches and hosts */
     uint32_t *passed;  /* the environment of the same program in the last launch that passed */
     uint32_t passed_launch;
+    glob_set tried;
 };
 
 /* One program that is looked at. */
@@ -61,16 +62,20 @@ static void add(const struct scene *scene, struct difference difference, int wei
     const struct visit *visit = scene->visit;
     const struct change *last = latest_change(visit, difference.variable);
     bool is_limit = trait_of(visit->trace, difference.variable) == TRAIT_LIMIT;
-    struct suspect suspect = {
-        difference,
-        visit->node,
-        weight - scene->penalty,
-        value_at(visit, difference.variable, scene->receiver.root),
-        visit->environment[is_limit ? trait_hard_limit(visit->trace, difference.variable) : 0],
-        last && last->by_envprop && !is_limit,
-        advice,
-        folder_at(visit),
-        last ? last->visit->node : NULL};
+    struct suspect suspect = {.difference = difference,
+                              .program = visit->node,
+                              .weight = weight - scene->penalty,
+                              .shell = value_at(visit, difference.variable, scene->receiver.root),
+                              .advice = advice};
+    if (is_limit)
+        suspect.hard_limit =
+            visit->environment[trait_hard_limit(visit->trace, difference.variable)];
+    if (last) {
+        suspect.is_by_rule = last->by_envprop && !is_limit;
+        suspect.is_changed_by_login = last->visit->parent && is_set_by_login(last);
+        suspect.is_changed_inside_rank = is_inside_rank(last);
+        suspect.first_to_get = last->visit->node;
+    }
     members_add(&suspect.difference.members, -1, scene->visit->node->host);
     for (struct suspect *it = result->at; it && it < result->at + result->count; it++) {
         if (it->difference.variable == difference.variable && !it->difference.label &&
@@ -316,6 +321,43 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
         difference.is_noise ? WEIGHT_MINE + recency_of(visit->node, variable) : weight, advice);
 }
 
+/* --try makes a suspect of a variable that nothing else points to. What a launcher or a shell keeps
+ * for itself must be named in full for that. */
+static void add_tried(const struct scene *scene, uint32_t variable)
+{
+    const struct visit *visit = scene->visit;
+    const struct search *search = scene->search;
+    struct span name = visit->trace->variables.keys[variable];
+    const struct change *last = latest_change(visit, variable);
+    if (!last || trait_of(visit->trace, variable) || !set_has(search->tried, name))
+        return;
+    bool is_named = false;
+    for (glob_set tried = search->tried; *tried; tried++)
+        is_named |= span_is(name, *tried);
+    if (!is_named && (name_is_bookkeeping(name) || name_is_of_launch(name) || scene->penalty > 1))
+        return;
+    for (size_t i = 0; i < search->result.count; i++) {
+        struct suspect *known = &search->result.at[i];
+        if (known->difference.variable == variable && known->program->name == visit->node->name) {
+            if (is_named && known->weight < WEIGHT_LIBRARY - scene->penalty)
+                known->weight = WEIGHT_LIBRARY - scene->penalty;
+            return;
+        }
+    }
+
+    uint32_t shell = value_at(visit, variable, scene->receiver.root);
+    struct difference difference = {
+        .kind = DIFFERS_FROM_SHELL, .variable = variable, .got = last->after, .wanted = shell};
+    if (!last->after && !shell) {
+        difference.kind = DIFFERS_FROM_LAUNCHER;
+        difference.wanted = last->before;
+    } else if (last->after == shell) {
+        difference.kind = IS_UNCHANGED;
+    }
+    words_add(&difference.hops, difference.kind == IS_UNCHANGED ? HOP_OF_SHELL : hop_text(last));
+    add(scene, difference, is_named ? WEIGHT_LIBRARY : WEIGHT_UNLIKELY, (struct advice){0});
+}
+
 static void judge_libraries(const struct scene *scene)
 {
     const struct visit *visit = scene->visit;
@@ -449,6 +491,8 @@ static void examine(struct search *search, const struct visit *visit, int penalt
         judge_variable(&scene, trace->bundles[node->objects - 1].facts[i].subject,
                        trace->bundles[node->objects - 1].facts[i].hash);
     judge_libraries(&scene);
+    for (uint32_t i = 1; search->tried && i < trace->variables.count; i++)
+        add_tried(&scene, i);
     if (node->program_kind == PROGRAM_LAUNCHER && !search->failure->ranks_started && penalty <= 1)
         name_launchers_file(&scene);
     if (search->failure->rank && node == search->failure->program)
@@ -529,18 +573,35 @@ static void advise_on_likely(const struct trace *trace, const struct suspects *s
             advice_join(advice, &it->advice);
 }
 
+static struct suspects find(struct trace *trace, struct search *search)
+{
+    search->relevance = relevance_of_variables(trace);
+    if (trace->launch_count > 1 && search->failure->program)
+        trace_walk(trace, note_passed, search, "", 0);
+    trace_walk(trace, visit_suspect, search, &(const struct node *){NULL}, sizeof(struct node *));
+    if (search->result.count)
+        qsort(search->result.at, search->result.count, sizeof *search->result.at, heavier_first);
+    return search->result;
+}
+
 struct suspects suspects_find(struct trace *trace, const struct failure *failure,
                               const struct comparison *comparison, struct advice *advice)
 {
-    struct search search = {.failure = failure, comparison, relevance_of_variables(trace), !advice};
-    if (!failure->origin || (!failure->program && advice))
-        return search.result;
-    if (trace->launch_count > 1 && failure->program)
-        trace_walk(trace, note_passed, &search, "", 0);
-    trace_walk(trace, visit_suspect, &search, &(const struct node *){NULL}, sizeof(struct node *));
-    if (search.result.count)
-        qsort(search.result.at, search.result.count, sizeof *search.result.at, heavier_first);
-    if (advice)
-        advise_on_likely(trace, &search.result, advice);
-    return search.result;
+    if (!failure->program)
+        return (struct suspects){0};
+    struct suspects suspects =
+        find(trace, &(struct search){.failure = failure, .comparison = comparison});
+    advise_on_likely(trace, &suspects, advice);
+    return suspects;
+}
+
+struct suspects suspects_for_trials(struct trace *trace, const struct failure *failure,
+                                    const struct comparison *comparison, glob_set tried)
+{
+    if (!failure->origin)
+        return (struct suspects){0};
+    return find(trace, &(struct search){.failure = failure,
+                                        .comparison = comparison,
+                                        .looks_at_all = true,
+                                        .tried = tried});
 }

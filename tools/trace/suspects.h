@@ -12,8 +12,8 @@ struct suspect {
     uint32_t shell, hard_limit; /* the values there */
     bool is_by_rule;            /* the user's own rules have made it so */
     struct advice advice;
-    const char *folder;              /* the program's working directory */
-    const struct node *first_to_get; /* that value; may be NULL */
+    bool is_changed_by_login, is_changed_inside_rank; /* where it got that value */
+    const struct node *first_to_get;                  /* that value; may be NULL */
 };
 
 /* A lighter one is only counted. */
@@ -26,9 +26,12 @@ struct suspects {
     size_t count;
 };
 
-/* comparison is the ranks'. Without advice it is for trials: it looks at each host's ranks too, and
- * at all launches if none has failed, and has a variable once for each program. */
+/* comparison is the ranks'. */
 struct suspects suspects_find(struct trace *trace, const struct failure *failure,
                               const struct comparison *comparison, struct advice *advice);
+/* This looks at each host's ranks too, and at all launches if none has failed. It has a variable
+ * once for each program, and those of tried even if nothing speaks against them. */
+struct suspects suspects_for_trials(struct trace *trace, const struct failure *failure,
+                                    const struct comparison *comparison, glob_set tried);
 
 #endif

@@ -228,7 +228,7 @@ bool tally_is_explained(const struct tally *tally)
 
 static bool is_scalar(const struct trace *trace, const struct tally *tally)
 {
-    return !tally->subject->trait && !name_is_list(trace->variables.keys[tally->subject->variable]);
+    return !tally->subject->trait && !variable_is_list(trace, tally->subject->variable);
 }
 
 bool tally_is_on_purpose(const struct trace *trace, const struct tally *tally)

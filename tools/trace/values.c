@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "trace/known.h"
 #include "trace/style.h"
 #include "trace/traits.h"
 
@@ -13,10 +14,36 @@ enum {
     AMPLE_PROCESSES = 16384,
 };
 
+bool variable_is_list(const struct trace *trace, uint32_t variable)
+{
+    if (trait_of(trace, variable))
+        return false;
+    const char *name = variable_text(trace, variable);
+    if (known_variable(name)->class == CLASS_SEARCH_PATH)
+        return true;
+    /* MODEL_PATH names one place, and so its name alone does not tell. */
+    return IS_ANY(span_of(name), "*PATH", "*_DIRS") &&
+           table_find(&trace->with_colons, KEY_OF(variable));
+}
+
 struct words list_entries(const struct trace *trace, uint32_t variable, uint32_t hash)
 {
     struct value value = trace_whole_value(trace, variable, hash);
-    return words_split(value.text ? value.text : value.entries, ":");
+    const char *rest = value.text;
+    if (!rest && value.entries && *value.entries) /* Each hash has a colon after it. */
+        rest = copy_span((struct span){value.entries, strlen(value.entries) - 1});
+    struct words entries = {0};
+    if (!rest || !*rest)
+        return entries;
+    bool has_launchers_entry = false;
+    for (struct span entry; list_next_entry(&rest, &entry);) {
+        words_add(&entries, copy_span(entry));
+        has_launchers_entry |= table_find(&trace->own_entries, entry) != 0;
+    }
+    /* Open MPI writes DIR:$LIST, also where the list is not set. */
+    if (has_launchers_entry || text_equal(variable_text(trace, variable), PRELOAD_VARIABLE))
+        return words_split(words_join(&entries, ":"), ":");
+    return entries;
 }
 
 /* Each once. */
@@ -44,8 +71,7 @@ struct list_change list_change_of(const struct trace *trace, uint32_t variable, 
     bool has_texts = (!before || first.text) && (!after || second.text),
          has_hashes = (!before || (first.entries && !first.text)) &&
                       (!after || (second.entries && !second.text));
-    if (trait_of(trace, variable) || !name_is_list(span_of(variable_text(trace, variable))) ||
-        (!has_texts && !has_hashes))
+    if ((!has_texts && !has_hashes) || !variable_is_list(trace, variable))
         return (struct list_change){0};
     struct words old = list_entries(trace, variable, before),
                  new = list_entries(trace, variable, after);

@@ -13,6 +13,9 @@ struct list_change {
     struct words added, lost;
 };
 
+/* Whether its value is a list with colons, whose entries can be mended one by one. */
+bool variable_is_list(const struct trace *trace, uint32_t variable);
+/* An empty entry counts too. */
 struct words list_entries(const struct trace *trace, uint32_t variable, uint32_t hash);
 struct list_change list_change_of(const struct trace *trace, uint32_t variable, uint32_t before,
                                   uint32_t after);

@@ -64,7 +64,7 @@ static bool comes_with_module(const struct sight *it, const struct change *chang
             if (each->visit == change->visit)
                 modules_compare(&modules, it->trace, marker, each->after, each->before);
     }
-    return (modules.count && name_is_list(it->trace->variables.keys[it->variable])) ||
+    return (modules.count && variable_is_list(it->trace, it->variable)) ||
            module_behind(&modules, it->trace, it->variable, change->after, change->before);
 }
 

@@ -196,12 +196,29 @@ static void pack(struct crossing *crossing, const struct bridge *bridge)
         env_put(&hop->env, crossing->own.at[i]);
 }
 
+/* --bisect judges a run by its exit status, and runs the job many times. */
+static void note_if_job_outlasts_call(const struct crossing *crossing)
+{
+    const struct hop *hop = crossing->hop;
+    const struct launcher *launcher = hop->decision.launcher;
+    if (hop_nature(launcher->bridge) != HOP_QUEUE || crossing->waits || trace_is_plain_program())
+        return;
+    const char *advice = "call it from a script that waits for the job";
+    if (launcher->wait_option)
+        advice = format("give it %s", launcher->wait_option);
+    trace_note(TAG_NO_WAIT, advice);
+    if (hop->is_trial)
+        fail("--bisect judges by the exit status, but %s returns before its job has run; %s",
+             hop->name, advice);
+}
+
 void cross(struct hop *hop, const struct bridge *bridge)
 {
     struct crossing crossing = {hop, .is_idle = is_idle(hop)};
     crossing.bridge = bridge = bridge->choose ? bridge->choose(&crossing) : bridge;
     crossing.is_stored = bridge->is_public;
     bool is_followed = bridge->read(&crossing);
+    note_if_job_outlasts_call(&crossing);
     if (!is_followed && !env_get(&hop->env, PLAN_VARIABLE))
         return;
     struct words here = words_from(words_vector(&hop->env));
@@ -254,6 +271,19 @@ const char *lost_without_library(const struct crossing *crossing, bool is_bare)
     const char *advice =
         crossing->hidden.count || crossing->private_file ? " (" PUBLIC_ADVICE ")" : "";
     return lost.count ? format("%s%s", words_join(&lost, ", "), advice) : NULL;
+}
+
+const char *code_to_test_host(const struct plan *plan)
+{
+    const char *helper = shell_quoted(plan->helper);
+    return format("test ! -x %s || %s " HELPER_PING " >/dev/null 2>&1", helper, helper);
+}
+
+const char *code_to_tell_of_other_machine(const struct crossing *crossing)
+{
+    return code_for_notice(format("%s cannot run here; it may be built for another architecture "
+                                  "than this host's; %s",
+                                  crossing->hop->view.plan.helper, without_library(crossing)));
 }
 
 const char *without_library(const struct crossing *crossing)

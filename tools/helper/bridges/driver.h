@@ -79,4 +79,9 @@ const char *lost_without_library(const struct crossing *crossing, bool is_bare);
 /* What a host without the library gets and does not get, for a message. */
 const char *without_library(const struct crossing *crossing);
 
+/* Code for /bin/sh on the far side. The first fails if envprop is installed there but cannot run,
+ * and the second says so. */
+const char *code_to_test_host(const struct plan *plan);
+const char *code_to_tell_of_other_machine(const struct crossing *crossing);
+
 #endif

@@ -43,11 +43,18 @@ static void withhold_from_brokers(struct crossing *crossing)
     }
 }
 
+static bool waits_for_job(const struct words *argv)
+{
+    return words_have(argv, "alloc") ? !words_have(argv, "--bg")
+                                     : words_have(argv, "--wait") || words_have(argv, "--watch");
+}
+
 static bool read_call(struct crossing *crossing)
 {
     struct hop *hop = crossing->hop;
     if (crossing->is_idle)
         return false;
+    crossing->waits = waits_for_job(&hop->argv);
     if (text_equal(hop->name, "flux-exec"))
         crossing->far_side = FAR_SCRIPT;
     else if (!find_place(hop))

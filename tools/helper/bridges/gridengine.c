@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/search.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/packed.h"
@@ -160,12 +161,33 @@ static void leave_filtered_paths(struct crossing *crossing)
     }
 }
 
+static bool has_sync_option(const struct words *words)
+{
+    for (size_t i = 1; i < words->count; i++)
+        if (text_equal(words->at[i - 1], "-sync") && text_has("yY", *words->at[i]))
+            return true;
+    return false;
+}
+
+static bool has_sync_directive(const char *text)
+{
+    for (struct span line; text && text_next_word(&text, "\n", &line);) {
+        struct words words = words_split(text_after(copy_span(line), "#$"), " \t\r");
+        if (has_sync_option(&words))
+            return true;
+    }
+    return false;
+}
+
 static bool waits_for_job(const struct hop *hop)
 {
-    bool waits = text_equal(hop->name, "qrsh");
-    for (size_t i = 2; i < hop->argv.count; i++)
-        waits |= text_equal(hop->argv.at[i - 1], "-sync") && text_has("yY", *hop->argv.at[i]);
-    return waits;
+    if (text_equal(hop->name, "qrsh") || has_sync_option(&hop->argv))
+        return true;
+    for (size_t i = 1; i < hop->argv.count; i++)
+        if (regular_file_size(hop->argv.at[i]) > 0 &&
+            has_sync_directive(read_file(hop->argv.at[i], MAX_SCRIPT_SIZE).at))
+            return true;
+    return false;
 }
 
 static bool read_call(struct crossing *crossing)
@@ -175,6 +197,7 @@ static bool read_call(struct crossing *crossing)
         return false;
     if (hop->argv.count == 2 && IS_ANY(span_of(hop->argv.at[1]), "-help", "--*"))
         return run_as_typed(crossing, NULL);
+    crossing->waits = waits_for_job(hop);
     typed_env = env_without_chain(&hop->env);
     given_list = is_task(hop) ? typed_list(&hop->argv) : verified_list(hop, &hop->argv, &typed_env);
     if (!given_list)
@@ -185,7 +208,6 @@ static bool read_call(struct crossing *crossing)
     leave_filtered_paths(crossing);
     if (is_task(hop))
         return true;
-    crossing->waits = waits_for_job(hop);
     const char *master = ASK_OTHER(hop, "qconf", "-sss");
     crossing->private_file = private_path(hop, format("gridengine %s", master ? master : ""));
     if (crossing->private_file && master)

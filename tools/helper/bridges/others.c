@@ -13,34 +13,33 @@
 
 #define MAX_SHIM_SIZE ((size_t)64 << 10)
 
-static bool read_other_batch(struct crossing *crossing)
-{
-    crossing->far_side = FAR_SCRIPT;
-    return !crossing->is_idle;
-}
+struct bsub_call {
+    const char *limit; /* under which condition it would pass everything on; NULL if it does */
+    bool waits;
+};
 
 /* bsub's options have one dash and several letters. Returns the place after them. */
-static size_t read_bsub_options(const struct words *words, size_t next, const char **limit)
+static size_t read_bsub_options(const struct words *words, size_t next, struct bsub_call *call)
 {
     for (; next < words->count && *words->at[next] == '-'; next++) {
         const char *option = words->at[next],
                    *value = next + 1 < words->count ? words->at[next + 1] : "";
         if (text_equal(option, "-L"))
-            *limit = "without -L";
+            call->limit = "without -L";
         if (text_equal(option, "-env") &&
             !IS_ANY(span_of(value), "all", "all,*", "\"all*", "'all*"))
-            *limit = "if -env has 'all'";
+            call->limit = "if -env has 'all'";
+        call->waits |= IS_ANY(span_of(option), "-K", "-I*");
         next += !IS_ANY(span_of(option), "-[BHKNVhrx]", "-I*", "-ar", "-tty", "-Ne", "-rn", "-ul",
                         "-XF", "-Zs", "-hl", "-ti", "-datachk");
     }
     return next;
 }
 
-/* Under which condition it would pass everything on; NULL if it does. */
-static const char *bsub_limit(const struct hop *hop)
+static struct bsub_call read_bsub_call(const struct hop *hop)
 {
-    const char *limit = NULL;
-    size_t command = read_bsub_options(&hop->argv, 1, &limit);
+    struct bsub_call call = {0};
+    size_t command = read_bsub_options(&hop->argv, 1, &call);
     const char *file =
         command < hop->argv.count ? hop->argv.at[command]
         : isatty(STDIN_FILENO) || words_have(&hop->argv, "-V") || words_have(&hop->argv, "-h")
@@ -49,15 +48,28 @@ static const char *bsub_limit(const struct hop *hop)
     const char *script = descriptor_named(file) > 0 ? NULL : peek_file(file, MAX_SCRIPT_SIZE).at;
     for (struct span line; script && text_next_word(&script, "\n", &line);) {
         struct words words = words_split(text_after(copy_span(line), "#BSUB"), " \t\r");
-        read_bsub_options(&words, 0, &limit);
+        read_bsub_options(&words, 0, &call);
     }
-    return limit;
+    return call;
+}
+
+static bool read_other_batch(struct crossing *crossing)
+{
+    const struct hop *hop = crossing->hop;
+    crossing->far_side = FAR_SCRIPT;
+    if (crossing->is_idle)
+        return false;
+    if (text_equal(hop->name, "bsub"))
+        crossing->waits = read_bsub_call(hop).waits;
+    else
+        crossing->waits = words_have(&hop->argv, "-I") || words_have(&hop->argv, "block=true");
+    return true;
 }
 
 static void tell_of_other_batch(struct crossing *crossing)
 {
     const struct hop *hop = crossing->hop;
-    const char *limit = text_equal(hop->name, "bsub")  ? bsub_limit(hop)
+    const char *limit = text_equal(hop->name, "bsub")  ? read_bsub_call(hop).limit
                         : words_have(&hop->argv, "-V") ? NULL
                                                        : "with -V";
     if (limit)

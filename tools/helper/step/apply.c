@@ -97,6 +97,20 @@ static const char *look_up(const char *name, void *context)
     return variable_value(source, text_after(name, "env."));
 }
 
+/* Stops a rank whose rule picks one entry from its own variable, as -c gpu does, if that is unset.
+ * The user has not written such a rule, so its text would explain nothing. */
+static void refuse_pick_from_no_list(const struct pass *pass, const struct rule *rule)
+{
+    const char *name = name_of_entry(rule->text);
+    if (!rule_sets(rule) || *edit_slot(&pass->edit, rule->text) ||
+        !text_after(entry_value(rule->text), format("%%{env.%s[", name)))
+        return;
+    fail("%s: %s has no value, so there is no list to pick this rank's entry from; export the "
+         "list, as in %s=0,1%s",
+         hop_label(pass->hop), name, name,
+         name_selects_devices(span_of(name)) ? ", or ask the scheduler for GPUs" : "");
+}
+
 /* template, which belongs to rule, filled in; pass has the variables as the earlier rules left
  * them. NULL if a variable is missing that may yet appear in a rank, or if the rule is optional.
  * Else a fault stops the launch. A rule that reads a secret becomes one.
@@ -127,6 +141,8 @@ static const char *values_fill(struct pass *pass, struct rule *rule, const char 
                    describe_rule(&hop->view.plan, rule), source.lost, source.lost);
         return NULL;
     }
+    if (!(rule->flags & RULE_OPTIONAL) && source.lacks_variable)
+        refuse_pick_from_no_list(pass, rule);
     if (!(rule->flags & RULE_OPTIONAL) || !filled.lacks_value)
         stop_rank(hop, rule, source.root.cause ? format("%s: %s", filled.fault, cause) : cause);
     if (speaks) {
@@ -313,6 +329,8 @@ static void apply_due(struct pass *pass, struct rule *rule)
     } else if (rule->kind == ITEM_OUTPUT) {
         done.text = values_fill(pass, rule, rule->text);
         process_note_output(pass->hop, rule, done.text);
+    } else if (rule->kind == ITEM_UNSET_INHERITED) {
+        words_add(&pass->outcome.inherited_globs, rule->text);
     } else if (rule->kind == ITEM_LIMIT) {
         process_note_limit(pass->hop, rule);
     } else {

@@ -51,7 +51,8 @@ const char *log_fact(const struct log *log, char kind)
 
 bool log_kind_is_fact(char kind)
 {
-    return kind == LOG_JOB || kind == LOG_ALLOCATION || kind == LOG_LAUNCH || kind == LOG_ROOT;
+    return kind == LOG_JOB || kind == LOG_ALLOCATION || kind == LOG_LAUNCH || kind == LOG_ROOT ||
+           kind == LOG_DEVICES || kind == LOG_INHERITED || kind == LOG_OWN_SETTINGS;
 }
 
 void log_forget_fact(struct log *log, char kind)
@@ -67,6 +68,27 @@ void log_note_fact(struct log *log, char kind, const char *text)
         return;
     log_forget_fact(log, kind);
     log_add(log, kind, 0, text);
+}
+
+static const char *hash_of_entry(const char *entry)
+{
+    return format("%08x ", span_hash(span_of(entry)));
+}
+
+void log_note_entries(struct log *log, char kind, const struct words *entries)
+{
+    struct words hashes = {0};
+    for (size_t i = 0; i < entries->count; i++)
+        words_add(&hashes, hash_of_entry(entries->at[i]));
+    log_forget_fact(log, kind);
+    if (hashes.count)
+        log_add(log, kind, 0, words_join(&hashes, ""));
+}
+
+bool log_has_entry(const struct log *log, char kind, const char *entry)
+{
+    const char *hashes = log_fact(log, kind);
+    return hashes && text_find(hashes, hash_of_entry(entry));
 }
 
 void hop_decode(struct hop *hop)

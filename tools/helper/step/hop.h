@@ -27,6 +27,9 @@ bool log_kind_is_fact(char kind);
 void log_forget_fact(struct log *log, char kind);
 /* Does nothing if text is NULL. */
 void log_note_fact(struct log *log, char kind, const char *text);
+/* For a fact that is a set of NAME=VALUE. Others may read the log, so it holds only hashes. */
+void log_note_entries(struct log *log, char kind, const struct words *entries);
+bool log_has_entry(const struct log *log, char kind, const char *entry);
 
 /* The plan and the state are decoded once. From then on the state is decision.next and log. */
 struct hop {
@@ -35,6 +38,7 @@ struct hop {
     struct words argv;
     struct words env;
     bool is_command; /* envprop-run's COMMAND */
+    bool is_trial;   /* and --bisect runs it */
 
     const char *container_status; /* only in a container: how it ends without a command, or "0" */
     bool is_login_shell;          /* that has arrived, with all else done */
@@ -68,6 +72,7 @@ struct outcome {
     struct wrap *others; /* of those with words */
     size_t other_count;
     bool has_selected_program;
+    struct words inherited_globs; /* of --unset-inherited */
     struct words applied; /* the rules for less than the whole job, as options with their values */
 };
 

@@ -16,7 +16,7 @@ static struct {
     struct record_head head;
     struct words arrived, prepared, argv;
     const char *folder;
-    uint64_t copies;
+    const char *copies;
     struct words notes; /* each a tag and a text */
     bool starts_rank, is_command, is_plain;
 } pending;
@@ -117,8 +117,9 @@ void trace_begin(const struct hop *hop)
     pending.folder = getcwd(NULL, 0);
     pending.folder = pending.folder ? pending.folder : "";
     struct snapshot arrived = snapshot_take(shared_arena(), words_vector(&hop->env));
-    pending.copies = parent_copies(plan, words_vector(&hop->env), arrived) |
-                     copies_in_words(plan, arrived, words_vector(&hop->argv));
+    const char *copies = parent_copies(shared_arena(), plan, words_vector(&hop->env), arrived);
+    pending.copies =
+        copies_add_assigned(shared_arena(), copies, plan, arrived, words_vector(&hop->argv));
     if (hop->is_command)
         trace_note(TAG_PLAN, replan(plan, env_get(&hop->env, PLAN_VARIABLE), without_value));
     if (hop->is_command &&
@@ -147,8 +148,9 @@ void trace_after_login(const struct words *env, const char *shell)
     uint64_t node = parent_node(&view.plan, "", words_vector(env), &is_own);
     struct record_head head = trace_head(&view.plan, RECORD_LOGIN, node, 0, shell);
     struct snapshot snapshot = snapshot_take(arena, words_vector(env));
+    const char *copies = parent_copies(arena, &view.plan, words_vector(env), snapshot);
     struct record record = record_begin(arena, &view, &head);
-    record.copies = parent_copies(&view.plan, words_vector(env), snapshot);
+    record.copies = copies;
     record_put_entries(&record, TAG_AFTER_LOGIN, snapshot);
     record_put_limits(&record, TAG_LOGIN_LIMITS);
     record_put_folder(&record, TAG_LOGIN_FOLDER);
@@ -211,13 +213,17 @@ void trace_as_plain_program(void)
     pending.is_plain = true;
 }
 
+bool trace_is_plain_program(void)
+{
+    return pending.is_plain;
+}
+
 const char *trace_parent_entry(void)
 {
     if (!pending.hop)
         return NULL;
-    struct parent_entry parent =
-        parent_entry_make(&pending.hop->view.plan, pending.head.node, pending.copies, "", NULL);
-    return format("%s", parent.text);
+    return parent_entry_make(shared_arena(), &pending.hop->view.plan, pending.head.node,
+                             pending.copies, "", NULL);
 }
 
 void trace_finish(struct hop *hop)
@@ -243,11 +249,9 @@ void trace_finish(struct hop *hop)
                          words_vector(&hop->env)))
         trace_note(TAG_UNSEEN, "");
 
-    if (env_get(&hop->env, PLAN_VARIABLE)) {
-        struct parent_entry parent = parent_entry_make(plan, pending.head.node, pending.copies,
-                                                       hop->name, words_vector(&hop->env));
-        env_put(&hop->env, format("%s", parent.text));
-    }
+    if (env_get(&hop->env, PLAN_VARIABLE))
+        env_put(&hop->env, parent_entry_make(shared_arena(), plan, pending.head.node,
+                                             pending.copies, hop->name, words_vector(&hop->env)));
     struct identity identity = hop->decision.next.identity;
     if (hop->begins_chain && identity.rank == 0 && identity.size > 1)
         remark("warning: each rank makes its own trace; for one of the whole launch, put "

@@ -26,6 +26,7 @@ void trace_note(char tag, const char *text);
 void trace_end(enum chain_end end);
 /* For a call such as sbatch --version, which leads nowhere. */
 void trace_as_plain_program(void);
+bool trace_is_plain_program(void);
 /* The entry by which processes beyond a bridge find this node, or NULL. */
 const char *trace_parent_entry(void);
 /* Writes the record, and makes it the program's trace parent. */

@@ -16,6 +16,7 @@
 #include "common/wrapper.h"
 #include "helper/step/recording.h"
 #include "helper/step/watcher.h"
+#include "plan/ranks.h"
 #include "plan/rules.h"
 
 static int to_parent = -1; /* it gets the name of each watcher, in a line */
@@ -94,6 +95,32 @@ static bool is_for_one_rank(const struct plan *plan, const struct rule *rule)
     return is_selective;
 }
 
+void services_note_devices(struct hop *hop)
+{
+    bool has_service = false;
+    FOR_EACH_RULE(rule, &hop->view.plan)
+        has_service |= is_service(rule);
+    if (!has_service || hop->decision.launcher->kind != PROGRAM_LAUNCHER)
+        return;
+    struct words lists = {0};
+    for (size_t i = 0; i < hop->env.count; i++)
+        if (name_selects_devices(entry_name(hop->env.at[i])))
+            words_add(&lists, hop->env.at[i]);
+    log_note_entries(&hop->log, LOG_DEVICES, &lists);
+}
+
+/* Whether entry may list only this rank's share of the host's GPUs. */
+static bool is_ranks_own_devices(const struct hop *hop, const char *entry)
+{
+    struct identity identity = hop->decision.next.identity;
+    if (!name_selects_devices(entry_name(entry)) || identity.family < 0 || identity.local_size == 1)
+        return false;
+    struct rank_variables ranks = family_variables(&hop->view.plan, identity.family);
+    int32_t on_host = text_to_index(env_get(&hop->env, ranks.device_count));
+    bool lists_all = on_host == (int32_t)words_split(entry_value(entry), ",").count;
+    return ranks.assigns_devices && !lists_all && !log_has_entry(&hop->log, LOG_DEVICES, entry);
+}
+
 /* The rank's, less what is this rank's alone. */
 static struct words hosts_environment(const struct hop *hop, const struct rule *service,
                                       const struct words *before)
@@ -106,6 +133,9 @@ static struct words hosts_environment(const struct hop *hop, const struct rule *
         if (rule_names_variable(it) && is_for_one_rank(plan, it) && !is_its_own)
             env_set(&env, name_of_entry(it->text), env_get(before, name_of_entry(it->text)));
     }
+    for (size_t i = 0; i < before->count; i++)
+        if (words_have(&env, before->at[i]) && is_ranks_own_devices(hop, before->at[i]))
+            env_set(&env, name_of_entry(before->at[i]), NULL);
     for (const struct launcher *it = launchers; it->kind; it++)
         for (glob_set name = it->ranks ? SET(it->ranks->rank, it->ranks->local_rank) : NULL;
              name && *name; name++)

@@ -9,6 +9,10 @@
  * stays to keep the launcher waiting for the stop. */
 void services_prepare(struct hop *hop);
 
+/* Call after the rules are applied. At a launcher, it notes the lists of GPUs that all ranks share.
+ */
+void services_note_devices(struct hop *hop);
+
 /* Returns once each service of this program has started. before is the environment without the
  * rules. */
 void services_join(struct hop *hop, const struct outcome *outcome, const struct words *before);

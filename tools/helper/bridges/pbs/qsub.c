@@ -173,11 +173,11 @@ static bool read_call(struct crossing *crossing)
 {
 
     call = pbs_call_read(crossing->hop);
+    crossing->waits = call.waits;
     if (call.doubt || call.submits_nothing)
         return run_as_typed(crossing, call.submits_nothing ? NULL : call.doubt);
     crossing->far_side = FAR_SCRIPT;
     crossing->own_names = set_by_scheduler;
-    crossing->waits = call.waits;
     read_items(crossing);
     choose_private_file(crossing);
     return true;

@@ -115,6 +115,11 @@ static enum fate fate(const char *entry)
     return job.is_nil && !job.has_file && is_for_sbatch(entry) ? FATE_PACKED : export_fate(entry);
 }
 
+static bool has_wait_option(const struct slurm_section *section)
+{
+    return slurm_option(section, "wait") || slurm_option(section, "W");
+}
+
 static bool read_call(struct crossing *crossing)
 {
     struct hop *hop = job.hop = crossing->hop;
@@ -130,6 +135,7 @@ static bool read_call(struct crossing *crossing)
         trace_as_plain_program();
         return false;
     }
+    crossing->waits = has_wait_option(&job.line) || env_get(&hop->env, "SBATCH_WAIT");
     /* With ":" the script follows the last section, but the first decides its environment. */
     struct slurm_section last = job.line;
     while (!last.command.count && next < hop->argv.count)
@@ -141,6 +147,7 @@ static bool read_call(struct crossing *crossing)
     if (!text && !slurm_option(&job.line, "export"))
         return run_unchanged("its script can be read only once; give --export on the command line");
     struct slurm_section script = directives_read(text ? text : "", ignores_pbs());
+    crossing->waits |= has_wait_option(&script);
     if (unknown || script.scanned.unknown)
         return run_unchanged(format("%s is unknown", unknown ? unknown : script.scanned.unknown));
 

@@ -34,17 +34,23 @@ const char *shim_entry(const struct crossing *crossing, bool is_in_image)
                                : format("if test -x %s && test \"${" PRELOAD_VARIABLE
                                         "-}\"; then exec %s " HELPER_TASK " \"$@\"; fi; ",
                                         shell_quoted(plan->helper), shell_quoted(plan->helper));
-    return format(SCRIPT_VARIABLE
-                  "=unset " SCRIPT_VARIABLE "; %sif ! test -r %s; then case ${" PRELOAD_VARIABLE
-                  "-} in *" LIBRARY_STEM "*) %s %s;; esac; (%s); elif test -x %s; then (%s); fi",
-                  in_image, shell_quoted(plan->library), others ? "export" : "unset",
-                  shell_quoted(others ? others : PRELOAD_VARIABLE),
-                  code_for_notice(format("%s is missing; %s%s", plan->library, outcome,
-                                         is_in_image ? "; the image's own values win" : "")),
-                  shell_quoted(plan->helper),
-                  code_for_notice(format("the site or a task prolog filters " PRELOAD_VARIABLE
-                                         ", and envprop leaves it so; %s",
-                                         outcome)));
+    const char *drop_library =
+        format("case ${" PRELOAD_VARIABLE "-} in *" LIBRARY_STEM "*) %s %s;; esac",
+               others ? "export" : "unset", shell_quoted(others ? others : PRELOAD_VARIABLE));
+    const char *if_missing =
+        code_for_notice(format("%s is missing; %s%s", plan->library, outcome,
+                               is_in_image ? "; the image's own values win" : ""));
+    const char *if_filtered = code_for_notice(format(
+        "the site or a task prolog filters " PRELOAD_VARIABLE ", and envprop leaves it so; %s",
+        outcome));
+    /* The shell gets as far as this code only if the library has not taken over. */
+    return format(SCRIPT_VARIABLE "=unset " SCRIPT_VARIABLE "; %s"
+                                  "if ! test -r %s; then %s; (%s); "
+                                  "elif ! (%s); then %s; (%s); "
+                                  "elif test -x %s; then (%s); fi",
+                  in_image, shell_quoted(plan->library), drop_library, if_missing,
+                  code_to_test_host(plan), drop_library, code_to_tell_of_other_machine(crossing),
+                  shell_quoted(plan->helper), if_filtered);
 }
 
 bool shim_is_in(const struct words *command)

@@ -44,29 +44,6 @@ bool ssh_call_has(const struct ssh_call *call, const char *letters)
     return false;
 }
 
-/* Restricted servers match these commands by their exact text. */
-static bool is_file_transfer(const char *command)
-{
-    struct words words = words_split(command, " ");
-    if (!words.count)
-        return false;
-    const char *program = text_base_name(words.at[0]);
-    bool is_git = text_equal(program, "git") && words.count > 1;
-    if (IS_ANY(span_of(is_git ? format("git-%s", words.at[1]) : program), "git-upload-*",
-               "git-receive-pack", "git-lfs-*", "sftp-server"))
-        return true;
-    for (size_t i = 1; text_equal(program, "scp") && i < words.count && words.at[i][0] == '-'; i++)
-        if (IS_ANY(span_of(words.at[i]), "-t", "-f"))
-            return true;
-    return glob_match(span_of("*rsync* --server *"), span_of(command));
-}
-
-bool ssh_call_opens_shell(const struct ssh_call *call)
-{
-    return call->destination && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
-           !is_file_transfer(call->command);
-}
-
 /* The text up to the end of its first simple command. */
 static struct span first_command(const char *text)
 {
@@ -112,6 +89,42 @@ bool ssh_call_starts_daemon(const struct ssh_call *call)
 const char *ssh_call_program(const struct ssh_call *call)
 {
     return *main_command(call, &(bool){false});
+}
+
+/* rsync's --rsync-path may put such a program, with its options, before the real one. */
+static char *const *skip_prefix_programs(char *const *words)
+{
+    if (!*words || !IS_ANY(span_of(text_base_name(*words)), "sudo", "doas", "nice", "ionice",
+                           "chrt", "taskset", "timeout", "flock", "command", "sg", "fakeroot"))
+        return words;
+    while (words[1] && !text_equal(words[1], "--server"))
+        words++;
+    return words;
+}
+
+/* Restricted servers match these commands by their exact text. */
+static bool is_file_transfer(const struct ssh_call *call)
+{
+    char *const *words = skip_prefix_programs(main_command(call, &(bool){false}));
+    if (!*words)
+        return false;
+    const char *program = text_base_name(words[0]);
+    if (text_equal(program, "git") && words[1])
+        program = format("git-%s", words[1]);
+    if (IS_ANY(span_of(program), "git-upload-*", "git-receive-pack", "git-lfs-*", "sftp-server"))
+        return true;
+    if (IS_ANY(span_of(program), "*rsync*"))
+        return words[1] && text_equal(words[1], "--server");
+    for (size_t i = 1; text_equal(program, "scp") && words[i] && words[i][0] == '-'; i++)
+        if (IS_ANY(span_of(words[i]), "-t", "-f"))
+            return true;
+    return false;
+}
+
+bool ssh_call_opens_shell(const struct ssh_call *call)
+{
+    return call->destination && call->destination[0] != '-' && !ssh_call_has(call, "NWOGQVZs") &&
+           !is_file_transfer(call);
 }
 
 void ssh_call_spell(const struct ssh_call *call, const char *except, struct words *argv)

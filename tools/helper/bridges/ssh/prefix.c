@@ -150,7 +150,8 @@ void prefix_ask(char *const words[])
 struct script {
     struct words values, unset, prepended, appended, own;
     const char *library;
-    const char *complaint;
+    const char *host_test;                     /* code for /bin/sh, as are these two */
+    const char *if_missing, *if_other_machine; /* they print a line */
 };
 
 /* Shells refuse these or act on them, so they go round the shell. */
@@ -168,9 +169,11 @@ static const char *write_script(const struct script *script, const struct dialec
     write_each(out, dialect, dialect->prepend, &script->prepended);
     write_each(out, dialect, dialect->append, &script->appended);
     write_form(out, dialect, dialect->if_readable, preload, script->library);
+    write_form(out, dialect, dialect->if_succeeds, preload, script->host_test);
     write_form(out, dialect, dialect->append, preload, script->library);
     write_each(out, dialect, dialect->set, &script->own);
-    write_form(out, dialect, dialect->otherwise_run, preload, script->complaint);
+    write_form(out, dialect, dialect->otherwise_run, preload, script->if_other_machine);
+    write_form(out, dialect, dialect->otherwise_run, preload, script->if_missing);
     write_each(out, dialect, dialect->set, &script->values);
     return writer_close(&writer);
 }
@@ -196,7 +199,9 @@ static const char *code_for_host_rules(const struct plan *plan, const struct dia
     FILE *out = writer_open(&writer);
     const char *arguments = format(HELPER_FOR_SHELL " %c %s", dialect->letter, dialect->pid);
     write_form(out, dialect, dialect->if_readable, span_of(""), plan->helper);
+    write_form(out, dialect, dialect->if_succeeds, span_of(""), code_to_test_host(plan));
     fprintf(out, "%s\n", code_to_obey(dialect, plan->helper, arguments));
+    write_form(out, dialect, dialect->otherwise_run, span_of(""), ":");
     write_form(out, dialect, dialect->otherwise_run, span_of(""), ":");
     return writer_close(&writer);
 }
@@ -205,14 +210,14 @@ const char *script_for(const struct crossing *crossing, char letter, bool is_for
                        const char *last)
 {
     const char *library = crossing->hop->view.plan.library;
-    struct script script = {
-        {0},
-        {0},
-        crossing->prepended,
-        crossing->appended,
-        crossing->own,
-        library,
-        code_for_notice(format("%s is missing; %s", library, without_library(crossing)))};
+    struct script script = {.prepended = crossing->prepended,
+                            .appended = crossing->appended,
+                            .own = crossing->own,
+                            .library = library,
+                            .host_test = code_to_test_host(&crossing->hop->view.plan),
+                            .if_missing = code_for_notice(
+                                format("%s is missing; %s", library, without_library(crossing))),
+                            .if_other_machine = code_to_tell_of_other_machine(crossing)};
     struct words locales = {0}; /* a new one changes how the shell reads the bytes that follow */
     for (char *const *it = words_vector(&crossing->plain); *it; it++)
         words_add(IS_ANY(entry_name(*it), "LANG", "LC_*") ? &locales : &script.values, *it);

@@ -1,7 +1,11 @@
 /* The ssh bridge: decides whether a call is followed, and sets up the relay for it. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/script.h"
+#include "base/search.h"
+#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/ssh/call.h"
 #include "helper/bridges/ssh/hosts.h"
@@ -108,6 +112,29 @@ static bool may_match_command(void)
     return *setting(&settings, "obscurekeystroketiming");
 }
 
+static void add_name(struct span name, enum script_use use, void *context)
+{
+    if (use == USE_EXPANDED || getenv(copy_span(name)))
+        words_add_new(context, copy_span(name));
+}
+
+/* The remote shell has no library, which would record the names in its script. */
+static void trace_names_in_command(const struct hop *hop)
+{
+    if (!plan_diagnoses(&hop->view.plan) || ssh_call_starts_daemon(&call))
+        return;
+    struct words names = {0};
+    script_find_names(call.command, true, add_name, &names);
+    const char *program = ssh_call_program(&call);
+    if (program && is_shell(span_of(text_base_name(program))) &&
+        regular_file_size("/proc/self/fd/0") > 0) { /* as in ssh HOST bash -s <SCRIPT */
+        const char *input = read_file("/proc/self/fd/0", MAX_SCRIPT_SIZE).at;
+        script_find_names(input ? input : "", true, add_name, &names);
+    }
+    for (size_t i = 0; i < names.count; i++)
+        trace_note(TAG_NAMED, names.at[i]);
+}
+
 static bool read_settings(const struct hop *hop)
 {
     settings = ssh_settings(hop, &call, ":");
@@ -120,6 +147,7 @@ static bool read_settings(const struct hop *hop)
     const char *program = hop->view.plan.trace_folder ? ssh_call_program(&call) : NULL;
     if (program && !is_secret_word(&hop->view.plan, program))
         trace_note(TAG_REMOTE, program);
+    trace_names_in_command(hop);
     if (!is_followed(hop)) {
         trace_end(END_FOREIGN_HOST);
         return refuse(format(

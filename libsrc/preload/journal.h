@@ -1,0 +1,19 @@
+/*
+ * What this process has done to the kept variables, by setenv, putenv and unsetenv. Node and Rust
+ * point environ at a child's new environment before they start it, and clearenv empties it. The
+ * journal then still has the process's latest values.
+ */
+#ifndef ENVPROP_JOURNAL_H
+#define ENVPROP_JOURNAL_H
+
+#include "plan/edit.h"
+
+/* value is NULL if the variable is unset. name may be followed by "=VALUE". */
+void journal_add(const char *name, const char *value);
+
+/* The latest entry comes first. */
+const struct journal_entry *journal_entries(void);
+/* False if there has been no room for an entry. */
+bool journal_is_complete(void);
+
+#endif

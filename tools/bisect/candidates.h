@@ -1,0 +1,26 @@
+/* Turns the suspects of a failed run into the changes that trials may make. */
+#ifndef ENVPROP_CANDIDATES_H
+#define ENVPROP_CANDIDATES_H
+
+#include "bisect/change.h"
+#include "trace/model.h"
+
+/* Each list has the likeliest first. */
+struct candidates {
+    struct words consent; /* the names and globs of --try */
+    struct change_list changes;
+    struct words need_consent; /* suspects that no trial may change */
+
+    /* Lost variables that a script expands. A trial that cures an earlier error could let that
+     * script go on with an empty value, so every trial gives these back. */
+    struct change_list in_every_trial;
+    struct words blocking;       /* those of them that lack consent */
+    const char *blocking_script; /* that expands the first */
+};
+
+/* Adds what a failed run suggests and is not there yet. */
+void candidates_add(struct candidates *candidates, struct trace *trace);
+/* Adds only the lost variables that this run's scripts expand. */
+void candidates_add_expanded(struct candidates *candidates, struct trace *trace);
+
+#endif

@@ -1,0 +1,46 @@
+#include "bisect/permission.h"
+
+#include <string.h>
+
+#include "trace/known.h"
+
+/* As in 27000@head, or in a list of such addresses. */
+static bool is_licence_server(const char *value)
+{
+    struct words servers = words_split(value, ":,;");
+    for (size_t i = 0; i < servers.count; i++) {
+        const char *port = servers.at[i];
+        const char *host = text_after(port + strspn(port, "0123456789"), "@");
+        if (*port == '@' || !host || !*host || text_has(host, '/'))
+            return false;
+    }
+    return servers.count > 0;
+}
+
+/* A network such as 10.1.0.0/16 has a slash too. */
+static bool names_file(const char *value)
+{
+    return value && text_has(value, '/') && value[strspn(value, "0123456789./,")] != '\0';
+}
+
+static bool is_allowed(struct proposal proposal)
+{
+    const struct known_variables *known = known_variable(proposal.name);
+    if (known->class == CLASS_SEARCH_PATH)
+        return true;
+    if (proposal.gives_back && is_licence_server(proposal.wanted))
+        return true;
+    if (known->class != CLASS_SETTING || proposal.is_expanded)
+        return false;
+    return known->has_slash_in_values ||
+           (!names_file(proposal.present) && !names_file(proposal.wanted));
+}
+
+enum permission trial_may_change(struct proposal proposal, const struct words *consent)
+{
+    if (is_allowed(proposal))
+        return ALLOWED;
+    if (set_has((glob_set)words_vector(consent), span_of(proposal.name)))
+        return CONSENTED;
+    return NEEDS_CONSENT;
+}

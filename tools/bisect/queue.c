@@ -1,0 +1,208 @@
+#include "bisect/queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/proc.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "trace/walk.h"
+
+static bool asks_scheduler(const struct trace *trace, const struct node *node)
+{
+    return hop_nature(node->bridge) == HOP_QUEUE || hop_nature(node->bridge) == HOP_SCHEDULER ||
+           launcher_named(node_name(trace, node))->allocates;
+}
+
+/* The first program that a scheduler has started for node, or NULL. */
+static const struct node *first_started(const struct trace *trace, const struct node *node)
+{
+    for (uint32_t i = node->first_child; i; i = trace->nodes[i].next_sibling)
+        if (trace->nodes[i].kind != RECORD_FORK || trace->nodes[i].first_child)
+            return &trace->nodes[i];
+    return NULL;
+}
+
+struct period {
+    double start, end;
+};
+
+static int earlier_first(const void *left, const void *right)
+{
+    double first = ((const struct period *)left)->start;
+    double second = ((const struct period *)right)->start;
+    return (first > second) - (first < second);
+}
+
+static double seconds_of(uint64_t microseconds)
+{
+    return (double)microseconds / 1e6;
+}
+
+double queue_seconds(const struct trace *trace, double now)
+{
+    struct period *waits = NULL;
+    size_t count = 0;
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->kind == RECORD_FORK || node->has_failed || node->end ||
+            !asks_scheduler(trace, node))
+            continue;
+        struct period wait = {.start = seconds_of(node->time), .end = now};
+        const struct node *started = first_started(trace, node);
+        if (started)
+            wait.end = seconds_of(started->time);
+        else if (node->end_time && (node->status || !node->wait_advice))
+            wait.end = seconds_of(node->end_time);
+        APPEND(waits, count, wait);
+    }
+    if (!count)
+        return 0;
+
+    /* Several may wait at one time. */
+    qsort(waits, count, sizeof *waits, earlier_first);
+    double total = 0;
+    double counted_until = 0;
+    for (size_t i = 0; i < count; i++) {
+        double start = waits[i].start > counted_until ? waits[i].start : counted_until;
+        if (waits[i].end > start) {
+            total += waits[i].end - start;
+            counted_until = waits[i].end;
+        }
+    }
+    return total;
+}
+
+/* A script may wait for its job by asking the queue until the job has ended. */
+static bool was_polled_to_its_end(const struct trace *trace, const struct node *submission)
+{
+    const struct node *job = first_started(trace, submission);
+    if (!job || !job->end_time)
+        return false;
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->time > submission->time &&
+            IS_ANY(span_of(node_name(trace, node)), "squeue", "sacct", "scontrol", "swait", "qstat",
+                   "qacct", "condor_wait", "condor_q", "condor_history", "bjobs", "bwait", "flux"))
+            return true;
+    }
+    return false;
+}
+
+const struct node *queue_unawaited_submission(const struct trace *trace)
+{
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (node->wait_advice && !node->has_failed && !node->status &&
+            !was_polled_to_its_end(trace, node))
+            return node;
+    }
+    return NULL;
+}
+
+/* The user's own settings for these commands, such as SQUEUE_PARTITION, would hide jobs. */
+static const char *run_scheduler_command(const struct words *argv)
+{
+    struct words env = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (!IS_ANY(entry_name(*entry), "SQUEUE_*", "SCANCEL_*"))
+            words_add(&env, *entry);
+    env_set(&env, "SLURM_TIME_FORMAT", "%s");
+    return output_of(argv->at[0], argv, &env);
+}
+
+/* Slurm notes the host and the session from which each job was submitted, so this also finds the
+ * jobs that have not started. */
+static struct words slurm_jobs_of_session(pid_t session, time_t started)
+{
+    char host[HOST_NAME_SIZE];
+    short_host_name(host);
+    struct words argv = {0};
+    WORDS_ADD(&argv, "squeue", "--noheader", "--all", format("--user=%u", getuid()),
+              "--Format=ArrayJobID:24,AllocSID:24,SubmitTime:24,AllocNodes:80");
+    struct words lines = words_split(run_scheduler_command(&argv), "\n");
+    struct words ids = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        enum {
+            ID,
+            SESSION,
+            SUBMITTED,
+            HOST,
+            FIELD_COUNT,
+            CLOCK_SKEW = 60
+        };
+        struct words fields = words_split(lines.at[i], " .");
+        if (fields.count >= FIELD_COUNT && text_to_index(fields.at[SESSION]) == session &&
+            strtoll(fields.at[SUBMITTED], NULL, 10) >= started - CLOCK_SKEW &&
+            text_equal(fields.at[HOST], host))
+            words_add_new(&ids, fields.at[ID]);
+    }
+    return ids;
+}
+
+struct running_jobs {
+    const struct launcher *scheduler;
+    struct words ids;
+};
+
+/* A job is this run's only if its id first appears below one of the run's own calls. */
+static void note_running_job(const struct visit *visit, void *inherited)
+{
+    (void)inherited;
+    struct running_jobs *jobs = visit->context;
+    const struct visit *caller = visit->parent;
+    uint32_t variable = variable_named(visit->trace, jobs->scheduler->job_id);
+    if (!variable || !caller || !asks_scheduler(visit->trace, caller->node) ||
+        visit->node->end_time)
+        return;
+    const struct visit *root = visit;
+    while (root->parent)
+        root = root->parent;
+    uint32_t id = visit->environment[variable];
+    bool has_sign = !jobs->scheduler->job_sign ||
+                    visit->environment[variable_named(visit->trace, jobs->scheduler->job_sign)];
+    if (id && id != value_at(visit, variable, root) && id != value_at(visit, variable, caller) &&
+        has_sign && trace_value(visit->trace, variable, id))
+        words_add_new(&jobs->ids, trace_value(visit->trace, variable, id));
+}
+
+static bool has_bridge_to_slurm(const struct trace *trace)
+{
+    for (size_t i = 1; i < trace->node_count; i++)
+        if (trace->nodes[i].bridge == BRIDGE_SRUN || trace->nodes[i].bridge == BRIDGE_SBATCH ||
+            launcher_named(node_name(trace, &trace->nodes[i]))->allocates)
+            return true;
+    return false;
+}
+
+/* Only Slurm tells whose a job is before it starts. */
+static void tell_of_queued_jobs(const struct trace *trace)
+{
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        if (hop_nature(node->bridge) == HOP_QUEUE && node->bridge != BRIDGE_SBATCH &&
+            !node->has_failed && !first_started(trace, node))
+            remark("the job of %s had not started, and may still be in the queue; remove it there",
+                   node_name(trace, node));
+    }
+}
+
+void queue_cancel_jobs(struct trace *trace, pid_t session, time_t started)
+{
+    for (const struct launcher *scheduler = launchers; scheduler->kind; scheduler++) {
+        if (!scheduler->cancel_program)
+            continue;
+        struct running_jobs jobs = {.scheduler = scheduler};
+        if (scheduler->bridge == BRIDGE_SRUN && has_bridge_to_slurm(trace))
+            jobs.ids = slurm_jobs_of_session(session, started);
+        trace_walk(trace, note_running_job, &jobs, "", 0);
+        if (!jobs.ids.count)
+            continue;
+        remark("cancelling what this run had submitted:  %s %s", scheduler->cancel_program,
+               words_join(&jobs.ids, " "));
+        words_insert(&jobs.ids, 0, scheduler->cancel_program);
+        run_scheduler_command(&jobs.ids);
+    }
+    tell_of_queued_jobs(trace);
+}
