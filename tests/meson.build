@@ -6,7 +6,7 @@ subdir('unit')
 in_build = ['ENVPROP_BUILD=' + meson.project_build_root(), 'MALLOC_PERTURB_=0']
 needed = [library, diagnosing_library, helper, runner, tracer, test_programs]
 
-foreach name : ['against', 'all', 'arrival', 'bisect', 'failures', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
+foreach name : ['against', 'all', 'arrival', 'bisect', 'consent', 'failures', 'controls', 'diff', 'hardening', 'entry_points', 'env_files', 'fights', 'files', 'handover', 'launch', 'layers',
     'logins', 'mistakes', 'neighbours', 'options', 'process', 'selectors',
     'other_launchers', 'per_rank', 'property', 'ranks', 'real_programs', 'rules', 'said', 'save', 'scopes', 'secrets', 'stand_ins', 'stored',
     'stress', 'threads', 'trace', 'why', 'wrapper_jobs']
@@ -17,7 +17,8 @@ endforeach
 cluster_tests = [['apptainer'], ['condor'], ['containers', 'podman'], ['containers', 'charliecloud'],
   ['containers', 'enroot'], ['daemons'], ['environment'], ['faults'], ['flux'], ['gridengine'], ['pbs'], ['save'],
   ['install'], ['launchers'], ['leaks'],
-  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['bisect'], ['causes'], ['pyxis'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers']]
+  ['oracle'], ['packages'], ['manuals'], ['per_rank'], ['platforms'], ['ranks'], ['ssh'], ['torch'], ['bisect'], ['causes'], ['pyxis'], ['reports'], ['tickets'], ['upgrade'], ['visibility'], ['why'], ['wrappers'],
+  ['builds'], ['damage'], ['nested'], ['signals'], ['switches']]
 foreach version : ['22.05', '24.11']
   cluster_tests += [['rules', version], ['running', version], ['sbatch', version], ['srun', version], ['differential', 'sbatch', version],
     ['differential', 'srun', version]]
@@ -38,6 +39,9 @@ endforeach
 foreach system : ['containers', 'enroot', 'flux', 'gridengine', 'pbs']
   cluster_tests += [['leaks', system]]
 endforeach
+foreach shell : ['bash', 'tcsh', 'fish']
+  cluster_tests += [['architecture', shell]]
+endforeach
 foreach shell : ['bash', 'dash', 'zsh', 'tcsh', 'fish']
   cluster_tests += [['login_shell', shell]]
 endforeach
@@ -48,5 +52,5 @@ foreach words : cluster_tests
   endforeach
   test(' '.join(words), find_program('cluster' / words[0] + '.sh'), args: arguments, suite: 'cluster',
     protocol: 'tap', env: in_build, depends: needed, timeout: 1800,
-    priority: words[0] in ['bisect', 'causes', 'packages', 'per_rank', 'platforms'] ? 1 : 0) # the longest go first
+    priority: words[0] in ['bisect', 'builds', 'causes', 'damage', 'packages', 'per_rank', 'platforms'] ? 1 : 0) # the longest go first
 endforeach

@@ -7,7 +7,7 @@ build_packages=(build-essential meson ninja-build pkg-config libconfig-dev pytho
 test_packages=(libcriterion-dev jq procps bsdutils iproute2 hostname debootstrap
     debian-archive-keyring openssh-client sshpass openmpi-bin libopenmpi-dev mpich libmpich-dev pdsh tcsh zsh
     fish git python3 strace gdb gdbserver lldb linux-perf valgrind heaptrack zstd libjemalloc2 libgoogle-perftools4 numactl musl-tools clang libclang-rt-dev
-    libc6-i386 fakeroot golang-go default-jdk-headless xz-utils bash-completion debhelper rpm cpio lld)
+    libc6-i386 gfortran nodejs fakeroot golang-go default-jdk-headless xz-utils bash-completion debhelper rpm cpio lld)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

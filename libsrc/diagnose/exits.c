@@ -9,18 +9,24 @@
 #include "diagnose/evidence.h"
 #include "diagnose/libraries.h"
 
+/* Before glibc 2.24, the headers give three of these calls a union in place of "int *". So the
+ * hooks have other names in C, and the same symbols. */
+HOOK pid_t hooked_wait(int *status) __asm__("wait");
+HOOK pid_t hooked_wait3(int *status, int options, struct rusage *usage) __asm__("wait3");
+HOOK pid_t hooked_wait4(pid_t pid, int *status, int options, struct rusage *usage) __asm__("wait4");
+
 static struct {
-    __typeof__(wait) *wait;
+    __typeof__(hooked_wait) *wait;
     __typeof__(waitpid) *waitpid;
-    __typeof__(wait3) *wait3;
-    __typeof__(wait4) *wait4;
+    __typeof__(hooked_wait3) *wait3;
+    __typeof__(hooked_wait4) *wait4;
     __typeof__(waitid) *waitid;
     void (*exit)(int status);
 } next;
 
-#define FIND(name) (next.name = AFTER_US(name))
+#define FIND(name) (next.name = (__typeof__(next.name))function_after_us(#name))
 /* Another library's constructor may come first. */
-#define REAL(name) (next.name ? next.name : AFTER_US(name))
+#define REAL(name) (next.name ? next.name : (__typeof__(next.name))function_after_us(#name))
 
 static void record_exit(int32_t pid, int status)
 {
@@ -76,10 +82,10 @@ static pid_t note_child(pid_t child, const int *status)
     return child;
 }
 
-HOOK pid_t wait(int *stat_loc)
+HOOK pid_t hooked_wait(int *status)
 {
-    PLACE(stat_loc);
-    return note_child(REAL(wait)(stat_loc), stat_loc);
+    PLACE(status);
+    return note_child(REAL(wait)(status), status);
 }
 
 HOOK pid_t waitpid(pid_t pid, int *stat_loc, int options)
@@ -88,16 +94,16 @@ HOOK pid_t waitpid(pid_t pid, int *stat_loc, int options)
     return note_child(REAL(waitpid)(pid, stat_loc, options), stat_loc);
 }
 
-HOOK pid_t wait3(int *stat_loc, int options, struct rusage *usage)
+HOOK pid_t hooked_wait3(int *status, int options, struct rusage *usage)
 {
-    PLACE(stat_loc);
-    return note_child(REAL(wait3)(stat_loc, options, usage), stat_loc);
+    PLACE(status);
+    return note_child(REAL(wait3)(status, options, usage), status);
 }
 
-HOOK pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
+HOOK pid_t hooked_wait4(pid_t pid, int *status, int options, struct rusage *usage)
 {
-    PLACE(stat_loc);
-    return note_child(REAL(wait4)(pid, stat_loc, options, usage), stat_loc);
+    PLACE(status);
+    return note_child(REAL(wait4)(pid, status, options, usage), status);
 }
 
 HOOK int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options)

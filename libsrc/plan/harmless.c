@@ -130,7 +130,8 @@ bool looks_like_password(struct span text)
             return false;
         kinds |= (unsigned)kind_of(text.at[i]);
     }
-    return kinds == (DIGIT | LOWER | UPPER) && text.size >= MIN_PASSWORD_SIZE;
+    return kinds == (DIGIT | LOWER | UPPER) && text.size >= MIN_PASSWORD_SIZE &&
+           !text_after(text.at, "0x");
 }
 
 bool value_tells_of_secret(const char *value)

@@ -14,7 +14,7 @@ what_always_differs_is_left_out() {
     SLURM_JOB_ID=71 USER=ann HOME=/home/ann DATA=/data/ann run envprop-run --diff --trace old ./job
     SLURM_JOB_ID=85 USER=bob DATA=/data/bob RANKS=3 HF_TOKEN=hushother run envprop-run --diff --trace new ./job
     run envprop-trace --against old new
-    [[ $out == $'The 6 ranks do not differ from the reference.\n'[1-9]*' not compared with the reference.' ]]
+    [[ $out == $'The 6 ranks do not differ from the reference.\n'[1-9]*' not compared with the reference: '*HF_TOKEN* ]]
 }
 
 launches_are_paired_in_order() {
@@ -36,7 +36,7 @@ a_dump_stands_for_the_shell() {
     has "$err" 'MODE fast; slow in the reference your shell'
     has "$err" GONE
     lacks "$err" hush
-    (($(wc -l <<<"$err") == 4))
+    is "$(sed '/not compared with the reference: /,$d' <<<"$err" | wc -l)" 3
 }
 
 a_plain_trace_is_compared_as_far_as_it_goes() {

@@ -89,6 +89,31 @@ is_a_key_and_takes_no_selector() {
     refuses 'put it before the selectors' --ranks 0 --all
 }
 
+# Node points environ at the child's environment before it executes the child, so the old one cannot be read any more.
+a_program_that_replaces_environ_passes_on_its_latest_values() {
+    needs node
+    export FOO=old HF_TOKEN=hush STAYS=1
+    local show="$programs/show" start='setenv("FOO", "new", 1); setenv("ADDED", "1", 0); setenv("STAYS", "2", 0); unsetenv("HF_TOKEN");'
+    local program="process.env.FOO = 'new'; process.env.ADDED = 1; delete process.env.HF_TOKEN;
+        require('child_process').spawnSync('$show', ['FOO', 'HF_TOKEN', 'ADDED', 'STAYS'], {env: {}, stdio: 'inherit'})"
+    prints 'new - 1 1' envprop-run --all node -e "$program"
+    prints 'new - - -' envprop-run -x FOO node -e "$program"
+    for way in 'clearenv()' 'environ = (char *[]){NULL}'; do
+        cc -D_GNU_SOURCE -include stdlib.h -include unistd.h -x c - -o replaces <<<"int main(int count, char **words) {
+            $start $way; return execv(words[1], words + 1); }"
+        prints 'new - 1 1' envprop-run --all ./replaces "$show" FOO HF_TOKEN ADDED STAYS
+    done
+}
+
+more_changes_than_envprop_remembers_draw_a_line() {
+    cc -D_GNU_SOURCE -include stdlib.h -include unistd.h -x c - -o replaces <<<'int main(int count, char **words) {
+        for (int i = 0; i < 100000; i++) setenv("FOO", i % 2 ? "odd" : "even", 1);
+        unsetenv("HF_TOKEN"); clearenv(); return execv(words[1], words + 1); }'
+    HF_TOKEN=hush run envprop-run --all ./replaces "$programs/show" HF_TOKEN
+    is "$out" -
+    has "$err" 'may lack values or have old ones'
+}
+
 check crosses_a_hop_that_starts_a_new_environment --all
 check crosses_a_hop_that_starts_a_new_environment -x '*'
 check crosses_an_allow_list_that_passes_envprops_own
@@ -101,4 +126,6 @@ check check_passes_what_the_job_unsets
 check a_loss_past_the_hooks_is_said_and_fails_the_check
 check a_loss_past_the_hooks_is_said_and_fails_the_check -x 'R=%{rank}'
 check is_a_key_and_takes_no_selector
+check a_program_that_replaces_environ_passes_on_its_latest_values
+check more_changes_than_envprop_remembers_draw_a_line
 finish

@@ -85,6 +85,28 @@ ends_where_root_becomes_another_user() {
     has "$err" 'another user'
 }
 
+# uutils refuses to run if the file that was executed has another name than argv[0].
+a_second_start_takes_the_file_that_was_started() {
+    cc -include stdio.h -include stdlib.h -include sys/auxv.h -x c - -o multicall <<<'int main(void) {
+        return printf("%s %s\n", (char *)getauxval(AT_EXECFN), getenv("R")) < 0; }'
+    ln -s multicall tool
+    prints './tool 3' envprop-run -x 'R=%{rank}' outside PMI_RANK=3 ./tool
+    prints './tool kept' envprop-run -x R=kept outside -R ./tool
+    prints './tool 1' envprop-run --linked 'libc.so*' -x R=1 ./tool
+}
+
+a_program_in_memory_is_started_again() {
+    cc -include stdio.h -include stdlib.h -include fcntl.h -x c - -o app -Wl,--no-as-needed -lresolv <<<'int main(void) {
+        int open = 0; for (int fd = 3; fd < 64; fd++) open += fcntl(fd, F_GETFD) >= 0;
+        return printf("%s %d\n", getenv("R") ? getenv("R") : "-", open) < 0; }'
+    local flags
+    for flags in 0 os.MFD_CLOEXEC; do
+        local start=(/usr/bin/python3 -c "import os; fd = os.memfd_create('app', $flags); os.write(fd, open('app', 'rb').read()); os.execve(fd, ['app'], os.environ)")
+        run "${start[@]}"
+        prints "1 ${out#- }" envprop-run --linked 'libresolv*' -x R=1 "${start[@]}"
+    done
+}
+
 check keeps_name_argv0_and_pid
 check serves_a_script
 check serves_a_program_started_by_the_loader
@@ -101,4 +123,6 @@ for compiler in gcc clang; do
 done
 check leaves_a_setuid_program_alone
 check ends_where_root_becomes_another_user
+check a_second_start_takes_the_file_that_was_started
+check a_program_in_memory_is_started_again
 finish

@@ -1,41 +1,16 @@
 #!/bin/bash
-# What --bisect finds, and what a trial may touch. A script stands in for a launcher.
+# What --bisect finds, how it confirms that, and how it runs a job.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-
-# ./mpiexec PROGRAM...: two ranks, without the variables of $LOSES. ./app: runs TEST, and its library LIBRARY_TEST.
-make_job() {
-    script mpiexec 'for name in $LOSES; do unset "$name"; done' 'for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 "$@" || exit; done'
-    local headers=(-include stdio.h -include stdlib.h -include string.h -include unistd.h)
-    cc "${headers[@]}" -shared -fPIC -x c - -o libsolver.so <<<"int solve(void) { ${2:-}; return 0; }"
-    cc "${headers[@]}" -x c - -x none -o app -L. -lsolver "-Wl,-rpath,$PWD" <<<"int solve(void); int main(void) { $1; return solve(); }"
-}
-
-# finds OPTIONS [ARGUMENT]...: the cure has just these options, and passes.
-finds() {
-    run envprop-run --bisect "${@:2}"
-    echo "$err"
-    has "${err##*$'\n'}" "    envprop-run $1 ./"
-    is "$(grep -c 'fails as typed' <<<"$err")" 5
-    runs=$(grep -c '^run ' <<<"$err")
-    run bash -c "${err##*$'\n'}"
-}
-
-# finds_nothing TEXT [ARGUMENT]...
-finds_nothing() {
-    try envprop-run --bisect "${@:2}"
-    echo "$err"
-    has "$status $(tr -s ' \n' '  ' <<<"$err")" "$1"
-    is "$status" 1
-    lacks "$err" 'The cause'
-}
+# shellcheck source=tests/chain/bisect_jobs.bash
+source "$tests_folder/chain/bisect_jobs.bash"
 
 one_among_many_takes_few_runs() {
-    export V{1..150}=1
-    export LOSES && LOSES=$(echo V{1..150})
+    export UCX_V{1..150}=1
+    export LOSES && LOSES=$(echo UCX_V{1..150})
     make_job ''
-    printf '%s\n' '#!/usr/bin/python3' 'import os' 'os.environ["V97"]' >rank.py && chmod +x rank.py
-    finds '--ranks all --program-only rank.py -x V97' ./mpiexec ./rank.py
+    printf '%s\n' '#!/usr/bin/python3' 'import os' 'os.environ["UCX_V" + "97"]' >rank.py && chmod +x rank.py
+    finds '-x UCX_V97' ./mpiexec ./rank.py
     ((runs - 8 <= 11))
     [[ ! -e ~/.envprop ]]
 }
@@ -43,7 +18,16 @@ one_among_many_takes_few_runs() {
 two_variables_are_found_together() {
     export A=1 B=1 C=1 LOSES='A C' SOLVER_MODE=bad SOLVER_LEVEL=1
     make_job 'if (!getenv("A")) return 1' 'if (!getenv("SOLVER_LEVEL") || getenv("SOLVER_MODE")) return 2'
-    finds '--ranks all --program-only app -u SOLVER_MODE -x A' ./mpiexec ./app
+    finds '-u SOLVER_MODE -x A' --try A --try 'SOLVER_*' ./mpiexec ./app
+}
+
+a_selector_is_there_only_where_it_is_needed() {
+    make_job 'if (!getenv("UCX_TLS") || strcmp(getenv("UCX_TLS"), "tcp")) return 1'
+    export UCX_TLS=tcp
+    finds '-x UCX_TLS=tcp' ./job env UCX_TLS=rc ./mpiexec ./app
+    finds '--program app -x UCX_TLS=tcp' ./mpiexec env env UCX_TLS=rc ./app
+    cp app 'sim[v2]'
+    finds "--program 'sim[[]v2]' -x UCX_TLS=tcp" ./mpiexec env env UCX_TLS=rc './sim[v2]'
 }
 
 one_entry_of_a_search_path_is_found() {
@@ -65,79 +49,99 @@ a_limit_is_found() {
     finds '--program app --limit nofile' ./mpiexec ./rank.sh
 }
 
-a_script_never_sees_a_variable_change() {
-    export WORK=work OUT=out KEY=1 LOSES=KEY
-    make_job 'getenv("OUT"); if (!getenv("KEY")) return 1' 'getenv("WORK")'
-    script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh'
-    script rank.sh 'echo "rank $WORK ${OUT-} ${KEY-}" >>seen' ./app
-    finds '--ranks all --program-only app -x KEY' ./job
-    script job 'unset OUT' 'echo "job $WORK ${OUT-}" >>seen' './mpiexec ./rank.sh' false
-    finds_nothing 'Nothing helped' ./job
-    is "$(sort -u seen | xargs)" 'job work rank work'
-}
-
-a_launchers_change_does_not_reach_a_ranks_script() {
-    make_job ''
-    cc -x c - -o mpirun <<<'#include <stdlib.h>
-        #include <unistd.h>
-        int main(int count, char **words) { setenv("PMI_RANK", "0", 1); return getenv("MAP") ? 1 : execv(words[1], words + 1); }'
-    script rank.sh 'echo $MAP >>seen'
-    MAP=bad finds '--program-only mpirun -u MAP --program rank.sh -x MAP=bad' ./mpirun ./rank.sh
-    is "$(sort -u seen)" bad
-}
-
-no_program_is_pointed_at_the_references_output() {
-    mkdir old new
-    make_job 'fputs(getenv("OUT") ? getenv("OUT") : "-", fopen("seen", "a"))' \
-        'fputs(getenv("DIR") ? getenv("DIR") : "-", fopen("seen", "a")); getenv("EXTRA"); if (!access("broken", F_OK)) return 1'
-    OUT=old DIR=$PWD/old EXTRA=$PWD/old/new-file run envprop-run --diff --trace good ./mpiexec ./app
-    rm seen && touch broken
-    OUT=new DIR=$PWD/new finds_nothing 'Not tried, because a change could make your job touch the wrong files: EXTRA, DIR, OUT' --against good ./mpiexec ./app
-    lacks "$(<seen)" old
-    lacks "$(<seen)" -
-}
-
-a_runtime_asks_for_the_application() {
-    needs gfortran
-    make_job ''
-    printf '%s\n' 'character(20) v' 'call get_environment_variable("MODE", v)' 'if (v /= "") stop 1' end >f.f90
-    gfortran f.f90 -o fortran
-    MODE=run7 finds_nothing 'Not tried, because a change could make your job touch the wrong files: MODE' ./mpiexec ./fortran
-}
-
 no_secret_is_printed() {
     export HF_TOKEN=hushhush LOSES=HF_TOKEN
-    make_job 'if (!getenv("HF_TOKEN")) return 1'
-    run envprop-run --bisect --trace t -x MY_KEY=hushtyped ./mpiexec ./app --token hushword
-    has "$err" '--ranks all --program-only app -x HF_TOKEN'
+    make_job 'if (!getenv("HF_TOKEN") || strcmp(getenv("HF_TOKEN"), "hush" "hush")) return 1'
+    run envprop-run --bisect --try HF_TOKEN --trace t -x MY_KEY=hushtyped ./mpiexec ./app --token hushword
+    has "${err##*$'\n'}" 'envprop-run -x HF_TOKEN -x MY_KEY='
     lacks "$err$(find t -type f -exec cat {} +)" hush
+    script job 'HF_TOKEN=old exec "$@"'
+    LOSES='' finds '-x HF_TOKEN="$HF_TOKEN"' --try HF_TOKEN ./job ./mpiexec ./app
+}
+
+the_cure_is_printed_before_the_runs_that_confirm_it() {
+    export UCX_TLS=tcp LOSES=UCX_TLS
+    make_job 'fputs(getenv("UCX_TLS") ? "cured" : "failed", fopen("result", "w")); if (!getenv("UCX_TLS")) return 1'
+    run envprop-run --bisect ./mpiexec ./app
+    has "$(sed '/^run 3/,$d' <<<"$err")" '    envprop-run -x UCX_TLS ./mpiexec ./app'
+    is "$(grep -c '^run .*(confirming)$' <<<"$err") $(<result)" '8 cured'
 }
 
 a_job_that_fails_now_and_then_is_called_that() {
-    export A=1 LOSES=A
-    make_job 'getenv("A")'
-    script job './mpiexec ./app' 'echo >>count' '[ $(($(wc -l <count) % 3)) != 1 ]'
-    finds_nothing 'fails only now and then' ./job
+    export UCX_TLS=tcp LOSES=UCX_TLS
+    make_job 'getenv("UCX_TLS")'
+    script every-third './mpiexec ./app' 'echo >>count' '[ $(($(wc -l <count) % 3)) != 1 ]'
+    finds_nothing 'fails only now and then' ./every-third
+    # It never overwrites its output, and removes that after a failure.
+    script every-second './mpiexec ./app' 'if [ -e output ]; then rm output; exit 1; fi' 'touch output'
+    touch output
+    finds_nothing 'fails only now and then' ./every-second
 }
 
 a_trial_with_fewer_ranks_has_not_passed() {
     make_job 'if (getenv("PMI_RANK")[0] == 49) return 1'
     cc -x c - -o mpirun <<<'#include <stdlib.h>
         int main(void) { return system(getenv("COUNT") ? "PMI_SIZE=2 sh -c \"PMI_RANK=0 ./app; PMI_RANK=1 ./app\"" : "PMI_RANK=0 PMI_SIZE=1 ./app") != 0; }'
-    COUNT=2 finds_nothing 'starts too few ranks' ./mpirun
+    COUNT=2 finds_nothing 'starts too few ranks' --try COUNT ./mpirun
+}
+
+a_run_with_a_crash_has_failed() {
+    make_job 'volatile char deep[20 << 20]; for (long i = sizeof deep - 1; i > 0; i -= 4096) deep[i] = 1'
+    script goes-on ./app 'exit 0'
+    ulimit -S -s 8192 -c 0
+    finds "--limit stack=$(ulimit -H -s | sed 's/[0-9]$/&K/')" ./goes-on
 }
 
 it_keeps_to_its_runs_and_keeps_their_output() {
-    export A=1 LOSES=A
-    make_job 'puts("said"); if (getchar() != EOF || !getenv("A")) return 1'
-    try envprop-run --bisect=3 ./mpiexec ./app <<<typed
+    export UCX_TLS=tcp LOSES=UCX_TLS
+    make_job 'puts("said"); if (!getenv("UCX_TLS")) return 1'
+    try envprop-run --bisect=3 ./mpiexec ./app
     is "$status $out $(grep -c '^run ' <<<"$err")" '1  3'
-    has "$err" '--ranks all --program-only app -x A ./mpiexec'
+    is "${err##*$'\n'}" '    envprop-run -x UCX_TLS ./mpiexec ./app'
     has "$(cat ~/.envprop/bisect-*/run-2.txt)" said
     rm -r ~/.envprop
     finds_nothing 'passes as typed' true
     [[ ! -e ~/.envprop ]]
     refuses 'not a number of runs' --bisect=0
+    refuses 'not a whole number of seconds' --bisect --pass-after 1m
+    refuses '--try goes with --bisect' --try A
+    refuses 'is not a variable name' --bisect --try A,B
+}
+
+each_run_reads_the_input_from_the_same_place() {
+    export UCX_TLS=tcp LOSES=UCX_TLS
+    make_job 'if (!getenv("UCX_TLS")) return 1'
+    script reads 'read -r line; echo "$line" >>seen; ./mpiexec ./app'
+    printf '%s\n' first second third >input
+    { read -r _ && run envprop-run --bisect ./reads; } <input
+    is "$(sort seen | uniq -c | xargs)" '10 second'
+    lacks "$err" 'standard input'
+    rm seen
+    run sh -c 'echo piped | envprop-run --bisect ./reads'
+    has "$err" 'standard input is a pipe'
+    is "$(sort -u seen)" ''
+}
+
+a_cured_job_is_ended_only_on_request() {
+    export UCX_TLS=tcp LOSES=UCX_TLS
+    make_job 'if (!getenv("UCX_TLS")) return 1; sleep(31); fopen("whole", "w")'
+    run envprop-run --bisect --pass-after 1 ./mpiexec ./app
+    has "$err" 'run 2: passes with -x UCX_TLS, and is ended after 1 s'
+    has "$err" 'The cause is UCX_TLS'
+    is "$(ls whole 2>/dev/null; find /proc/[0-9]*/exe -lname "$PWD/app" 2>/dev/null || true)" ''
+
+    patience=120 run envprop-run --bisect ./mpiexec ./app
+    is "$(grep -c -e --pass-after <<<"$err") $(grep -c '^run ' <<<"$err")" '1 2'
+    has "$err" 'The cure is not confirmed'
+    is "${err##*$'\n'}" '    envprop-run -x UCX_TLS ./mpiexec ./app'
+    [[ -e whole ]]
+}
+
+values_that_differ_in_every_run_are_not_chased() {
+    make_job 'getenv("UCX_SEED"); return 1'
+    script changing 'mkdir run.$$; export PATH=$PWD/run.$$:$PATH UCX_SEED=$$' 'exec ./mpiexec ./app'
+    UCX_SEED=0 finds_nothing 'Nothing helped' ./changing
+    (($(grep -c '^run ' <<<"$err") < 12))
 }
 
 removing_an_entry() {
@@ -152,65 +156,19 @@ removing_an_entry() {
     refuses 'the entry for L is empty' --remove L=
 }
 
-no_script_that_the_failed_run_did_not_show_sees_a_change() {
-    make_job 'system("./clean")' 'if (getenv("MODE")) return 1'
-    script clean 'echo "${MODE-unset}" >>seen'
-    mkdir bin && script bin/app ./clean 'exec ./app'
-    MODE=bad finds '--ranks all --program-only app -u MODE' ./mpiexec bin/app
-    cc -x c - -o mpirun -include stdlib.h -include unistd.h <<<'int main(int count, char **words) {
-        return getenv("MODE") ? 1 : putenv("PMI_RANK=0") + execvp(words[1], words + 1); }'
-    script job './mpirun true && ./mpirun ./clean'
-    MODE=bad finds '--program-only mpirun -u MODE' ./job
-    is "$(sort -u seen)" bad
-}
-
-a_relative_or_future_file_is_spared() {
-    make_job '' 'if (getenv("OUT")) return 1'
-    mkdir -p run/results 'run/my runs'
-    script job 'cd run && ../mpiexec ../app'
-    for OUT in results new.h5 'my runs'; do OUT=$OUT finds_nothing 'the wrong files: OUT' ./job; done
-}
-
-another_program_of_that_name_sees_no_change() {
-    make_job '' 'if (getenv("CASE")) return 1'
-    echo 'import os; print(os.environ.get("CASE"), file=open("seen", "a"))' >clean.py
-    echo 'import ctypes; exit(ctypes.CDLL("./libsolver.so").solve())' >train.py
-    script job 'python3 clean.py' './mpiexec python3 train.py'
-    CASE=run7 finds '--ranks all --program-only python3 -u CASE' ./job
-    script rank.sh 'python3 clean.py' 'python3 train.py'
-    CASE=run7 finds_nothing 'the wrong files: CASE' ./mpiexec ./rank.sh
-    is "$(sort -u seen)" run7
-}
-
-what_is_given_back_reaches_no_script() {
-    export WORK=work LOSES=WORK
-    make_job 'system("./post"); if (!getenv("WORK")) return 1'
-    script post 'echo "${WORK-unset}" >>seen'
-    finds '--ranks all --program-only app -x WORK' ./mpiexec ./app
-    is "$(sort -u seen)" unset
-}
-
-an_address_is_no_file() {
-    make_job '' 'if (getenv("SERVER")) return 1'
-    for SERVER in 27000@lic.uni.edu 10.1.0.0/16; do SERVER=$SERVER finds '--ranks all --program-only app -u SERVER' ./mpiexec ./app; done
-}
-
 check one_among_many_takes_few_runs
 check two_variables_are_found_together
+check a_selector_is_there_only_where_it_is_needed
 check one_entry_of_a_search_path_is_found
 check a_limit_is_found
-check a_script_never_sees_a_variable_change
-check a_launchers_change_does_not_reach_a_ranks_script
-check no_script_that_the_failed_run_did_not_show_sees_a_change
-check a_relative_or_future_file_is_spared
-check no_program_is_pointed_at_the_references_output
-check a_runtime_asks_for_the_application
 check no_secret_is_printed
+check the_cure_is_printed_before_the_runs_that_confirm_it
 check a_job_that_fails_now_and_then_is_called_that
 check a_trial_with_fewer_ranks_has_not_passed
+check a_run_with_a_crash_has_failed
 check it_keeps_to_its_runs_and_keeps_their_output
+check each_run_reads_the_input_from_the_same_place
+check a_cured_job_is_ended_only_on_request
+check values_that_differ_in_every_run_are_not_chased
 check removing_an_entry
-check another_program_of_that_name_sees_no_change
-check what_is_given_back_reaches_no_script
-check an_address_is_no_file
 finish

@@ -102,6 +102,17 @@ a_script_in_a_pipe_is_left_unread() {
     is "$out" one
 }
 
+reading_a_trace_runs_no_auditing_library() {
+    cc -shared -fPIC -include stdio.h -x c - -o audit.so <<<"__attribute__((constructor)) static void run(void) { fopen(\"$PWD/ran\", \"w\"); }"
+    cc -shared -x c /dev/null -o libgone.so
+    cc -x c - -x none -o app "-Wl,--audit=$PWD/audit.so,--no-as-needed" -L. -lgone <<<'int main(void) { return 0; }'
+    try envprop-run --diff --trace t env PMI_RANK=0 ./app
+    rm ran
+    try envprop-trace --diff t
+    has "$out" 'app did not load'
+    [[ ! -e ran ]]
+}
+
 check a_relative_search_path_starts_from_the_programs_folder
 check a_preloaded_libc_does_no_harm
 check only_a_report_that_explains_loads_it
@@ -121,4 +132,5 @@ check a_large_report_fits_a_screen
 check a_script_in_a_pipe_is_left_unread
 check tells 'Suspects: FOO unset; one in your shell (the script names it)' ./mpiexec env -u FOO python3 -c 'import os; os.environ["FOO"]'
 check tells 'sh exited 4 in rank 0. No suspect was found.' ./mpiexec sh -c 'exit 4'
+check reading_a_trace_runs_no_auditing_library
 finish

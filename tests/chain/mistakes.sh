@@ -74,6 +74,20 @@ a_quoted_tilde_is_the_home_folder() {
     is "$(<~/out.0)" "1"$'\n'"$HOME/run.0"
 }
 
+a_message_says_what_to_do() {
+    echo 'diff = true;' >conf
+    refuses 'give --diff on the command line' -c ./conf
+    echo 'trace = "t/%{job}";' >conf
+    refuses 'takes no placeholder' -c ./conf
+    [[ ! -e t ]]
+    printf '%s\n' 'ulimit -s unlimited' 'export A=1' >job.env
+    refuses 'source it, and use --all, with a --limit' --env-file job.env
+    try env -u CUDA_VISIBLE_DEVICES envprop-run -c gpu env PMI_RANK=0 MPI_LOCALRANKID=0 true
+    has "$status $err" '125 '
+    has "$err" 'export the list, as in CUDA_VISIBLE_DEVICES=0,1, or ask the scheduler for GPUs'
+    lacks "$err" '%{'
+}
+
 check a_count_of_runs_needs_its_sign
 check a_stack_is_not_in_kib
 check a_quoted_tilde_is_the_home_folder
@@ -88,4 +102,5 @@ check an_option_does_not_swallow_the_launcher
 check an_option_is_suggested_only_if_it_is_near
 check a_preload_is_suggested
 check hosts_is_no_selector
+check a_message_says_what_to_do
 finish

@@ -127,6 +127,19 @@ CONF
     has "$out" 'The rule --set-from V=..., from a file, matched no process'
 }
 
+it_runs_under_a_small_limit_on_memory() {
+    ulimit "$1" 60000
+    prints 3 envprop-run -x 'R=%{rank}' env PMI_RANK=3 show R
+    run envprop-run --diff --check --host-stop true -x 'R=%{rank}' env PMI_RANK=0 show R
+    is "$out" 0
+}
+
+a_service_on_a_host_without_dev_null_is_an_error() {
+    patience=10 try unshare --map-root-user --mount sh -c 'mount -t tmpfs none /dev && exec envprop-run --host-stop true env PMI_RANK=0 true'
+    is "$status" 125
+    has "$err" 'cannot open /dev/null'
+}
+
 check a_limit_is_set_for_the_command_and_each_rank
 check past_the_hard_limit_it_takes_that_and_says_so
 check a_bad_limit_is_refused
@@ -142,4 +155,6 @@ check a_wrapper_loads_no_preload
 check a_program_of_the_wrappers_name_loads_it
 check valgrinds_program_loads_it
 check each_is_a_key_and_shows
+for limit in -v -d; do check it_runs_under_a_small_limit_on_memory $limit; done
+check a_service_on_a_host_without_dev_null_is_an_error
 finish

@@ -115,6 +115,31 @@ an_odd_word_hides_no_path_that_holds_it() {
     lacks "$err" 9f86d081
 }
 
+many_copies_hide_only_themselves() {
+    use_mark
+    export DB_PW=sunflowers COPY_{1..200}=x-sunflowers NUMBER_{1..200}=12345
+    script launcher 'unset DB_PW' 'PMI_RANK=0 PMI_SIZE=1 outside /bin/true'
+    run envprop-run --diff --check --trace t --preload libmark.so ./launcher
+    lacks "$(cat t/*/*)" sunflowers
+    is "$(grep -ho '+NUMBER_[0-9]*:[0-9a-f]*=12345' t/*/*.trace | sort -u | wc -l)" 200
+    lacks "$(cat t/*/*)" '!=12345'
+    is "$(grep -hcE '[+>](NUMBER_[0-9]*|LD_PRELOAD):[0-9a-f]*!' t/*/*.trace || true)" 0
+}
+
+# Release 0.3.0 told of the copies in a filter, which here has all its bits set.
+a_queued_job_of_0.3.0_keeps_its_copies_hidden() {
+    run envprop-run --diff --trace t outside "ENVPROP_LINK=$(printf %032dffffffffffffffff 1)" COPY=x-sunflowers /bin/true
+    has "$(cat t/*/*)" '+COPY:'
+    lacks "$(cat t/*/*)" sunflowers
+}
+
+a_changed_count_is_compared_and_a_secret_named() {
+    env -i MAX_TOKENS=512 DB_PSW=Camel963 >dump
+    run env -i "PATH=$PATH" "HOME=$HOME" MAX_TOKENS=1024 DB_PSW=Camel964 envprop-run --against dump env PMI_RANK=0 uname
+    has "$err" '1024; 512 in the reference'
+    has "$err" '1 secret is not compared with the reference: DB_PSW.'
+}
+
 check is_secret COLOUR=hush --secret 'COL*'
 check is_secret MY_KEY=hush --public '*' --secret 'MY_*'
 for entry in {TOKENIZERS_PARALLELISM,KEYBOARD,UCX_IB_PKEY,MY_PATH,OLDPWD,COMPAT}=plain A=https://host:8080/a@b \
@@ -160,4 +185,15 @@ for entry in A=/gpfsWORK/a A=enP22p3s0f0np0 A=enp129s0f0np0 'A=gpu01 cpu02 mem03
     'A=-u --time=01:00:00' 'A=--rm -u 1000:1000' A=rocep33s0f1v1 USE_LAPW=plain USER_PINNING=plain; do
     check is_public "$entry"
 done
+for entry in DB_PSW=hush963 DB_LOGIN=bob:hush A=bob:Zhush321 'OPTS=-ubob -phush' 'OPTS=-h db -p Thush123' API_TOKENS=hush,hush; do
+    check is_secret "$entry"
+done
+for entry in MAX_TOKENS=512 NUM_PASSES=3 KEY_SIZE=2048 COMPASS_ROOT=/opt/compass KEYSTONE_DIR=/opt/keystone DOCKER_USER=1000:1000 \
+    A=gpu:teslaV100 'A=-u me -p gpu' 'A=-O2 -pthread' A=--max_tokens=512 A=org/{Mixtral-8x7B-v0.1,Qwen3-235B-A22B,Qwen2.5-7B-Instruct} \
+    A=meta-llama/Meta-Llama-3.1-8B-Instruct A=mistralai/Mixtral-8x22B-Instruct-v0.1 A=deepseek-ai/DeepSeek-R1-Distill-Qwen-32B; do
+    check is_public "$entry"
+done
+check many_copies_hide_only_themselves
+check a_queued_job_of_0.3.0_keeps_its_copies_hidden
+check a_changed_count_is_compared_and_a_secret_named
 finish

@@ -57,6 +57,17 @@ pbsdsh_gives_no_ranks() {
     has "$err" 'pbsdsh gives its commands no rank'
 }
 
+# From Flux's documentation: its batch command has no option to wait.
+bisect_advises_only_an_option_that_flux_has() {
+    script flux 'touch submitted'
+    try envprop-run --bisect ./flux batch job.sh
+    has "$status $err" '125 '
+    has "$err" 'call it from a script that waits for the job'
+    try envprop-run --bisect ./flux submit true
+    has "$err" 'give it --wait'
+    [[ ! -e submitted ]]
+}
+
 check a_stand_in_carries_everything flux run -N 1 '--env=-*' EVERYTHING
 check a_stand_in_carries_everything qsub EVERYTHING
 check a_stand_in_carries_everything pbsdsh -n 1 -- EVERYTHING
@@ -66,4 +77,5 @@ check fluxs_ranks_get_their_rules
 check pbs_keeps_what_it_sets_itself
 check a_blocking_qsub_leaves_no_private_file
 check pbsdsh_gives_no_ranks
+check bisect_advises_only_an_option_that_flux_has
 finish

@@ -216,6 +216,30 @@ json_keeps_a_control_character_beyond_ascii() {
     has "$out" '"a\u0085b"'
 }
 
+# The advice is run, and must bring the value back.
+is_mended_to() {
+    script job "export $1=$2" "PMI_RANK=0 PMI_SIZE=1 $programs/show $1"
+    export "$1=$3"
+    run envprop-run --why "$1" ./job
+    prints "$4" bash -c "$(sed -n 's/^To [a-z]* it:  //p' <<<"$err")"
+    run envprop-run --diff ./job
+    lacks "$err" 'do not differ'
+    lacks "$err" 'does not differ'
+    if [[ $err == *' it:  '* ]]; then prints "$4" bash -c "$(sed -n 's/^To [a-z]* it:  //p' <<<"$err")"; fi
+}
+
+an_application_may_be_named_like_a_utility() {
+    local name
+    script launcher 'PMI_RANK=0 PMI_SIZE=1 ./rank "$1"'
+    script rank 'export GPU=other' '"$1" GPU' 'date >/dev/null'
+    for name in app test sort; do
+        cp "$programs/show" $name
+        try envprop-run --check --why GPU -x 'GPU=%{rank}' ./launcher ./$name
+        is "$name: $status" "$name: 1"
+        has "$err" 'reached 0 of 1'
+    done
+}
+
 check passes_a_whole_launch
 check check_fails_with_no_rank
 check check_fails_with_missing_ranks
@@ -244,4 +268,8 @@ check asks_a_trace_about_a_variable_that_no_rule_names
 check why_ends_as_its_command_does
 check observe_applies_no_rule
 check json_keeps_a_control_character_beyond_ascii
+check is_mended_to MODEL_PATH /data/old /data/new /data/new
+check is_mended_to DATA_PATH s3://old/x s3://new/x s3://new/x
+check is_mended_to PYTHONPATH /opt/x :/opt/x :/opt/x
+check an_application_may_be_named_like_a_utility
 finish

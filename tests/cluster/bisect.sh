@@ -51,22 +51,27 @@ make_hanging_job() {
 }
 
 nothing_is_left() {
-    is_clean() { ! pgrep -u "$UID" --runstates D,R,S,T 'hangs|[op]rted|envprop|ssh$' && [[ -z $(squeue -h -t running) ]]; }
+    is_clean() { ! pgrep -u "$UID" --runstates D,R,S,T 'hangs|[op]rted|envprop|witness|ssh$' && [[ -z $(squeue -h -t running,pending) ]]; }
     eventually is_clean
 }
 
-a_hung_trial_is_ended() {
+a_trial_that_is_ended_leaves_nothing() {
     make_hanging_job
-    try envprop-run --bisect=2 "$lab/ompi5/bin/mpirun" -H n1,n2 "$PWD/hangs"
-    has "$status $err" '1 run 1: fails'
-    has "$(tr -s ' \n' '  ' <<<"$err")" 'so it may be cured or hung: run 2: with --ranks all --program-only hangs -x FOO'
+    try envprop-run --bisect=2 --try FOO --pass-after 3 "$lab/ompi5/bin/mpirun" -H n1,n2 "$PWD/hangs"
+    has "$err" 'run 2: passes with -x FOO, and is ended after 3 s'
     nothing_is_left
+    rm -r ~/.envprop
+}
+
+time_in_a_queue_does_not_count() {
+    FOO=1 try envprop-run --bisect=2 --try FOO --pass-after 2 sbatch --wait --begin now+3 --export=NONE --wrap 'exit 1'
+    is "$(grep -c '^run [12]: fails' <<<"$err")" 2
     rm -r ~/.envprop
 }
 
 # interrupt FILE COMMAND...: once FILE is there. Sets $err.
 interrupt() {
-    env --default-signal envprop-run --bisect "${@:2}" 2>errors &
+    env --default-signal envprop-run --bisect --try FOO "${@:2}" 2>errors &
     eventually test -e "$1"
     sleep 1
     kill -INT $!
@@ -82,52 +87,88 @@ control_c_leaves_nothing() {
     nothing_is_left
 }
 
-a_job_left_in_the_queue_is_named() {
+control_c_releases_the_allocation_of_a_scripts_srun() {
+    make_hanging_job
+    script job "srun -N 2 --export=NONE $PWD/hangs" 'exit $?'
+    interrupt hung ./job
+    nothing_is_left
+}
+
+only_the_trials_own_queued_job_is_cancelled() {
+    run sbatch --hold --parsable --wrap true
     touch ready
-    interrupt ready sbatch --wait --hold --wrap false
-    has "$err" "sbatch has left job $(squeue -h -t pending -o %i) in the queue"
-    scancel --me
+    interrupt ready sh -c 'sbatch --wait --hold --wrap false >/dev/null'
+    has "$err" "scancel $((out + 1))"
+    is "$(squeue -h -t pending -o %i)" "$out"
+    scancel "$out"
 }
 
 a_submission_must_wait() {
-    try envprop-run --bisect sbatch --hold --wrap false
+    script job.sh 'srun --wait=60 false'
+    try envprop-run --bisect sbatch --hold job.sh
     has "$status $(squeue -h) $err" '125  envprop-run: '
     has "$err" 'give it --wait'
-    try envprop-run --bisect sh -c 'sbatch --hold --wrap false'
-    has "$status $err" '125 '
-    has "$err" 'give it --wait'
-    scancel --me
+    script job.sh '#SBATCH -W' false
+    try envprop-run --bisect=1 sbatch job.sh
+    has "$err" 'run 1: fails as typed'
+    rm -r ~/.envprop
+}
+
+# The inner job is so short that it has ended before the outer one has.
+a_job_that_submits_another_is_run_once() {
+    script post.sh 'echo ran >>posts'
+    script job.sh 'sbatch post.sh' 'sleep 2' 'mpirun.openmpi -H n1 printenv UCX_TLS'
+    UCX_TLS=tcp try envprop-run --bisect ./job.sh
+    is "$status $(grep -c '^run ' <<<"$err") $(<posts)" '1 1 ran'
+    has "$(tr -s ' \n' '  ' <<<"$err")" 'The job calls sbatch and does not wait for what it submits'
+    is "${err##*$'\n'}" '    envprop-run --bisect ./job.sh'
+    script job.sh 'job=$(sbatch --parsable post.sh)' 'while [ "$(squeue -h -j $job)" ]; do sleep 0.2; done' \
+        'mpirun.openmpi -H n1 printenv UCX_TLS'
+    UCX_TLS=tcp try envprop-run --bisect=2 ./job.sh
+    has "$err" 'run 2: passes'
+    rm -r ~/.envprop
+}
+
+a_script_on_the_input_is_submitted_in_each_run() {
+    script job.sh '#SBATCH --export=NONE' 'printenv UCX_TLS'
+    UCX_TLS=tcp try envprop-run --bisect=2 sbatch --wait <job.sh
+    has "$err" 'run 2: passes with'
     rm -r ~/.envprop
 }
 
 a_batch_script_in_python_gets_no_lost_value_back() {
     printf '%s\n' "#!$1" 'import os' 'open("seen", "a").write(os.environ["OUT"])' >job
     OUT=results try envprop-run --bisect sbatch --wait --export=NONE job
-    has "$(tr -s ' \n' '  ' <<<"$err")" 'the wrong files: OUT'
+    has "${err##*$'\n'}" '--try OUT '
     is "$(cat seen)" ''
     rm -r ~/.envprop
 }
 
 check cures memory_is_left_from_the_outer_job '' '--program srun -u SLURM_MEM_PER_CPU'
-check cures a_rank_runs_mpirun '' '-c nested'
+check cures a_rank_runs_mpirun '' '--program mpirun -u *' --try 'OMPI_*' --try 'PMIX_*'
 check cures the_daemon_needs_my_library '' "--prepend LD_LIBRARY_PATH=*/fabric"
-check cures my_shell_has_a_wrong_value '' '--ranks all --program-only app -u OMPI_MCA_pml'
-check cures my_shell_has_a_wrong_value '' '--ranks all --program-only app -x OMPI_MCA_pml=ob1' --against colleague.env
+check cures my_shell_has_a_wrong_value '' '-u OMPI_MCA_pml'
+check cures my_shell_has_a_wrong_value '' '-x OMPI_MCA_pml=ob1' --against colleague.env
 for launcher in ompi4 mpich5; do check cures condas_libcrypto_breaks_ssh $launcher '--program ssh --remove'; done
 for launcher in ompi4 mpich5 srun; do
     check cures the_stack_limit_is_lost $launcher '--limit stack'
     check cures export_none_loses_the_modules $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib'
-    check cures it_worked_yesterday $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib --ranks all --program-only serial -x OMP_NUM_THREADS=2' --against good
+    check cures it_worked_yesterday $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib -x OMP_NUM_THREADS=2' \
+        --against good --try OMP_NUM_THREADS
 done
 check the_preset_cures memory_is_left_from_the_outer_job
 check the_preset_cures a_rank_runs_mpirun
 check an_entry_is_spared_ssh_alone
-check a_hung_trial_is_ended
+check a_trial_that_is_ended_leaves_nothing
+check time_in_a_queue_does_not_count
 check control_c_leaves_nothing mpirun.openmpi -H n1,n2
 check control_c_leaves_nothing ssh n1
 check control_c_leaves_nothing srun -N 2 --export=NONE
 check control_c_leaves_nothing sbatch --wait --export=NONE --wrap
-check a_job_left_in_the_queue_is_named
+check control_c_releases_the_allocation_of_a_scripts_srun
+check only_the_trials_own_queued_job_is_cancelled
+check a_job_that_submits_another_is_run_once
+check a_script_on_the_input_is_submitted_in_each_run
 check a_submission_must_wait
 for interpreter in /usr/bin/python3 '/usr/bin/env python3'; do check a_batch_script_in_python_gets_no_lost_value_back "$interpreter"; done
 finish

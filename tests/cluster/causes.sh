@@ -19,21 +19,38 @@ it_names_just_the_planted_causes() {
     tail -n 1 <<<"$out" >&3
 }
 
-# Eight runs in turn must agree, which chance does at most once in 256 jobs.
-a_job_that_fails_at_random_gets_no_cause() {
-    local claims=0
-    export FOO=1
-    script mpiexec 'PMI_RANK=0 env -u FOO show FOO'
-    script job ./mpiexec 'echo >>count' 'echo "$1 $(wc -l <count)" | md5sum | grep -q "^[0-7]"'
-    for seed in $(seq "$([[ ${SEEDS:-} ]] && echo 500 || echo 20)"); do
+# Eight confirming runs must agree, which chance does at most once in 256 jobs. Run N of ./job PATTERN fails if the
+# N-th digit of that pattern, repeated without end, is 1.
+count_claims() {
+    local claims=0 pattern
+    export UCX_TLS=tcp
+    script mpiexec 'PMI_RANK=0 env -u UCX_TLS show UCX_TLS'
+    script job ./mpiexec 'n=$(wc -l <count); echo >>count' 'exit $(echo "$1" | cut -c $((n % ${#1} + 1)))'
+    for pattern; do
         : >count
-        if envprop-run --bisect --trace t ./job "$seed" 2>/dev/null; then claims=$((claims + 1)); fi
+        if envprop-run --bisect --trace t ./job "$pattern" 2>errors; then claims=$((claims + 1)); fi
+        cat errors >>all-errors
         rm -r t
     done
-    echo "$claims of $seed jobs that fail at random got a cause" >&3
-    ((claims * 100 < seed))
+    has "$(<all-errors)" '(confirming)'
+    echo "$claims of $# such jobs got a cause" >&3
+    ((claims * 100 < $#))
+}
+
+a_job_that_fails_at_random_gets_no_cause() {
+    local count=40
+    [[ -z ${SEEDS:-} ]] || count=500
+    mapfile -t patterns < <(python3 -c "import random; [print(f'{random.Random(it).getrandbits(40):040b}') for it in range($count)]")
+    count_claims "${patterns[@]}"
+}
+
+# These are all cycles of up to seven runs that begin with a failure, and jobs that fail only at first.
+a_job_that_fails_in_a_fixed_pattern_gets_no_cause() {
+    count_claims 1{0,1} 1{0,1}{0,1} 1{0,1}{0,1}{0,1} 1{0,1}{0,1}{0,1}{0,1} 1{0,1}{0,1}{0,1}{0,1}{0,1} \
+        1{0,1}{0,1}{0,1}{0,1}{0,1}{0,1} {1,11,111}00000000000000000000
 }
 
 check it_names_just_the_planted_causes 3>&2
 check a_job_that_fails_at_random_gets_no_cause 3>&2
+check a_job_that_fails_in_a_fixed_pattern_gets_no_cause 3>&2
 finish

@@ -34,7 +34,12 @@ bisect_proves_its_cure_or_claims_none_for() {
     use_site
     "$1"
     patience=600 try envprop-run --bisect "${job[@]}"
-    echo "$(grep -c '^run ' <<<"$err") runs, status $status: $(tail -n 3 <<<"$err")"
+    local consents=0
+    while ((consents < 3)) && [[ ${err##*$'\n'} == *' --bisect '*--try* ]]; do
+        consents=$((consents + 1))
+        patience=600 try bash -c "${err##*$'\n'}"
+    done
+    echo "$consents times asked for --try, $(grep -c '^run ' <<<"$err") runs, status $status: $(tail -n 3 <<<"$err")"
     if ((status)); then has "$err" 'No cause is proven'; else run bash -c "${err##*$'\n'}"; fi
 }
 

@@ -17,7 +17,7 @@ make_job() {
 }
 
 nothing_is_left() {
-    is_clean() { ! pgrep -u "$UID" --runstates D,R,S,T 'envprop|^rank|^slowly|^hangs'; }
+    is_clean() { ! pgrep -u "$UID" --runstates D,R,S,T 'envprop|witness|^rank|^slowly|^hangs'; }
     eventually is_clean
 }
 
@@ -106,6 +106,21 @@ two_launches_have_a_service_each() {
     is "$(cat log.* | grep -c out) $(compgen -G '/tmp/n[12].*' || true)" '8 '
 }
 
+the_service_gets_no_single_ranks_gpu() {
+    make_job
+    local service=(envprop-run --host-start 'sh -c "echo service: ${CUDA_VISIBLE_DEVICES-none}"')
+    script prolog 'echo export CUDA_VISIBLE_DEVICES=$SLURM_LOCALID'
+    export CUDA_VISIBLE_DEVICES=0,1
+    run "${service[@]}" "${launch[@]}" --task-prolog ./prolog printenv CUDA_VISIBLE_DEVICES
+    is "$(sort <<<"$out" | xargs) $(xargs <<<"$err")" '0 0 1 1 service: none service: none'
+    run "${service[@]}" "${launch[@]}" true
+    is "$(xargs <<<"$err")" 'service: 0,1 service: 0,1'
+    # This is what Slurm gives the tasks of a step that has both of a node's GPUs.
+    script prolog 'echo export CUDA_VISIBLE_DEVICES=2,3' 'echo export SLURM_GPUS_ON_NODE=2'
+    run "${service[@]}" "${launch[@]}" --task-prolog ./prolog true
+    is "$(xargs <<<"$err")" 'service: 2,3 service: 2,3'
+}
+
 check a_normal_end_waits_for_the_stop
 for signal in SEGV KILL; do check a_rank_that_dies_is_seen_at_once $signal; done
 check control_c_is_followed_by_the_stop
@@ -114,4 +129,5 @@ check a_start_that_hangs_ends_with_its_ranks
 check a_rank_may_end_before_another_begins
 check a_selector_may_leave_some_out
 check two_launches_have_a_service_each
+if [[ $launcher == srun ]]; then check the_service_gets_no_single_ranks_gpu; fi
 finish

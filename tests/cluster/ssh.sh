@@ -193,6 +193,18 @@ a_line_of_a_here_document_is_no_command() {
     is "$out" -
 }
 
+only_what_a_command_starts_makes_it_a_file_transfer() {
+    prints 'rsync --server x|1' envprop-run -x FOO ssh n1 'echo rsync --server x; printenv FOO'
+    prints 'rsync --server x|1' envprop-run -x FOO ssh n1 'printenv FOO; echo rsync --server x'
+    prints 1 envprop-run -x FOO ssh n1 'git-upload-pack nowhere 2>/dev/null; printenv FOO'
+    script rsync 'echo "${FOO-lost}"'
+    for prefix in '' 'cd /tmp &&' 'nice -n 5'; do prints lost envprop-run -x FOO ssh n1 "$prefix $PWD/rsync --server x"; done
+}
+
+passes_input_under_a_small_limit_on_memory() {
+    prints '1|input' bash -c 'ulimit -v 60000; envprop-run -x FOO ssh n1 "printenv FOO; cat" <<<input'
+}
+
 check takes_options_on_both_sides_of_the_host
 check leaves_input_alone_with -n
 check leaves_input_alone_with -xn
@@ -223,4 +235,6 @@ check the_true_cause_is_not_hidden
 check a_value_whose_source_is_lost_draws_a_line ssh n1
 check a_value_whose_source_is_lost_draws_a_line pdsh -N -R ssh -w n1
 check a_line_of_a_here_document_is_no_command
+check only_what_a_command_starts_makes_it_a_file_transfer
+check passes_input_under_a_small_limit_on_memory
 finish

@@ -50,7 +50,7 @@ def plant(seed):
 def judge(seed):
     """Returns the number of runs before the confirming ones, for a single cause."""
     command, shell, cures = plant(seed)
-    done = subprocess.run(["envprop-run", "--bisect"] + command, env=shell, capture_output=True, text=True, check=False)
+    done = subprocess.run(["envprop-run", "--bisect", "--try", "*PART*"] + command, env=shell, capture_output=True, text=True, check=False)
     assert done.returncode == (0 if cures else 1) and ("The cause is" in done.stderr) == bool(cures), done.stderr
     if not cures:
         return None

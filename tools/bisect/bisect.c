@@ -177,7 +177,8 @@ static struct result run(struct session *session, struct change_list changes, bo
         session->why_stopped = format("Run %d was interrupted.", trials->count);
         return result;
     }
-    bool is_short = trial.outcome == TRIAL_PASSED && has_too_few_ranks(session, &trial);
+    bool is_short =
+        trial.outcome == TRIAL_PASSED && !trial.was_ended && has_too_few_ranks(session, &trial);
     result.has_passed = trial.outcome == TRIAL_PASSED && !is_short;
     result.seconds = trial.seconds;
     session->last_run_passed = result.has_passed;
@@ -208,7 +209,7 @@ static struct change_list with_standing_changes(const struct session *session,
     struct change_list all =
         change_list_join(session->candidates.in_every_trial, (struct change_list){0});
     for (size_t i = 0; i < changes.count; i++)
-        if (!change_list_has(all, changes.at[i]))
+        if (!change_list_touches(session->candidates.in_every_trial, changes.at[i]->name))
             change_list_add(&all, changes.at[i]);
     return all;
 }

@@ -232,7 +232,7 @@ static void add_for_variable(struct candidates *candidates, const struct subject
         .is_expanded = is_expanded_by_script(subject->trace, difference->variable)};
     struct trial_change *change =
         proposal.gives_back ? value_given_back(subject) : variable_unset(subject);
-    if (!change || change_list_has(candidates->in_every_trial, change))
+    if (!change || change_list_touches(candidates->in_every_trial, subject->name))
         return;
     enum permission permission = trial_may_change(proposal, &candidates->consent);
     change->is_consented = permission == CONSENTED;

@@ -43,6 +43,14 @@ bool change_list_has(struct change_list list, const struct trial_change *change)
     return false;
 }
 
+bool change_list_touches(struct change_list list, const char *name)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (text_equal(list.at[i]->name, name))
+            return true;
+    return false;
+}
+
 /* Adds the changes for that program, or with NULL those for the whole job. */
 static void add_group(struct words *words, struct change_list changes, const char *program,
                       bool is_for_shell)

@@ -37,6 +37,8 @@ struct change_list change_list_join(struct change_list first, struct change_list
 struct change_list change_list_slice(struct change_list list, size_t start, size_t end);
 /* Whether list has a change with the same options. */
 bool change_list_has(struct change_list list, const struct trial_change *change);
+/* Whether list has any change to that variable. */
+bool change_list_touches(struct change_list list, const char *name);
 
 /* Options and their values in turn, as options_add takes them. */
 struct words changes_as_options(struct change_list changes);

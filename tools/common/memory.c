@@ -23,6 +23,11 @@ void *allocate(size_t size)
     return checked(calloc(1, size ? size : 1));
 }
 
+void *reserve(size_t size)
+{
+    return checked(malloc(size));
+}
+
 void *grow(void *array, size_t count, size_t element_size)
 {
     if (count & (count - 1))
@@ -77,7 +82,7 @@ struct arena *shared_arena(void)
     static struct arena arena;
     if (!arena.base) {
         arena.size = size_within_memory_limits(MAX_ARENA_SIZE);
-        arena.base = checked(malloc(arena.size));
+        arena.base = reserve(arena.size);
     }
     return &arena;
 }

@@ -12,6 +12,8 @@
 
 /* Zeroed. */
 void *allocate(size_t size);
+/* Not zeroed, so that pages which are never used cost nothing. */
+void *reserve(size_t size);
 /* array with room for one element after its count; its capacity follows from count. */
 void *grow(void *array, size_t count, size_t element_size) __attribute__((returns_nonnull));
 #define APPEND(array, count, element)                                                              \

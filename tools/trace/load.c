@@ -261,11 +261,13 @@ static struct words names_in(const char *folder, const char *glob)
 
 static void read_host(struct trace *trace, FILE *file, const char *host)
 {
-    static char *line;
-    line = line ? line : malloc(MAX_RECORD_SIZE); /* only what a record fills is ever touched */
+    static char *line; /* Only what a record fills is ever touched. */
+    size_t room = size_within_memory_limits(MAX_RECORD_SIZE);
+    if (!line)
+        line = reserve(room);
     uint32_t host_text = table_add(&trace->texts, span_of(host));
     size_t counts[DECODED_NEWER + 1] = {0};
-    while (line && fgets(line, (int)MAX_RECORD_SIZE, file)) {
+    while (fgets(line, (int)room, file)) {
         counts[DECODED_DAMAGED] += !*line; /* a crash or NFS can leave NUL bytes */
         size_t size = strcspn(line, "\n");
         line[size] = '\0';

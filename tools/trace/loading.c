@@ -42,6 +42,8 @@ static const char *search_path_at(const struct visit *now, const struct visit *a
 
 static struct loaded ask_loader(const char *program, const char *search_path)
 {
+    if (loader_would_run_code(program))
+        return (struct loaded){0};
     struct words lines = loader_list(TRUSTED_PROGRAM, program, search_path, NULL).lines;
     struct loaded loaded = {0};
     for (char *const *it = words_vector(&lines); *it; it++) {

@@ -18,6 +18,7 @@
 #include "trace/values.h"
 
 enum {
+    MOST_SECRETS_NAMED = 12,
     MOST_VALUES = 64 /* that are kept of one variable in one program */
 };
 
@@ -370,7 +371,7 @@ struct words reference_notes(const struct reference *reference)
     if (secrets.count)
         words_add(&notes, printable(format("%s not compared with the reference: %s.",
                                            counted(secrets.count, "secret is", "secrets are"),
-                                           some_of(&secrets, MOST_RANGES))));
+                                           some_of(&secrets, MOST_SECRETS_NAMED))));
     struct words names = names_in(&reference->half_secret);
     if (names.count)
         words_add(&notes,

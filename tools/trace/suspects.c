@@ -358,6 +358,22 @@ static void add_tried(const struct scene *scene, uint32_t variable)
     add(scene, difference, is_named ? WEIGHT_LIBRARY : WEIGHT_UNLIKELY, (struct advice){0});
 }
 
+/* The remote shell has not found a command, and leaves no record of which. */
+static void add_path_beyond_ssh(const struct scene *scene)
+{
+    const struct visit *visit = scene->visit;
+    uint32_t path = variable_named(visit->trace, "PATH");
+    if (!visit->node->target || node_exit_code(visit->node) != STATUS_NOT_FOUND ||
+        visit->node->first_child || node_has_fact(visit->node, TAG_CARRIED, path))
+        return;
+    add(scene,
+        (struct difference){.kind = DIFFERS_FROM_SHELL,
+                            .variable = path,
+                            .wanted = visit->environment[path],
+                            .hops = words_split(path_to(visit), "")},
+        WEIGHT_SEARCH_PATH, (struct advice){0});
+}
+
 static void judge_libraries(const struct scene *scene)
 {
     const struct visit *visit = scene->visit;
@@ -491,6 +507,8 @@ static void examine(struct search *search, const struct visit *visit, int penalt
         judge_variable(&scene, trace->bundles[node->objects - 1].facts[i].subject,
                        trace->bundles[node->objects - 1].facts[i].hash);
     judge_libraries(&scene);
+    if (search->looks_at_all)
+        add_path_beyond_ssh(&scene);
     for (uint32_t i = 1; search->tried && i < trace->variables.count; i++)
         add_tried(&scene, i);
     if (node->program_kind == PROGRAM_LAUNCHER && !search->failure->ranks_started && penalty <= 1)

@@ -1,0 +1,103 @@
+#!/bin/bash
+# What a trial of --bisect may change without --try, and what it does with it.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/chain/bisect_jobs.bash
+source "$tests_folder/chain/bisect_jobs.bash"
+
+# make_watcher NAME TEST: ./app fails if TEST holds for that variable's value, and lists each value in ./seen.
+make_watcher() {
+    make_job '' "const char *value = getenv(\"$1\"); fprintf(fopen(\"seen\", \"a\"), \"%s\\n\", value ? value : \"-\"); if ($2) return 1"
+}
+
+is_unset_without_consent() {
+    make_watcher "${1%%=*}" value
+    export "${1?}"
+    finds "-u ${1%%=*}" ./mpiexec ./app
+}
+
+# The last line of the first search is the command for the second.
+is_unset_only_with_consent() {
+    make_watcher "${1%%=*}" value
+    export "${1?}"
+    finds_nothing "--try ${1%%=*} " ./mpiexec ./app
+    is "$(sort -u seen)" "${1#*=}"
+    run bash -c "${err##*$'\n'}"
+    is "${err##*$'\n'}" "    envprop-run -u ${1%%=*} ./mpiexec ./app"
+}
+
+only_a_licence_server_is_given_back_unasked() {
+    make_watcher SERVER '!value'
+    export LOSES=SERVER
+    SERVER=27000@head:27000@spare finds '-x SERVER' ./mpiexec ./app
+    rm seen
+    SERVER=/scratch/me finds_nothing '--try SERVER ' ./mpiexec ./app
+    is "$(sort -u seen)" -
+    make_watcher SERVER value
+    LOSES='' SERVER=27000@head finds_nothing '--try SERVER ' ./mpiexec ./app
+}
+
+a_setting_that_a_script_expands_needs_consent() {
+    make_watcher NCCL_ALGO value
+    script names 'echo "log-$NCCL_ALGO" >/dev/null' 'exec ./mpiexec ./app'
+    NCCL_ALGO=Ring finds_nothing '--try NCCL_ALGO ' ./names
+    is "$(sort -u seen)" Ring
+}
+
+no_program_is_pointed_at_the_references_output() {
+    make_watcher OUT '!access("broken", F_OK)'
+    OUT=old run envprop-run --diff --trace good ./mpiexec ./app
+    rm seen && touch broken
+    OUT=new finds_nothing '--against good --try OUT ' --against good ./mpiexec ./app
+    is "$(sort -u seen)" new
+}
+
+consent_reaches_a_variable_that_nothing_points_to() {
+    make_job ''
+    MODE=bad finds '-u MODE' --try MODE ./mpiexec /usr/bin/python3 -c 'import os; exit("MO" + "DE" in os.environ)'
+}
+
+values_are_given_back_before_any_is_unset() {
+    make_job 'int lost = !getenv("LOST"), mine = !!getenv("MINE"); fprintf(fopen("seen", "a"), "%d%d ", lost, mine); return 1'
+    LOST=1 MINE=1 LOSES=LOST finds_nothing 'Nothing helped' --try MINE --try LOST ./mpiexec ./app
+    [[ $(<seen) == '11 01 '*0' '* ]]
+}
+
+every_trial_gives_back_what_a_script_expands() {
+    make_job ''
+    mkdir tools && cp /bin/true tools/prep
+    printf '%s\n' "${@:3}" >"$2"
+    script lose 'PATH=${PATH#*:}; unset CASE' 'exec "$@"'
+    export PATH=$PWD/tools:$PATH CASE=mine
+    local job
+    read -ra job <<<"./lose $1 $2"
+    finds_nothing 'CASE is lost on the way to a script that expands it' "${job[@]}"
+    is "$(grep -c '^run ' <<<"$err")" 1
+    finds "-x CASE --prepend PATH=$PWD/tools" --try CASE "${job[@]}"
+    is "$(sort -u seen)" mine
+}
+
+the_manual_prints_the_table() {
+    local source=$tests_folder/../tools/trace/known.c
+    is "$(page_text envprop-run.1.rst 'Known variables' | grep -oE '``[^`]+``' | tr -d '`' | xargs)" \
+        "$(sed -n '/table\[\]/,/CLASS_UNKNOWN/p' "$source" | grep -v 'title\|CLASS_UNKNOWN' | grep -oE '"[^"]+"' | xargs)"
+}
+
+for entry in OMPI_MCA_pml=ucx OMPI_MCA_btl_tcp_if_include=10.1.0.0/16 NCCL_P2P_DIRECT_DISABLE=1 LC_ALL=POSIX \
+    https_proxy=http://proxy:3128 PYTHONHOME=/opt/python SLURM_MEM_PER_CPU=100; do
+    check is_unset_without_consent $entry
+done
+for entry in CASE=run7 TMPDIR=/var/tmp NCCL_DEBUG_FILE=log UCX_NOTES=/scratch/notes OMP_NUM_THREADS=4 \
+    OMPI_MCA_orte_tmpdir_base=scratch SLURM_ARRAY_TASK_ID=3; do
+    check is_unset_only_with_consent $entry
+done
+check only_a_licence_server_is_given_back_unasked
+check a_setting_that_a_script_expands_needs_consent
+check no_program_is_pointed_at_the_references_output
+check consent_reaches_a_variable_that_nothing_points_to
+check values_are_given_back_before_any_is_unset
+check every_trial_gives_back_what_a_script_expands sh run.sh 'prep && echo "${CASE}" >>seen'
+check every_trial_gives_back_what_a_script_expands 'make -f' rules $'all:\n\tprep && echo $(CASE) >>seen'
+check every_trial_gives_back_what_a_script_expands perl run.pl 'system("prep") and exit 1; open F, ">>seen"; print F "$ENV{CASE}\n";'
+check the_manual_prints_the_table
+finish
