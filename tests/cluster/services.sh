@@ -111,13 +111,13 @@ the_service_gets_no_single_ranks_gpu() {
     local service=(envprop-run --host-start 'sh -c "echo service: ${CUDA_VISIBLE_DEVICES-none}"')
     script prolog 'echo export CUDA_VISIBLE_DEVICES=$SLURM_LOCALID'
     export CUDA_VISIBLE_DEVICES=0,1
-    run "${service[@]}" "${launch[@]}" --task-prolog ./prolog printenv CUDA_VISIBLE_DEVICES
+    run "${service[@]}" "${launch[@]}" --task-prolog "$PWD/prolog" printenv CUDA_VISIBLE_DEVICES
     is "$(sort <<<"$out" | xargs) $(xargs <<<"$err")" '0 0 1 1 service: none service: none'
     run "${service[@]}" "${launch[@]}" true
     is "$(xargs <<<"$err")" 'service: 0,1 service: 0,1'
     # This is what Slurm gives the tasks of a step that has both of a node's GPUs.
     script prolog 'echo export CUDA_VISIBLE_DEVICES=2,3' 'echo export SLURM_GPUS_ON_NODE=2'
-    run "${service[@]}" "${launch[@]}" --task-prolog ./prolog true
+    run "${service[@]}" "${launch[@]}" --task-prolog "$PWD/prolog" true
     is "$(xargs <<<"$err")" 'service: 2,3 service: 2,3'
 }
 

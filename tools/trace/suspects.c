@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "trace/application.h"
 #include "trace/evidence.h"
+#include "trace/known.h"
 #include "trace/loading.h"
 #include "trace/values.h"
 
@@ -321,15 +322,25 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
         difference.is_noise ? WEIGHT_MINE + recency_of(visit->node, variable) : weight, advice);
 }
 
-/* --try makes a suspect of a variable that nothing else points to. What a launcher or a shell keeps
- * for itself must be named in full for that. */
+/* libc reads the locale past any hook, so a known setting need not have been asked for. */
+static bool is_lost_setting(const struct scene *scene, const struct change *last)
+{
+    const struct visit *visit = scene->visit;
+    return !last->after && value_at(visit, last->variable, scene->receiver.root) &&
+           known_variable(variable_text(visit->trace, last->variable))->class == CLASS_SETTING;
+}
+
+/* A trial is worth making for a variable of --try and for a lost setting, even if nothing points
+ * to them. What a launcher or a shell keeps for itself must be named in full for that. */
 static void add_tried(const struct scene *scene, uint32_t variable)
 {
     const struct visit *visit = scene->visit;
     const struct search *search = scene->search;
     struct span name = visit->trace->variables.keys[variable];
     const struct change *last = latest_change(visit, variable);
-    if (!last || trait_of(visit->trace, variable) || !set_has(search->tried, name))
+    if (!last || trait_of(visit->trace, variable))
+        return;
+    if (!set_has(search->tried, name) && !is_lost_setting(scene, last))
         return;
     bool is_named = false;
     for (glob_set tried = search->tried; *tried; tried++)
