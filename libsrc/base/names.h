@@ -13,8 +13,6 @@
 #define PAYLOAD_VARIABLE "ENVPROP_PAYLOAD"
 #define SENT_VARIABLE "ENVPROP_SENT"
 #define CONTAINER_VARIABLE "ENVPROP_CONTAINER"
-/* From --bisect to the helper, which takes it out again: COMMAND must wait for what it submits. */
-#define TRIAL_VARIABLE "ENVPROP_TRIAL"
 #define DISABLE_VARIABLE "ENVPROP_DISABLE"
 
 /* Before a name: its value at the start, for a rule that keeps it further down. Before a rule's

@@ -1,66 +1,199 @@
 #include "base/script.h"
 
-#include "base/glob.h"
+#include "base/inspect.h"
 #include "base/names.h"
+#include "base/search.h"
 
-/* The name that the "$" at that place expands; empty if there is none. */
+enum {
+    MAX_SCANNED_SIZE = 1 << 20
+};
+
+struct script {
+    struct script_scan *scan;
+    const char *path; /* NULL for a text from a command line */
+    bool is_shell_text;
+    unsigned depth;
+    struct span folder; /* of its last "cd"; else empty */
+};
+
+/* The names in one text. */
+
 static struct span name_after_dollar(const char *dollar)
 {
-    if (dollar[1] == '{')
-        return identifier_at(dollar + (dollar[2] == '#' || dollar[2] == '!' ? 3 : 2));
-    if (dollar[1] != '(')
-        return identifier_at(dollar + 1);
-    /* This is make's $(NAME), but in a shell a word in small letters is a command. */
-    struct span name = identifier_at(dollar + 2);
-    if (name.at[name.size] != ')' || IS_ANY(name, "*[a-z]*"))
-        name.size = 0;
-    return name;
+    const char *start = dollar + 1;
+    if (*start == '{' || *start == '(')
+        start++;
+    if (*start == '#' || *start == '!')
+        start++;
+    return identifier_at(start);
 }
 
 /* The name that fills the quotes or braces which open at that place; empty if there is none. */
 static struct span enclosed_name(const char *opening)
 {
     struct span name = identifier_at(opening + 1);
-    int closing = *opening == '{' ? '}' : *opening;
-    if (name.at[name.size] != closing)
+    const char *closing = name.at + name.size;
+    if (*closing == '\\') /* These quotes stand inside others. */
+        closing++;
+    if (*closing != (*opening == '{' ? '}' : *opening))
         name.size = 0;
     return name;
 }
 
-static void find_in_line(struct span line, bool has_dollar_names, script_name_handler *handle,
-                         void *context)
+/* Empty if no name follows that byte. */
+static struct span name_introduced_at(const char *at)
 {
-    bool speaks_of_environment = IS_ANY(line, "*[Ee][Nn][Vv]*");
+    if (*at == '$')
+        return name_after_dollar(at);
+    if (*at == '\'' || *at == '"' || *at == '{')
+        return enclosed_name(at);
+    if (*at == 'e' && text_after(at, "env.")) /* as in Node's process.env.NAME */
+        return identifier_at(text_after(at, "env."));
+    if (*at == 'p' && text_after(at, "printenv "))
+        return identifier_at(text_after(at, "printenv "));
+    return (struct span){at, 0};
+}
+
+static void find_names(const struct script_scan *scan, struct span line)
+{
     for (const char *at = line.at; at < line.at + line.size; at++) {
-        struct span name = {at, 0};
-        enum script_use use = USE_EXPANDED;
-        if (*at == '$' && has_dollar_names) {
-            name = name_after_dollar(at);
-            /* That may be the middle of a password. */
-            if (at > line.at && at[1] != '{' && IS_ANY(((struct span){at - 1, 1}), "[A-Za-z0-9]"))
-                use = USE_QUOTED;
-        } else if (*at == '\'' || *at == '"' || *at == '{') {
-            name = enclosed_name(at);
-            use = speaks_of_environment ? USE_EXPANDED : USE_QUOTED;
-        } else if (*at == 'e' && text_after(at, "env.")) { /* as in Node's process.env.NAME */
-            name = identifier_at(text_after(at, "env."));
-            use = USE_QUOTED;
-        }
-        if (name.size) {
-            handle(name, use, context);
-            at = name.at + name.size - 1;
-        }
+        struct span name = name_introduced_at(at);
+        if (name.size)
+            scan->take_name(name, scan->context);
     }
 }
 
-void script_find_names(const char *text, bool has_dollar_names, script_name_handler *handle,
-                       void *context)
+/* The scripts that a script names. */
+
+static void scan_file(struct script script);
+
+/* Data files are not opened: on a site's archive that could recall them from tape. */
+static void scan_if_script(const struct script *caller, struct span folder, struct span file,
+                           bool is_sourced)
 {
+    struct arena arena = {.base = caller->scan->buffers[caller->depth].named_file,
+                          .size = PATH_MAX};
+    if (folder.size) {
+        arena_put(&arena, folder);
+        arena_put_byte(&arena, '/');
+    }
+    arena_put(&arena, file);
+    struct script script = {.scan = caller->scan,
+                            .path = arena_end_text(&arena, 0),
+                            .is_shell_text = is_sourced || IS_ANY(file, "*.sh", "*.bash", "*.csh"),
+                            .depth = caller->depth + 1,
+                            .folder = caller->folder};
+    bool is_script = script.is_shell_text || IS_ANY(file, "*.py", "*.pl", "*.R", "*.rb", "*.jl");
+    if (!is_script && is_runnable(script.path)) {
+        enum binary binary = inspect_binary(script.path);
+        script.is_shell_text = binary == BINARY_SHELL_SCRIPT;
+        is_script = script.is_shell_text || binary == BINARY_SCRIPT;
+    }
+    if (is_script)
+        scan_file(script);
+}
+
+/* word has a slash. */
+static struct span after_first_slash(struct span word)
+{
+    const char *rest = text_find(word.at, "/") + 1;
+    return (struct span){rest, (size_t)(word.at + word.size - rest)};
+}
+
+/* The script has not run yet, so this tries each place that a word is likely to mean. */
+static void scan_file_of_word(const struct script *script, struct span word, bool is_sourced)
+{
+    const char *home = envp_value(script->scan->envp, "HOME");
+    if (home && IS_ANY(word, "~/*", "$HOME/*", "${HOME}/*")) {
+        scan_if_script(script, span_of(home), after_first_slash(word), is_sourced);
+        return;
+    }
+    scan_if_script(script, span_of(""), word, is_sourced);
+    if (script->folder.size)
+        scan_if_script(script, script->folder, word, is_sourced);
+
+    /* In $dir/lib/a.sh and $(dirname $0)/lib/a.sh, the path goes on from the script's directory. */
+    if (script->path && IS_ANY(word, "$*/*", "/*")) {
+        struct span folder = {script->path, (size_t)(text_base_name(script->path) - script->path)};
+        scan_if_script(script, folder, after_first_slash(word), is_sourced);
+    }
+    if (IS_ANY(word, "*/*"))
+        return;
+    const char *search_path = envp_value(script->scan->envp, "PATH");
+    for (struct span folder; search_path && text_next_word(&search_path, ":", &folder);)
+        if (!IS_ANY(folder, "/bin", "/sbin", "/usr/bin", "/usr/sbin"))
+            scan_if_script(script, folder, word, is_sourced);
+}
+
+static bool begins_command(struct span line, struct span word, struct span word_before)
+{
+    const char *at = word.at;
+    while (at > line.at && text_has(" \t", at[-1]))
+        at--;
+    return at == line.at || text_has(";&|(`", at[-1]) ||
+           IS_ANY(word_before, "then", "else", "do", "exec", "time", ".", "source");
+}
+
+static void note_folder(struct script *script, struct span word)
+{
+    struct arena arena = {.base = script->scan->buffers[script->depth].folder, .size = PATH_MAX};
+    script->folder = span_of(arena_copy(&arena, word));
+}
+
+static void scan_named_scripts(struct script *script, struct span line)
+{
+    const char *rest = line.at;
+    struct span before = {"", 0};
+    struct span word;
+    while (text_next_word(&rest, " \t\n;&|()<>'\"`,[]", &word) && word.at < line.at + line.size) {
+        bool is_command = script->is_shell_text && begins_command(line, word, before);
+        if (script->is_shell_text && span_is(before, "cd"))
+            note_folder(script, word);
+        else if (is_command || IS_ANY(word, "*/*", "*.sh", "*.py", "*.pl", "*.R"))
+            scan_file_of_word(script, word, is_command && IS_ANY(before, ".", "source"));
+        before = word;
+    }
+}
+
+static void scan_lines(const char *text, void *context)
+{
+    struct script *script = context;
     for (struct span line; text_next_word(&text, "\n", &line);) {
         const char *first = line.at;
         while (*first == ' ' || *first == '\t')
             first++;
-        if (*first != '#')
-            find_in_line(line, has_dollar_names, handle, context);
+        if (*first == '#')
+            continue;
+        find_names(script->scan, line);
+        if (script->scan->follows_scripts && script->depth + 1 < MAX_SCRIPT_DEPTH)
+            scan_named_scripts(script, line);
     }
+}
+
+static void scan_file(struct script script)
+{
+    struct script_scan *scan = script.scan;
+    uint32_t hash = span_hash(span_of(script.path));
+    for (size_t i = 0; i < scan->scanned_count; i++)
+        if (scan->scanned_files[i] == hash)
+            return;
+    int64_t size = regular_file_size(script.path);
+    if (size <= 0 || size > MAX_SCANNED_SIZE || scan->scanned_count == MAX_SCANNED_FILES)
+        return;
+    scan->scanned_files[scan->scanned_count++] = hash;
+    read_lines(script.path, scan->buffers[script.depth].line, scan_lines, &script);
+}
+
+void script_scan_file(struct script_scan *scan, const char *path, bool is_shell_text)
+{
+    scan_file((struct script){.scan = scan, .path = path, .is_shell_text = is_shell_text});
+}
+
+void script_scan_text(struct script_scan *scan, const char *text, bool is_shell_text,
+                      const char *folder)
+{
+    struct script script = {.scan = scan, .is_shell_text = is_shell_text};
+    if (folder)
+        script.folder = span_of(folder);
+    scan_lines(text, &script);
 }

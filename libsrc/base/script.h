@@ -1,19 +1,38 @@
-/* Finds the variables that a script's text uses. It knows no grammar, and so errs towards too many.
+/*
+ * Finds the variables that a script's text may use, as in $NAME, ${NAME}, $(NAME), $ENV{NAME} and
+ * getenv("NAME"). It knows no grammar, so any word in quotes counts, and that may be a password. A
+ * caller must therefore keep only the names of variables that the job really has had.
  */
 #ifndef ENVPROP_SCRIPT_H
 #define ENVPROP_SCRIPT_H
 
-#include "base/text.h"
+#include <linux/limits.h>
 
-enum script_use {
-    USE_EXPANDED, /* as in $NAME, ${NAME}, $(NAME), $ENV{NAME} and getenv("NAME") */
-    USE_QUOTED,   /* any other word in quotes, or "$" inside a word; it may be no variable */
+#include "base/proc.h"
+
+enum {
+    MAX_SCRIPT_DEPTH = 3, /* of scripts that name one another */
+    MAX_SCANNED_FILES = 32,
 };
 
-typedef void script_name_handler(struct span name, enum script_use use, void *context);
+/* This is too large for a small stack. */
+struct script_scan {
+    void (*take_name)(struct span name, void *context);
+    void *context;
+    bool follows_scripts; /* It also reads those that a script sources or would call. */
+    char *const *envp;    /* for HOME and PATH */
 
-/* text may have several lines. In a shell's or make's text, "$" expands a variable. */
-void script_find_names(const char *text, bool has_dollar_names, script_name_handler *handle,
-                       void *context);
+    /* The rest is the scan's own, and starts as zero. */
+    uint32_t scanned_files[MAX_SCANNED_FILES]; /* hashes of their paths */
+    size_t scanned_count;
+    struct script_buffers {
+        char line[LINE_BUFFER_SIZE], named_file[PATH_MAX], folder[PATH_MAX];
+    } buffers[MAX_SCRIPT_DEPTH];
+};
+
+void script_scan_file(struct script_scan *scan, const char *path, bool is_shell_text);
+/* folder is the one in which the script starts; NULL for this process's own. */
+void script_scan_text(struct script_scan *scan, const char *text, bool is_shell_text,
+                      const char *folder);
 
 #endif

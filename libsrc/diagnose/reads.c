@@ -60,7 +60,8 @@ static void mark_known(const char *name, void *context)
     mark(name, IS_KNOWN);
 }
 
-/* A launcher adds the names that the job's script has set, since its ranks may lose them. */
+/* A launcher adds the names that the job's script has set, since its ranks may lose them. In a
+ * trial every program does, since --bisect must know of any loss. */
 static void learn_names(void)
 {
     static char buffer[LINE_BUFFER_SIZE], news[4 * LINE_BUFFER_SIZE];
@@ -69,7 +70,8 @@ static void learn_names(void)
     arena_put_text(&arena, "/" NAMES_FILE);
     read_lines(arena_end_text(&arena, 0), buffer, mark_known, NULL);
 
-    bool tells = launcher_named(self.name)->kind == PROGRAM_LAUNCHER && !is_daemon(self.name);
+    bool is_launcher = launcher_named(self.name)->kind == PROGRAM_LAUNCHER && !is_daemon(self.name);
+    bool tells = is_launcher || process.view.plan.is_trial;
     arena.used = 0;
     FOR_EACH_ENTRY(it, self.environment) {
         if (*it && own_count < MAX_OWN_NAMES)
@@ -118,21 +120,13 @@ __attribute__((noinline)) static void note_first_read(const char *asked, bool is
     evidence_write(record_end(&record));
 }
 
-static uint32_t mark_span(struct span name, uint32_t marks)
+bool is_known_and_newly_named(struct span name)
 {
     char bytes[MAX_NAME_SIZE + 1];
     struct arena arena = {.base = bytes, .size = sizeof bytes};
-    return mark(arena_copy(&arena, name), marks);
-}
-
-bool job_has_had(struct span name)
-{
-    return mark_span(name, 0) & IS_KNOWN;
-}
-
-bool is_named_first_time(struct span name)
-{
-    return !(mark_span(name, WAS_NAMED) & WAS_NAMED);
+    if (name.size > MAX_NAME_SIZE || !(mark(arena_copy(&arena, name), 0) & IS_KNOWN))
+        return false;
+    return !(mark(bytes, WAS_NAMED) & WAS_NAMED);
 }
 
 /* Allocators ask before any constructor has run. */

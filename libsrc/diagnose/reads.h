@@ -4,9 +4,7 @@
 
 #include "base/text.h"
 
-/* Whether the user's shell, a launcher or this process has had a variable of that name. */
-bool job_has_had(struct span name);
-/* True only the first time that this process asks about a name. */
-bool is_named_first_time(struct span name);
+/* Whether the job has had a variable of that name, and this process has not asked this before. */
+bool is_known_and_newly_named(struct span name);
 
 #endif

@@ -83,6 +83,7 @@ struct restoring {
     struct edit *edit;
     enum reach reach;
     enum keep least; /* what is kept more weakly has been unset by the job, and stays so */
+    bool may_have_removed_any; /* the process's latest changes are not known */
 };
 
 /* A shell that drops an exported function does so unasked. */
@@ -159,6 +160,13 @@ static void note_unset_names(struct edit *edit)
         seen_with(edit->arena, edit->entries[VARIABLE_SEEN], names, count);
 }
 
+/* Under --all, a secret that the process may have removed must not come back. */
+static bool is_withheld(const struct restoring *restoring, enum keep keep, const char *entry)
+{
+    return restoring->may_have_removed_any && keep == KEEP_BY_ALL &&
+           is_secret(&restoring->edit->view->plan, entry);
+}
+
 static bool has_later_entry(const struct journal_entry *latest, const struct journal_entry *entry)
 {
     for (; latest != entry; latest = latest->earlier)
@@ -182,6 +190,7 @@ static void restore_newcomers_from_journal(const struct restoring *restoring,
     edit->newcomers = newcomers;
     for (const struct journal_entry *entry = journal; entry; entry = entry->earlier)
         if (!has_later_entry(journal, entry) && is_lost_newcomer(restoring, entry->text) &&
+            !is_withheld(restoring, KEEP_BY_ALL, entry->text) &&
             !vector_has_name((char *const *)newcomers, entry_name(entry->text)))
             newcomers[edit->newcomer_count++] = entry->text;
 }
@@ -197,25 +206,22 @@ static const bool *restore_from_journal(const struct restoring *restoring,
         if (index < 0 || is_changed[index])
             continue;
         is_changed[index] = true;
-        if (text_has(journal->text, '='))
+        if (text_has(journal->text, '=') &&
+            !is_withheld(restoring, edit->view->variables[index].keep, journal->text))
             restore(restoring, index, journal->text);
     }
     return is_changed;
 }
 
-static void restore_from_start(const struct restoring *restoring, const bool *is_changed,
-                               bool may_have_removed_any)
+static void restore_from_start(const struct restoring *restoring, const bool *is_changed)
 {
     const struct view *view = restoring->edit->view;
     for (uint32_t i = 0; i < view->count; i++) {
         const struct variable *variable = &view->variables[i];
-        if (variable->keep == KEEP_BY_ALL && variable->remembered) {
-            if (is_changed && is_changed[i])
-                continue;
-            if (may_have_removed_any && is_secret(&view->plan, variable->remembered))
-                continue;
-        }
-        restore(restoring, (int32_t)i, variable->remembered);
+        bool is_unset_for_good = variable->keep == KEEP_BY_ALL && is_changed && is_changed[i];
+        if (variable->remembered && !is_unset_for_good &&
+            !is_withheld(restoring, variable->keep, variable->remembered))
+            restore(restoring, (int32_t)i, variable->remembered);
     }
 }
 
@@ -223,8 +229,11 @@ void edit_restore(struct edit *edit, struct value_sources sources, bool below_ra
 {
     const struct view *view = edit->view;
     bool is_new = view->plan.canary && !edit->given[VARIABLE_CANARY];
-    struct restoring restoring = {edit, below_rank ? REACH_RANK : REACH_JOB,
-                                  is_new ? KEEP_BY_ALL : KEEP_BY_GLOB};
+    struct restoring restoring = {.edit = edit,
+                                  .reach = below_rank ? REACH_RANK : REACH_JOB,
+                                  .least = is_new ? KEEP_BY_ALL : KEEP_BY_GLOB,
+                                  .may_have_removed_any =
+                                      !sources.current || sources.lacks_entries};
     if (sources.current && sources.current != edit->envp) {
         for (char *const *entry = sources.current; *entry; entry++)
             restore(&restoring, variable_of(view, *entry), *entry);
@@ -236,8 +245,8 @@ void edit_restore(struct edit *edit, struct value_sources sources, bool below_ra
     bool is_replaced = sources.journal && !envp_value(sources.current, PLAN_VARIABLE);
     if (is_replaced && view->plan.globs)
         restore_newcomers_from_journal(&restoring, sources.journal);
-    restore_from_start(&restoring, restore_from_journal(&restoring, sources.journal),
-                       !sources.current || sources.lacks_entries);
+    const bool *is_changed = restore_from_journal(&restoring, sources.journal);
+    restore_from_start(&restoring, is_changed);
     if (view->plan.canary) {
         edit->entries[VARIABLE_CANARY] = view->plan.canary;
         note_unset_names(edit);

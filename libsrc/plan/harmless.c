@@ -1,6 +1,7 @@
 #include "plan/harmless.h"
 
 #include "base/glob.h"
+#include "base/names.h"
 
 enum {
     MAX_WORD_SIZE = 15,
@@ -12,17 +13,21 @@ enum {
     MIN_JUMBLE_SIZE = 12, /* of small letters with some digits among them */
     MAX_HEX_DIGITS = 23,  /* in groups; a UUID has 32 */
     MAX_PHRASE_WORDS = 9,
+    MAX_COUNT_DIGITS = 7,
+    MAX_PLURAL_DIGITS = 4,
 };
 
 /* A harmless word hides the telling one inside it, and no other. */
-static const flat_name harmless[] = {
-    "TOKENIZER", "TOKENISER",   "KEYBOARD", "KEYMAP",    "KEYTIMEOUT", "KEYFRAME", "KEYPOINT",
-    "MONKEY",    "IB_PKEY",     "BYPASS",   "COMPASS",   "BANDPASS",   "HIGHPASS", "LOWPASS",
-    "MULTIPASS", "PASSTHROUGH", "PASSIVE",  "AUTH_SOCK", "OLDPWD",     "GAPW",     "LAPW",
-    ""};
+static const flat_name harmless[] = {"TOKENIZER", "KEYBOARD", "KEYMAP",      "KEYTIMEOUT",
+                                     "IB_PKEY",   "BYPASS",   "PASSTHROUGH", "AUTH_SOCK",
+                                     "OLDPWD",    "GAPW",     "LAPW",        ""};
+/* These count only as a whole part of a name: MLFLOWPASSWORD is no LOWPASS. */
+static const flat_name harmless_alone[] = {"COMPASS",   "BANDPASS", "HIGHPASS",  "LOWPASS",
+                                           "MULTIPASS", "PASSIVE",  "KEYFRAMES", "KEYFRAME",
+                                           "KEYPOINTS", "KEYPOINT", "MONKEY",    ""};
 static const flat_name telling[] = {"TOKEN",         "KEY",    "SECRET",  "PASS",
                                     "CREDENTIAL",    "COOKIE", "WEBHOOK", "BEARER",
-                                    "AUTHORIZATION", "PSWD",   ""};
+                                    "AUTHORIZATION", "PSWD",   "PWORD",   ""};
 /* These count at a word's end. */
 static const flat_name telling_last[] = {"PWD",        "PW",      "PSW",      "AUTH", "JWT",
                                          "PKCS11_PIN", "HSM_PIN", "USER_PIN", ""};
@@ -64,57 +69,86 @@ static size_t word_at(const char *text, const flat_name words[])
     return 0;
 }
 
-static bool has_telling_word(struct span name)
+/* The size of the part of name that begins at that place, if it is one of words; else 0. Signs such
+ * as "_" separate the parts. */
+static size_t part_at(struct span name, size_t place, const flat_name words[])
 {
-    for (size_t i = 0, size; i < name.size; i += size ? size : 1) {
-        const char *at = name.at + i;
-        if ((size = word_at(at, harmless)))
-            continue;
-        size_t alone = i && kind_of(at[-1]) ? 0 : word_at(at, telling_alone);
-        alone = alone ? alone : word_at(at, telling_last);
-        if (word_at(at, telling) ||
-            (alone && (i + alone == name.size || kind_of(at[alone]) <= DIGIT)))
+    if (place > 0 && kind_of(name.at[place - 1]))
+        return 0;
+    size_t size = word_at(name.at + place, words);
+    return place + size == name.size || !kind_of(name.at[place + size]) ? size : 0;
+}
+
+static bool has_part(struct span name, const flat_name words[])
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (part_at(name, i, words))
             return true;
-    }
     return false;
 }
 
-/* Whether one of the parts of name, between signs such as "_", is one of words. */
-static bool has_part(struct span name, const flat_name words[])
+static bool has_telling_word(struct span name)
 {
     for (size_t i = 0; i < name.size; i++) {
-        bool begins_part = i == 0 || !kind_of(name.at[i - 1]);
-        size_t size = begins_part ? word_at(name.at + i, words) : 0;
-        if (size && (i + size == name.size || !kind_of(name.at[i + size])))
+        const char *at = name.at + i;
+        size_t harmless_size = word_at(at, harmless);
+        if (!harmless_size)
+            harmless_size = part_at(name, i, harmless_alone);
+        if (harmless_size) {
+            i += harmless_size - 1;
+            continue;
+        }
+        size_t last = i && kind_of(at[-1]) ? 0 : word_at(at, telling_alone);
+        if (!last)
+            last = word_at(at, telling_last);
+        bool ends_hump = last && kind_of(at[last - 1]) == LOWER && kind_of(at[last]) == UPPER;
+        bool ends_word = i + last == name.size || kind_of(at[last]) <= DIGIT || ends_hump;
+        if (word_at(at, telling) || (last && ends_word))
             return true;
     }
     return false;
 }
 
 /* As in MAX_TOKENS=512 and KEY_SIZE=2048. */
-static bool is_count(struct span name, const char *value)
+static bool is_count(struct span name, struct span value)
 {
     static const flat_name counting[] = {
-        "MAXIMUM", "MINIMUM", "MAX",     "MIN",     "NUM",   "N",       "COUNT", "TOTAL", "PER",
-        "SIZE",    "LENGTH",  "LEN",     "BITS",    "LIMIT", "TIMEOUT", "TTL",   "DIM",   "BUDGET",
-        "TOKENS",  "PASSES",  "NTOKENS", "NPASSES", "NPASS", "NKEYS",   ""};
-    uint32_t number;
-    return text_take_number(&value, &number) && text_has(" ,;'\"}", *value ? *value : ' ') &&
-           has_part(name, counting);
+        "MAXIMUM", "MINIMUM", "MAX",     "MIN",     "NUM",   "N",     "COUNT",   "TOTAL",
+        "PER",     "SIZE",    "LENGTH",  "LEN",     "BITS",  "LIMIT", "TIMEOUT", "TTL",
+        "DIM",     "BUDGET",  "NTOKENS", "NPASSES", "NPASS", "NKEYS", ""};
+    static const flat_name plurals[] = {"TOKENS", "PASSES", ""};
+    static const flat_name never_counted[] = {"PASSWORD", "PASSWD", "PWD", "PW",
+                                              "PIN",      "SECRET", ""};
+    bool is_number = value.size && value.size <= MAX_COUNT_DIGITS && !IS_ANY(value, "*[!0-9]*");
+    if (!is_number || has_part(name, never_counted))
+        return false;
+    return has_part(name, counting) || (has_part(name, plurals) && value.size <= MAX_PLURAL_DIGITS);
 }
 
 /* As in KEYSTONE_ROOT=/opt/keystone, which a module sets. */
-static bool is_installation_folder(struct span name, const char *value)
+static bool is_installation_folder(struct span name, struct span value)
 {
-    return *value == '/' &&
+    return IS_ANY(value, "/*") &&
            IS_ANY(name, "*_ROOT", "*_DIR", "*_HOME", "*_PREFIX", "*_LIB", "*_INC", "EBROOT*");
 }
 
-bool name_tells_of_secret(struct span name, const char *value)
+/* As in DB_LOGIN=bob:word and SMB_USER=bob%Tiger123, but not in LOGIN_NODE=login1:22. */
+static bool is_account_with_password(struct span name, struct span value)
 {
-    static const flat_name accounts[] = {"LOGIN", "USERNAME", "USER", "ACCOUNT", ""};
-    /* As in DB_LOGIN=name:password, but not in DOCKER_USER=1000:1000. */
-    if (IS_ANY(span_of(value), "[A-Za-z]*:[!/]*") && has_part(name, accounts))
+    static const flat_name accounts[] = {"LOGIN", "USERNAME", "USERID", "USER", "ACCOUNT", ""};
+    struct span account = identifier_at(value.at);
+    if (!account.size || account.size + 1 >= value.size || !has_part(name, accounts))
+        return false;
+    char separator = value.at[account.size];
+    struct span rest = {value.at + account.size + 1, value.size - account.size - 1};
+    if (separator == ':')
+        return *rest.at != '/' && IS_ANY(rest, "*[!0-9]*");
+    return text_has("/%,", separator) && looks_like_password(rest);
+}
+
+bool name_tells_of_secret(struct span name, struct span value)
+{
+    if (is_account_with_password(name, value))
         return true;
     return has_telling_word(name) && !is_count(name, value) && !is_installation_folder(name, value);
 }
@@ -261,7 +295,10 @@ static bool introduces_secret(struct span word, const char *start, const char *e
     at += at < end && text_has("'\"", *at);
     if (at + 1 >= end || !text_has("=: ", *at) || (first > start && first[-1] == '$' && *at != '='))
         return false;
-    return name_tells_of_secret(*at == ' ' ? word : name, at + 1) || IS_ANY(word, "Basic", "sig");
+    struct span value = {at + 1, 0};
+    while (value.at + value.size < end && value.at[value.size] != ' ')
+        value.size++;
+    return name_tells_of_secret(*at == ' ' ? word : name, value) || IS_ANY(word, "Basic", "sig");
 }
 
 /* As in /opt, ~/bin, ../lib and -I/opt, but not in a URL. */

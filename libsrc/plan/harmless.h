@@ -9,7 +9,7 @@
 bool looks_harmless(struct span text, bool is_command);
 
 /* It has a word such as TOKEN or PW, and value is not plainly a count or a folder. */
-bool name_tells_of_secret(struct span name, const char *value);
+bool name_tells_of_secret(struct span name, struct span value);
 /* It is one word of capitals, small letters and digits. */
 bool looks_like_password(struct span text);
 bool value_tells_of_secret(const char *value);

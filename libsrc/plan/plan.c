@@ -193,6 +193,8 @@ enum decoded plan_decode(struct arena *arena, const char *spelled, struct plan *
             plan->verbose = true;
         else if (rule.kind == ITEM_OBSERVE)
             plan->observes = true;
+        else if (rule.kind == ITEM_TRIAL)
+            plan->is_trial = true;
         else if (rule.kind == ITEM_ORIGIN)
             rule.is_from_file = *rule.text;
         else if (rule.kind == ITEM_GROUP)

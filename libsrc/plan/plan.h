@@ -23,6 +23,7 @@ enum item_kind {
     ITEM_TRACE_FOLDER = 'T',
     ITEM_TRACE_KEY = 'K',
     ITEM_OBSERVE = 'o',
+    ITEM_TRIAL = 't', /* --bisect runs this job */
     ITEM_SECRET = 'S',
     ITEM_PUBLIC = 'U',
     ITEM_RECORDED = 'D',      /* a glob for the names whose values a trace holds */
@@ -114,6 +115,7 @@ struct plan {
     uint8_t linked_count;
     bool verbose;
     bool observes;
+    bool is_trial;
 };
 
 #define FOR_EACH_RULE(it, plan)                                                                    \

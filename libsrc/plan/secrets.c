@@ -53,7 +53,7 @@ static bool has_password_option(const char *value)
         if (IS_ANY(word, "-[pP]?*") &&
             looks_like_password((struct span){word.at + 2, word.size - 2}))
             return true;
-        has_user |= IS_ANY(word, "-u*", "--user*");
+        has_user |= IS_ANY(word, "-u?*", "--user*") || (span_is(last, "-u") && *word.at != '-');
         has_attached_text |= IS_ANY(word, "-p?*");
     }
     return has_user && has_attached_text;
@@ -117,7 +117,8 @@ static enum secrecy secrecy_of_name(const struct plan *plan, const char *entry)
              (it->is_glob ? glob_match(span_of(it->text), name) : entry_has_name(it->text, name)));
     }
     return is_made_of_one || text_after(name.at, "BASH_FUNC_") ||
-                   (name_tells_of_secret(name, entry_value(entry)) && !span_is(name, "PWD"))
+                   (name_tells_of_secret(name, span_of(entry_value(entry))) &&
+                    !span_is(name, "PWD"))
                ? SECRET_WHOLLY
                : SECRET_IN_PART;
 }

@@ -61,6 +61,7 @@ enum record_tag {
     TAG_NAMED = 'n',  /* a variable that its script spells out */
     TAG_NO_PROGRAM = 'N', /* no argument of this launcher is a program here */
     TAG_CPU_LIST = 'A',
+    TAG_SESSION = 'Z', /* of a bridge's program in a trial */
     TAG_NO_WAIT = 'q', /* this submission returns before its job has run; how to make it wait */
     TAG_UNMET = 'm',   /* what a rule calls for and did not get */
 };

@@ -107,6 +107,7 @@ a_program_that_replaces_environ_passes_on_its_latest_values() {
 
 more_changes_than_envprop_remembers_draw_a_line() {
     cc -D_GNU_SOURCE -include stdlib.h -include unistd.h -x c - -o replaces <<<'int main(int count, char **words) {
+        setenv("HF_TOKEN", "hush2", 1);
         for (int i = 0; i < 100000; i++) setenv("FOO", i % 2 ? "odd" : "even", 1);
         unsetenv("HF_TOKEN"); clearenv(); return execv(words[1], words + 1); }'
     HF_TOKEN=hush run envprop-run --all ./replaces "$programs/show" HF_TOKEN

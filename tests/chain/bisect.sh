@@ -128,7 +128,7 @@ a_cured_job_is_ended_only_on_request() {
     run envprop-run --bisect --pass-after 1 ./mpiexec ./app
     has "$err" 'run 2: passes with -x UCX_TLS, and is ended after 1 s'
     has "$err" 'The cause is UCX_TLS'
-    is "$(ls whole 2>/dev/null; find /proc/[0-9]*/exe -lname "$PWD/app" 2>/dev/null || true)" ''
+    is "$(find whole /proc/[0-9]*/exe -name whole -o -lname "$PWD/app" 2>/dev/null || true)" ''
 
     patience=120 run envprop-run --bisect ./mpiexec ./app
     is "$(grep -c -e --pass-after <<<"$err") $(grep -c '^run ' <<<"$err")" '1 2'

@@ -32,6 +32,7 @@ only_a_licence_server_is_given_back_unasked() {
     SERVER=27000@head:27000@spare finds '-x SERVER' ./mpiexec ./app
     rm seen
     SERVER=/scratch/me finds_nothing '--try SERVER ' ./mpiexec ./app
+    SERVER=64@gpu finds_nothing '--try SERVER ' ./mpiexec ./app
     is "$(sort -u seen)" -
     make_watcher SERVER value
     LOSES='' SERVER=27000@head finds_nothing '--try SERVER ' ./mpiexec ./app
@@ -79,8 +80,36 @@ every_trial_gives_back_what_a_script_expands() {
 
 the_manual_prints_the_table() {
     local source=$tests_folder/../tools/trace/known.c
-    is "$(page_text envprop-run.1.rst 'Known variables' | grep '^    ' | grep -oE '``[^`]+``' | tr -d '`' | xargs)" \
+    is "$(page_text envprop-run.1.rst 'Known variables' | sed '/^===/q' | grep '^    ' | grep -oE '``[^`]+``' | tr -d '`' | xargs)" \
         "$(sed -n '/table\[\]/,/CLASS_UNKNOWN/p' "$source" | grep -v 'title\|CLASS_UNKNOWN' | grep -oE '"[^"]+"' | xargs)"
+}
+
+a_script_that_has_not_started_is_read_too() {
+    mkdir tools bin sub && cp /bin/true tools/prep
+    script bin/cleanup 'touch "cleaned-$CASE"'
+    cp bin/cleanup sub/clean.sh
+    echo 'prep && touch "cleaned-$CASE"' >job.sh
+    script main.sh 'prep && . "$(dirname "$0")/sub/clean.sh"'
+    echo 'import subprocess; subprocess.run("prep"); subprocess.run(["sub/clean.sh"])' >main.py
+    script lose 'PATH=${PATH#*:}; unset CASE' "$1"
+    PATH=$PWD/tools:$PWD/bin:$PATH CASE=mine finds_nothing 'CASE is lost on the way' ./lose
+    is "$(find . -name 'cleaned-*')" ''
+}
+
+a_setting_is_left_alone_once_a_later_script_expands_it() {
+    make_job 'getenv("OMP_PLACES"); if (system("prep")) return 1; return system("echo \"${OMP_PLACES-unset}\" >>seen") + 2'
+    mkdir tools && cp /bin/true tools/prep
+    script lose 'PATH=${PATH#*:}' 'exec ./mpiexec ./app'
+    PATH=$PWD/tools:$PATH OMP_PLACES=cores finds_nothing '--try OMP_PLACES ' ./lose
+    is "$(sort -u seen)" cores
+}
+
+no_word_of_a_script_is_recorded_unless_it_is_a_variable() {
+    printf '%s\n' 'import os' 'os.getenv("DB_PASSWORD", "Tiger123hush")' 'exit(1)' >job.py
+    script job "export DB_PASSWORD='x9!\$Zebra321hush'" 'python3 job.py'
+    finds_nothing 'run 1: fails' --trace t ./job
+    has "$(cat t/*/*/*/*.trace)" nDB_PASSWORD
+    lacks "$(find t -type f -exec cat {} +)" hush
 }
 
 for entry in OMPI_MCA_pml=ucx OMPI_MCA_btl_tcp_if_include=10.1.0.0/16 NCCL_P2P_DIRECT_DISABLE=1 LC_ALL=POSIX \
@@ -88,7 +117,8 @@ for entry in OMPI_MCA_pml=ucx OMPI_MCA_btl_tcp_if_include=10.1.0.0/16 NCCL_P2P_D
     check is_unset_without_consent $entry
 done
 for entry in CASE=run7 TMPDIR=/var/tmp NCCL_DEBUG_FILE=log UCX_NOTES=/scratch/notes OMP_NUM_THREADS=4 \
-    OMPI_MCA_orte_tmpdir_base=scratch SLURM_ARRAY_TASK_ID=3; do
+    OMPI_MCA_orte_tmpdir_base=scratch SLURM_ARRAY_TASK_ID=3 SLURM_PMIX_TMPDIR=/var/tmp MALLOC_TRACE=trace.out LC_CASE=b \
+    MY_PLUGIN_PATH=/opt/mine UCX_STATS_DEST=file:/tmp/k8Zq3XvP0aLm9TbW2yRc7/s; do
     check is_unset_only_with_consent $entry
 done
 check only_a_licence_server_is_given_back_unasked
@@ -100,4 +130,10 @@ check every_trial_gives_back_what_a_script_expands sh run.sh 'prep && echo "${CA
 check every_trial_gives_back_what_a_script_expands 'make -f' rules $'all:\n\tprep && echo $(CASE) >>seen'
 check every_trial_gives_back_what_a_script_expands perl run.pl 'system("prep") and exit 1; open F, ">>seen"; print F "$ENV{CASE}\n";'
 check the_manual_prints_the_table
+for line in "sh -c 'prep && cleanup'" "sh -c 'prep && cd sub && ./clean.sh'" 'bash -s x <job.sh' 'sh ./main.sh' 'python3 main.py' \
+    $'sh -c \'prep && python3 -c "open(__import__(\\"os\\").getenv(\\"CASE\\", \\"cleaned-\\"), \\"w\\")"\''; do
+    check a_script_that_has_not_started_is_read_too "$line"
+done
+check a_setting_is_left_alone_once_a_later_script_expands_it
+check no_word_of_a_script_is_recorded_unless_it_is_a_variable
 finish

@@ -185,11 +185,12 @@ for entry in A=/gpfsWORK/a A=enP22p3s0f0np0 A=enp129s0f0np0 'A=gpu01 cpu02 mem03
     'A=-u --time=01:00:00' 'A=--rm -u 1000:1000' A=rocep33s0f1v1 USE_LAPW=plain USER_PINNING=plain; do
     check is_public "$entry"
 done
-for entry in DB_PSW=hush963 DB_LOGIN=bob:hush A=bob:Zhush321 'OPTS=-ubob -phush' 'OPTS=-h db -p Thush123' API_TOKENS=hush,hush; do
+for entry in DB_PSW=hush963 DB_LOGIN=bob:hush A=bob:Zhush321 'OPTS=-ubob -phush' 'OPTS=-h db -p Thush123' API_TOKENS=1234,hush \
+    MLFLOWPASSWORD=hush COMMONKEY=hush dbPwdProd=hush DB_PWORD=hush ORA_USERID=scott/Thush123 SMB_USER=bob%Thush123; do
     check is_secret "$entry"
 done
 for entry in MAX_TOKENS=512 NUM_PASSES=3 KEY_SIZE=2048 COMPASS_ROOT=/opt/compass KEYSTONE_DIR=/opt/keystone DOCKER_USER=1000:1000 \
-    A=gpu:teslaV100 'A=-u me -p gpu' 'A=-O2 -pthread' A=--max_tokens=512 A=org/{Mixtral-8x7B-v0.1,Qwen3-235B-A22B,Qwen2.5-7B-Instruct} \
+    A=gpu:teslaV100 'A=-u me -p gpu' 'A=-u -pedantic' LOGIN_NODE=login1:22 A=--max_tokens=512 A=org/{Mixtral-8x7B-v0.1,Qwen3-235B-A22B,Qwen2.5-7B-Instruct} \
     A=meta-llama/Meta-Llama-3.1-8B-Instruct A=mistralai/Mixtral-8x22B-Instruct-v0.1 A=deepseek-ai/DeepSeek-R1-Distill-Qwen-32B; do
     check is_public "$entry"
 done

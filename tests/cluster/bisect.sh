@@ -63,8 +63,9 @@ a_trial_that_is_ended_leaves_nothing() {
     rm -r ~/.envprop
 }
 
+# Nor does the time until sbatch learns that its job has ended.
 time_in_a_queue_does_not_count() {
-    FOO=1 try envprop-run --bisect=2 --try FOO --pass-after 2 sbatch --wait --begin now+3 --export=NONE --wrap 'exit 1'
+    FOO=1 try envprop-run --bisect=2 --try FOO --pass-after 1 sbatch --wait --begin now+3 --export=NONE --wrap 'exit 1'
     is "$(grep -c '^run [12]: fails' <<<"$err")" 2
     rm -r ~/.envprop
 }
@@ -97,7 +98,7 @@ control_c_releases_the_allocation_of_a_scripts_srun() {
 only_the_trials_own_queued_job_is_cancelled() {
     run sbatch --hold --parsable --wrap true
     touch ready
-    interrupt ready sh -c 'sbatch --wait --hold --wrap false >/dev/null'
+    interrupt ready "$@" 'sbatch --wait --hold --wrap false >/dev/null'
     has "$err" "scancel $((out + 1))"
     is "$(squeue -h -t pending -o %i)" "$out"
     scancel "$out"
@@ -116,21 +117,21 @@ a_submission_must_wait() {
 
 # The inner job is so short that it has ended before the outer one has.
 a_job_that_submits_another_is_run_once() {
-    script post.sh 'echo ran >>posts'
-    script job.sh 'sbatch post.sh' 'sleep 2' 'mpirun.openmpi -H n1 printenv UCX_TLS'
+    script post.sh 'echo ran >>posts' 'scontrol show hostnames'
+    script job.sh 'sbatch post.sh' 'sleep 2' 'mpirun.openmpi -H n1 sh -c "env | grep -q ^UCX_TLS"'
     UCX_TLS=tcp try envprop-run --bisect ./job.sh
     is "$status $(grep -c '^run ' <<<"$err") $(<posts)" '1 1 ran'
     has "$(tr -s ' \n' '  ' <<<"$err")" 'The job calls sbatch and does not wait for what it submits'
     is "${err##*$'\n'}" '    envprop-run --bisect ./job.sh'
     script job.sh 'job=$(sbatch --parsable post.sh)' 'while [ "$(squeue -h -j $job)" ]; do sleep 0.2; done' \
-        'mpirun.openmpi -H n1 printenv UCX_TLS'
+        'mpirun.openmpi -H n1 sh -c "env | grep -q ^UCX_TLS"'
     UCX_TLS=tcp try envprop-run --bisect=2 ./job.sh
     has "$err" 'run 2: passes'
     rm -r ~/.envprop
 }
 
 a_script_on_the_input_is_submitted_in_each_run() {
-    script job.sh '#SBATCH --export=NONE' 'printenv UCX_TLS'
+    script job.sh '#SBATCH --export=NONE' 'env | grep -q ^UCX_TLS'
     UCX_TLS=tcp try envprop-run --bisect=2 sbatch --wait <job.sh
     has "$err" 'run 2: passes with'
     rm -r ~/.envprop
@@ -144,6 +145,16 @@ a_batch_script_in_python_gets_no_lost_value_back() {
     rm -r ~/.envprop
 }
 
+an_allocation_that_a_trial_has_joined_stays() {
+    run salloc --no-shell -N 1
+    local job
+    job=$(squeue -h -t running -o %i)
+    try envprop-run --bisect --trace t --pass-after 1 srun --jobid "$job" sleep 30
+    has "$err" 'outlasts --pass-after'
+    is "$(squeue -h -t running -o %i)" "$job"
+    scancel "$job"
+}
+
 check cures memory_is_left_from_the_outer_job '' '--program srun -u SLURM_MEM_PER_CPU'
 check cures a_rank_runs_mpirun '' '--program mpirun -u *' --try 'OMPI_*' --try 'PMIX_*'
 check cures the_daemon_needs_my_library '' "--prepend LD_LIBRARY_PATH=*/fabric"
@@ -153,7 +164,7 @@ for launcher in ompi4 mpich5; do check cures condas_libcrypto_breaks_ssh $launch
 for launcher in ompi4 mpich5 srun; do
     check cures the_stack_limit_is_lost $launcher '--limit stack'
     check cures export_none_loses_the_modules $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib'
-    check cures it_worked_yesterday $launcher '--prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib -x OMP_NUM_THREADS=2' \
+    check cures it_worked_yesterday $launcher '-x OMP_NUM_THREADS=2 --prepend LD_LIBRARY_PATH=SITE/sw/solver/1.0/lib' \
         --against good --try OMP_NUM_THREADS
 done
 check the_preset_cures memory_is_left_from_the_outer_job
@@ -166,9 +177,11 @@ check control_c_leaves_nothing ssh n1
 check control_c_leaves_nothing srun -N 2 --export=NONE
 check control_c_leaves_nothing sbatch --wait --export=NONE --wrap
 check control_c_releases_the_allocation_of_a_scripts_srun
-check only_the_trials_own_queued_job_is_cancelled
+check only_the_trials_own_queued_job_is_cancelled sh -c
+check only_the_trials_own_queued_job_is_cancelled ssh n1
 check a_job_that_submits_another_is_run_once
 check a_script_on_the_input_is_submitted_in_each_run
 check a_submission_must_wait
 for interpreter in /usr/bin/python3 '/usr/bin/env python3'; do check a_batch_script_in_python_gets_no_lost_value_back "$interpreter"; done
+check an_allocation_that_a_trial_has_joined_stays
 finish

@@ -57,6 +57,7 @@ a_lost_variable_that_a_script_expands_stops_the_search() {
     case $1 in
     text) job=("${mpirun[@]}" sh -c "prep && $clean") ;;
     remote-command) job=(ssh n1 "prep && $clean") ;;
+    remote-script) job=(ssh n1 "mkdir -p out && prep && sh $PWD/clean.sh") ;;
     setting.sh) unset CASE && job=(./setting.sh) ;;
     *) job=("${mpirun[@]}" "$PWD/$1") ;;
     esac
@@ -71,7 +72,7 @@ check no_generated_job_loses_a_file 3>&2
 check with_consent_for_everything_the_same_test_finds_damage
 check lammps_keeps_an_old_log
 check an_inner_job_keeps_its_array_tasks_id
-for kind in rank.sh text remote-command sourcing.sh calling.sh setting.sh; do
+for kind in rank.sh text remote-command remote-script sourcing.sh calling.sh setting.sh; do
     check a_lost_variable_that_a_script_expands_stops_the_search $kind
 done
 finish

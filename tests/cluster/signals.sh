@@ -87,7 +87,7 @@ a_signal_by_envprops_name_arrives() {
     make_programs
     ./start 1 &>output &
     await_start 1 2
-    pkill -USR1 -s 0 -f '^envprop-run --diff'
+    pkill -USR1 -s 0 -f 'run --dif[f]'
     wait $!
     is "$(xargs <log.1)" 'ready 10'
 }
@@ -96,7 +96,17 @@ for signal in TERM INT USR1; do
     for launcher in srun ompi4 mpich5; do check a_launchers_signal_arrives_once $launcher $signal; done
     for target in pid group; do check a_kill_arrives_once $target $signal; done
 done
+a_signal_from_the_program_itself_doubles_no_later_one() {
+    script job 'trap "" USR1; kill -USR1 0; trap - USR1' 'exec count-signals'
+    SIGNAL_LOG=log.0 setsid envprop-run --diff ./job &>output &
+    await_start 1 2
+    kill -USR1 -- -$!
+    wait $!
+    is "$(xargs <log.0)" 'ready 10'
+}
+
 check a_kill_arrives_once group INT OWN_GROUP=1
 check a_rank_with_its_own_group_gets_slurms_signal_once
 check a_signal_by_envprops_name_arrives
+check a_signal_from_the_program_itself_doubles_no_later_one
 finish

@@ -9,7 +9,7 @@ slurm_cluster() {
 # An environment, less what is configured, envprop's own, and what differs from job to job.
 comparable() {
     grep -vE '^(FOO|LD_PRELOAD|ENVPROP_PLAN|ENVPROP_STATE|_)=' |
-        sed -E 's/^(SLURM_[A-Z_]*(JOB_?ID|PID|PORT|TIME)[A-Z_0-9]*)=.*/\1/' | sort
+        sed -E 's/^(SLURM_[A-Z_]*(JOB_?ID|SLUID|PID|PORT|TIME)[A-Z_0-9]*)=.*/\1/' | sort
 }
 
 # same_environment TEXT TEXT

@@ -4,9 +4,8 @@
  */
 #include "bisect/bisect.h"
 
-#include <string.h>
-
 #include "bisect/candidates.h"
+#include "bisect/expansions.h"
 #include "bisect/queue.h"
 #include "bisect/search.h"
 #include "common/memory.h"
@@ -44,7 +43,7 @@ struct session {
     bool last_run_passed;
     /* Once this is set, no further run starts, and every set of changes counts as failing. */
     const char *why_stopped;
-    bool has_unawaited_submission, is_erratic; /* two of those reasons */
+    bool has_unawaited_submission, is_erratic, was_interrupted; /* some of those reasons */
 };
 
 static void say(const char *line)
@@ -131,7 +130,8 @@ static void stop_for_lost_expansion(struct session *session)
     if (!candidates->blocking.count)
         return;
     session->why_stopped = printable(format(
-        "%s %s lost on the way to a script that expands %s (%s). If a trial cured an earlier "
+        "%s %s lost on the way to a script that expands %s (%s, or a script that is named there). "
+        "If a trial cured an earlier "
         "error, that script could go on with an empty value, and write or delete in the wrong "
         "place.",
         some_of(&candidates->blocking, MOST_NAMES), candidates->blocking.count > 1 ? "are" : "is",
@@ -150,6 +150,19 @@ static void learn_from_failure(struct session *session, struct trace *trace)
     if (session->request->reference)
         reference_attach(session->request->reference, trace);
     candidates_add(&session->candidates, trace);
+}
+
+/* A run that gets further may start scripts and submissions that the earlier ones did not. */
+static void study_run(struct session *session, const struct trial *trial, bool may_learn)
+{
+    stop_for_submission(session, trial->trace);
+    expansions_add_names(&session->candidates.expanded, trial->trace);
+    if (trial->outcome != TRIAL_FAILED)
+        return;
+    candidates_add_lost_expansions(&session->candidates, trial->trace);
+    if (may_learn)
+        learn_from_failure(session, trial->trace);
+    stop_for_lost_expansion(session);
 }
 
 static const char *verb_for(const struct trial *trial, bool is_short)
@@ -175,6 +188,7 @@ static struct result run(struct session *session, struct change_list changes, bo
     session->last_run_passed = false;
     if (trial.outcome == TRIAL_INTERRUPTED) {
         session->why_stopped = format("Run %d was interrupted.", trials->count);
+        session->was_interrupted = true;
         return result;
     }
     bool is_short =
@@ -190,26 +204,20 @@ static struct result run(struct session *session, struct change_list changes, bo
         session->best = changes;
 
     if (trial.trace)
-        stop_for_submission(session, trial.trace);
-    if (trial.trace && trial.outcome == TRIAL_FAILED) {
-        /* A run that gets further may start scripts that the first did not. */
-        candidates_add_expanded(&session->candidates, trial.trace);
-        if (may_learn)
-            learn_from_failure(session, trial.trace);
-        stop_for_lost_expansion(session);
-    }
+        study_run(session, &trial, may_learn);
     return result;
 }
 
 /* The search. */
 
-static struct change_list with_standing_changes(const struct session *session,
-                                                struct change_list changes)
+/* Adds the changes that every trial has, and leaves out those that are no longer allowed. */
+static struct change_list as_trial(struct session *session, struct change_list changes)
 {
-    struct change_list all =
-        change_list_join(session->candidates.in_every_trial, (struct change_list){0});
+    struct candidates *candidates = &session->candidates;
+    struct change_list all = change_list_copy(candidates->in_every_trial);
     for (size_t i = 0; i < changes.count; i++)
-        if (!change_list_touches(session->candidates.in_every_trial, changes.at[i]->name))
+        if (!change_list_touches(candidates->in_every_trial, changes.at[i]->name) &&
+            candidates_still_allow(candidates, changes.at[i]))
             change_list_add(&all, changes.at[i]);
     return all;
 }
@@ -236,7 +244,7 @@ static const struct result *earlier_result(const struct session *session,
 static bool trial_passes(void *context, struct change_list changes, bool may_learn)
 {
     struct session *session = context;
-    changes = with_standing_changes(session, changes);
+    changes = as_trial(session, changes);
     if (!changes.count) /* That is the first run. */
         return false;
     if (!earlier_result(session, changes) && !session->why_stopped) {
@@ -265,8 +273,9 @@ static const char *causes_text(const struct session *session, struct change_list
 
 static bool confirm(struct session *session, struct change_list cure)
 {
-    say(format("This command has passed, and %zu more runs are to confirm it:",
-               strlen(CONFIRMING_RUNS)));
+    bool has_runs_left = session->trials->count < session->request->most_runs;
+    say(has_runs_left ? "This command has passed, and the next runs are to confirm it:"
+                      : "This command has passed:");
     say_command_with(session, cure);
     for (const char *kind = CONFIRMING_RUNS; *kind; kind++) {
         bool is_cured = *kind == 'C';
@@ -288,7 +297,13 @@ static bool confirm(struct session *session, struct change_list cure)
 /* needed is the cure without the standing changes. Returns whether it names a cause. */
 static bool conclude(struct session *session, struct change_list needed)
 {
-    struct change_list cure = with_standing_changes(session, needed);
+    /* What the runs have shown since may have changed the trial that stands for this cure. */
+    struct change_list cure = as_trial(session, needed);
+    if (!trial_passes(session, needed, false) ||
+        !text_equal(key_of(cure), key_of(as_trial(session, needed)))) {
+        session->best.count = 0;
+        return false;
+    }
     session->best = cure;
     if (earlier_result(session, cure)->seconds > MOST_CONFIRMED_SECONDS) {
         say(format("The cause seems to be %s.", causes_text(session, needed)));
@@ -308,9 +323,9 @@ static bool conclude(struct session *session, struct change_list needed)
     return true;
 }
 
-static const char *what_was_tried(const struct session *session)
+static const char *what_was_tried(struct session *session)
 {
-    struct change_list tried = with_standing_changes(session, session->candidates.changes);
+    struct change_list tried = as_trial(session, session->candidates.changes);
     struct words names = {0};
     for (size_t i = 0; i < tried.count; i++)
         words_add_new(&names, tried.at[i]->name);
@@ -319,7 +334,7 @@ static const char *what_was_tried(const struct session *session)
     return format("Nothing helped; the trials changed %s.", some_of(&names, MOST_NAMES));
 }
 
-static void tell_of_no_cause(const struct session *session)
+static void tell_of_no_cause(struct session *session)
 {
     const struct candidates *candidates = &session->candidates;
     say(format("No cause is proven. %s",
@@ -338,7 +353,7 @@ static void tell_of_no_cause(const struct session *session)
     } else if (session->has_unawaited_submission) {
         say("Then go on with:");
         say_command_to_go_on(session, &(struct words){0});
-    } else if (suspects.count && !session->is_erratic) {
+    } else if (suspects.count && !session->is_erratic && !session->was_interrupted) {
         say("A trial changes other variables only with --try, since a job that builds a path from "
             "one "
             "may then write or delete other files. For the likeliest suspects that are left:");
@@ -354,8 +369,8 @@ static void fail_if_not_started(const struct trace *trace)
         fail("%s", trace_text(trace, trace->losses[trace->loss_count - 1].text));
 }
 
-/* Returns false if the job has passed. */
-static bool run_as_typed(struct session *session)
+/* Makes the first run. Returns false if that has passed, and nothing is left to say. */
+static bool first_run_needs_search(struct session *session)
 {
     struct trial trial = trial_run(session->trials, (struct words){0});
     if (trial.outcome == TRIAL_INTERRUPTED) {
@@ -364,7 +379,7 @@ static bool run_as_typed(struct session *session)
     }
     if (trial.trace) {
         fail_if_not_started(trial.trace);
-        stop_for_submission(session, trial.trace);
+        study_run(session, &trial, true);
     }
     if (trial.outcome == TRIAL_PASSED && session->why_stopped) {
         say("run 1: exits 0 as typed");
@@ -380,11 +395,9 @@ static bool run_as_typed(struct session *session)
         fail("--bisect: nothing could be recorded; see %s", trial.output);
 
     session->rank_count = ranks_asked_for(trial.trace);
-    learn_from_failure(session, trial.trace);
     struct failure failure = failure_find(trial.trace);
     say(format("run 1: fails as typed. %s",
                failure.origin ? failure_text(trial.trace, &failure) : ""));
-    stop_for_lost_expansion(session);
     return true;
 }
 
@@ -393,10 +406,10 @@ bool bisect(struct trials *trials, const struct bisect_request *request)
     struct session session = {
         .request = request, .trials = trials, .candidates.consent = request->consent};
     trials_begin(trials);
-    if (!run_as_typed(&session))
+    if (!first_run_needs_search(&session))
         return false;
 
-    bool has_trials = with_standing_changes(&session, session.candidates.changes).count;
+    bool has_trials = as_trial(&session, session.candidates.changes).count;
     if (has_trials && !session.why_stopped && request->most_runs > 1)
         say(format("More runs follow, at most %d. Each that passes runs the whole job, and writes "
                    "its output again.",

@@ -23,6 +23,7 @@ struct subject_text {
     const struct suspect *suspect;
     const char *name;
     const char *got, *wanted; /* NULL if unset or secret */
+    bool has_secret;
     const char *cause;
 };
 
@@ -121,6 +122,8 @@ static bool has_lost_its_place(const struct words *had, size_t place, const stru
 {
     struct words earlier = {.at = had->at, .count = place};
     struct words later = {.at = had->at + place, .count = had->count - place};
+    if (words_have(&earlier, had->at[place])) /* Only its first place counts. */
+        return false;
     for (size_t i = 0; i < has->count; i++)
         if (words_have(&later, has->at[i]) && !words_have(&earlier, has->at[i]))
             return !text_equal(has->at[i], had->at[place]);
@@ -224,21 +227,24 @@ static void add_for_variable(struct candidates *candidates, const struct subject
     if (subject->suspect->is_by_rule || !is_identifier(span_of(subject->name)) ||
         set_has(module_markers, span_of(subject->name)))
         return;
-    struct proposal proposal = {
-        .name = subject->name,
-        .present = subject->got,
-        .wanted = subject->wanted,
-        .gives_back = difference->wanted && difference->wanted != difference->got,
-        .is_expanded = is_expanded_by_script(subject->trace, difference->variable)};
+    struct proposal proposal = {.name = subject->name,
+                                .present = subject->got,
+                                .wanted = subject->wanted,
+                                .gives_back =
+                                    difference->wanted && difference->wanted != difference->got,
+                                .has_secret = subject->has_secret,
+                                .is_expanded = words_have(&candidates->expanded, subject->name)};
     struct trial_change *change =
         proposal.gives_back ? value_given_back(subject) : variable_unset(subject);
     if (!change || change_list_touches(candidates->in_every_trial, subject->name))
         return;
     enum permission permission = trial_may_change(proposal, &candidates->consent);
+    change->proposal = proposal;
     change->is_consented = permission == CONSENTED;
     if (permission != NEEDS_CONSENT)
         add_new(&candidates->changes, change);
-    else if (subject->suspect->weight >= WEIGHT_WORTH_A_ROW)
+    else if (subject->suspect->weight >= WEIGHT_WORTH_A_ROW ||
+             known_variable(subject->name)->class == CLASS_SETTING)
         words_add_new(&candidates->need_consent, subject->name);
 }
 
@@ -276,18 +282,19 @@ static void add_for_suspect(struct candidates *candidates, struct trace *trace,
                                    .got = trace_value(trace, variable, difference->got),
                                    .wanted = trace_value(trace, variable, difference->wanted),
                                    .cause = cause_of_suspect(trace, comparison, *difference)};
-    bool has_secret = (difference->got && !subject.got) || (difference->wanted && !subject.wanted);
+    subject.has_secret =
+        (difference->got && !subject.got) || (difference->wanted && !subject.wanted);
     if (trait)
         add_for_limit(&candidates->changes, &subject);
     else if (difference->label)
         add_for_file(&candidates->changes, &subject);
-    else if (known_variable(subject.name)->class == CLASS_SEARCH_PATH && !has_secret)
+    else if (known_variable(subject.name)->class == CLASS_SEARCH_PATH && !subject.has_secret)
         add_for_search_path(&candidates->changes, &subject);
     else
         add_for_variable(candidates, &subject);
 }
 
-void candidates_add_expanded(struct candidates *candidates, struct trace *trace)
+void candidates_add_lost_expansions(struct candidates *candidates, struct trace *trace)
 {
     struct lost_expansions lost = lost_expansions_find(trace);
     for (size_t i = 0; i < lost.count; i++) {
@@ -316,9 +323,20 @@ void candidates_add_expanded(struct candidates *candidates, struct trace *trace)
     }
 }
 
+bool candidates_still_allow(struct candidates *candidates, const struct trial_change *change)
+{
+    struct proposal proposal = change->proposal;
+    if (!proposal.name)
+        return true;
+    proposal.is_expanded = words_have(&candidates->expanded, proposal.name);
+    if (trial_may_change(proposal, &candidates->consent) != NEEDS_CONSENT)
+        return true;
+    words_add_new(&candidates->need_consent, proposal.name);
+    return false;
+}
+
 void candidates_add(struct candidates *candidates, struct trace *trace)
 {
-    candidates_add_expanded(candidates, trace);
     struct failure failure = failure_find(trace);
     struct comparison comparison = compare(trace, (struct focus){0}, &(struct advice){0});
     struct suspects suspects = suspects_for_trials(trace, &failure, &comparison,

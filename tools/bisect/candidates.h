@@ -9,6 +9,7 @@
 struct candidates {
     struct words consent; /* the names and globs of --try */
     struct change_list changes;
+    struct words expanded;     /* the names that the scripts of all runs so far expand */
     struct words need_consent; /* suspects that no trial may change */
 
     /* Lost variables that a script expands. A trial that cures an earlier error could let that
@@ -18,9 +19,11 @@ struct candidates {
     const char *blocking_script; /* that expands the first */
 };
 
-/* Adds what a failed run suggests and is not there yet. */
+/* Adds the lost variables that a failed run's scripts expand. */
+void candidates_add_lost_expansions(struct candidates *candidates, struct trace *trace);
+/* Adds what a failed run suggests and is not there yet. Call it after that function. */
 void candidates_add(struct candidates *candidates, struct trace *trace);
-/* Adds only the lost variables that this run's scripts expand. */
-void candidates_add_expanded(struct candidates *candidates, struct trace *trace);
+/* A later run may show a script that expands a setting, which is then no longer allowed. */
+bool candidates_still_allow(struct candidates *candidates, const struct trial_change *change);
 
 #endif

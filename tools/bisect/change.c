@@ -26,6 +26,11 @@ struct change_list change_list_slice(struct change_list list, size_t start, size
     return part;
 }
 
+struct change_list change_list_copy(struct change_list list)
+{
+    return change_list_slice(list, 0, list.count);
+}
+
 static bool is_for_program(const struct trial_change *change, const char *program)
 {
     if (!change->program || !program)

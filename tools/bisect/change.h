@@ -2,7 +2,7 @@
 #ifndef ENVPROP_CHANGE_H
 #define ENVPROP_CHANGE_H
 
-#include "common/words.h"
+#include "bisect/permission.h"
 
 /* The first two only bring the job nearer to the user's shell. The others may take what it needs.
  */
@@ -29,11 +29,13 @@ struct trial_change {
     bool may_need_no_program; /* the same change for the whole job may pass too */
     const char *option, *value;
     const char *typed_value;  /* for a shell, in place of a secret value; else NULL */
+    struct proposal proposal; /* without a name for a limit or an entry, which need no permission */
     struct change_list parts; /* for a search path: the same for each entry */
 };
 
 void change_list_add(struct change_list *list, const struct trial_change *change);
 struct change_list change_list_join(struct change_list first, struct change_list second);
+struct change_list change_list_copy(struct change_list list);
 struct change_list change_list_slice(struct change_list list, size_t start, size_t end);
 /* Whether list has a change with the same options. */
 bool change_list_has(struct change_list list, const struct trial_change *change);

@@ -4,12 +4,18 @@
 #include "common/shellcode.h"
 #include "trace/walk.h"
 
-bool is_expanded_by_script(const struct trace *trace, uint32_t variable)
+void expansions_add_names(struct words *names, const struct trace *trace)
 {
-    for (size_t i = 1; i < trace->node_count; i++)
-        if (node_has_fact(&trace->nodes[i], TAG_NAMED, variable))
-            return true;
-    return false;
+    bool *is_named = allocate(trace->variables.count + 1);
+    for (size_t i = 1; i < trace->node_count; i++) {
+        const struct node *node = &trace->nodes[i];
+        for (uint32_t j = 0; j < node->fact_count; j++)
+            if (node->facts[j].tag == TAG_NAMED)
+                is_named[node->facts[j].subject] = true;
+    }
+    for (uint32_t variable = 1; variable < trace->variables.count; variable++)
+        if (is_named[variable])
+            words_add_new(names, variable_text(trace, variable));
 }
 
 static void add_lost(const struct visit *visit, uint32_t variable, uint32_t last_value,

@@ -15,7 +15,8 @@ struct lost_expansions {
     size_t count;
 };
 
-bool is_expanded_by_script(const struct trace *trace, uint32_t variable);
+/* Adds those that a script of this run expands. */
+void expansions_add_names(struct words *names, const struct trace *trace);
 /* Each name once. */
 struct lost_expansions lost_expansions_find(struct trace *trace);
 

@@ -4,14 +4,19 @@
 
 #include "trace/known.h"
 
+enum {
+    FIRST_USER_PORT = 1024
+};
+
 /* As in 27000@head, or in a list of such addresses. */
 static bool is_licence_server(const char *value)
 {
     struct words servers = words_split(value, ":,;");
     for (size_t i = 0; i < servers.count; i++) {
-        const char *port = servers.at[i];
-        const char *host = text_after(port + strspn(port, "0123456789"), "@");
-        if (*port == '@' || !host || !*host || text_has(host, '/'))
+        const char *rest = servers.at[i];
+        uint32_t port;
+        if (!text_take_number(&rest, &port) || port < FIRST_USER_PORT || port > UINT16_MAX ||
+            !IS_ANY(span_of(rest), "@?*") || text_has(rest, '/'))
             return false;
     }
     return servers.count > 0;
@@ -32,8 +37,9 @@ static bool is_allowed(struct proposal proposal)
         return true;
     if (known->class != CLASS_SETTING || proposal.is_expanded)
         return false;
-    return known->has_slash_in_values ||
-           (!names_file(proposal.present) && !names_file(proposal.wanted));
+    if (known->has_slash_in_values)
+        return true;
+    return !proposal.has_secret && !names_file(proposal.present) && !names_file(proposal.wanted);
 }
 
 enum permission trial_may_change(struct proposal proposal, const struct words *consent)

@@ -11,6 +11,7 @@
 struct proposal {
     const char *name;
     const char *present, *wanted; /* the values; NULL where one is unset or secret */
+    bool has_secret;              /* one of them is */
     bool gives_back;              /* and does not unset */
     bool is_expanded;             /* by one of the job's scripts */
 };

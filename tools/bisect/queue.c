@@ -7,6 +7,7 @@
 #include "base/proc.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "trace/failure.h"
 #include "trace/walk.h"
 
 static bool asks_scheduler(const struct trace *trace, const struct node *node)
@@ -40,23 +41,51 @@ static double seconds_of(uint64_t microseconds)
     return (double)microseconds / 1e6;
 }
 
+struct periods {
+    struct period *at;
+    size_t count;
+};
+
+static void add_period(struct periods *periods, double start, double end)
+{
+    struct period period = {.start = start, .end = end};
+    APPEND(periods->at, periods->count, period);
+}
+
+/* Adds the times at which none of call's jobs or tasks runs. That includes the time after the last,
+ * since sbatch --wait asks only now and then whether its job has ended. */
+static void add_waits(struct periods *waits, const struct trace *trace, const struct node *call,
+                      double now)
+{
+    double busy_until = seconds_of(call->time);
+    for (uint32_t i = call->first_child; i; i = trace->nodes[i].next_sibling) {
+        const struct node *task = &trace->nodes[i];
+        if (task->kind == RECORD_FORK && !task->first_child)
+            continue;
+        add_period(waits, busy_until, seconds_of(task->time));
+        double end = task->end_time ? seconds_of(task->end_time) : now;
+        if (end > busy_until)
+            busy_until = end;
+    }
+    /* A call that has returned at once leaves its script to wait for the job. */
+    bool is_over = call->end_time && (call->status || !call->wait_advice);
+    if (is_over)
+        add_period(waits, busy_until, seconds_of(call->end_time));
+    else if (!call->wait_advice || !first_started(trace, call))
+        add_period(waits, busy_until, now);
+}
+
 double queue_seconds(const struct trace *trace, double now)
 {
-    struct period *waits = NULL;
-    size_t count = 0;
+    struct periods periods = {0};
     for (size_t i = 1; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (node->kind == RECORD_FORK || node->has_failed || node->end ||
-            !asks_scheduler(trace, node))
-            continue;
-        struct period wait = {.start = seconds_of(node->time), .end = now};
-        const struct node *started = first_started(trace, node);
-        if (started)
-            wait.end = seconds_of(started->time);
-        else if (node->end_time && (node->status || !node->wait_advice))
-            wait.end = seconds_of(node->end_time);
-        APPEND(waits, count, wait);
+        if (node->kind != RECORD_FORK && !node->has_failed && !node->end &&
+            asks_scheduler(trace, node))
+            add_waits(&periods, trace, node, now);
     }
+    struct period *waits = periods.at;
+    size_t count = periods.count;
     if (!count)
         return 0;
 
@@ -77,12 +106,16 @@ double queue_seconds(const struct trace *trace, double now)
 /* A script may wait for its job by asking the queue until the job has ended. */
 static bool was_polled_to_its_end(const struct trace *trace, const struct node *submission)
 {
+    enum {
+        CLOCK_SKEW_US = 1000000 /* between two hosts */
+    };
     const struct node *job = first_started(trace, submission);
     if (!job || !job->end_time)
         return false;
     for (size_t i = 1; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (node->time > submission->time &&
+        if (node->time > submission->time && node->end_time + CLOCK_SKEW_US >= job->end_time &&
+            !lies_above(trace, submission, node) &&
             IS_ANY(span_of(node_name(trace, node)), "squeue", "sacct", "scontrol", "swait", "qstat",
                    "qacct", "condor_wait", "condor_q", "condor_history", "bjobs", "bwait", "flux"))
             return true;
@@ -112,12 +145,26 @@ static const char *run_scheduler_command(const struct words *argv)
     return output_of(argv->at[0], argv, &env);
 }
 
+/* The run has one session on this host, and more behind ssh and inside its jobs. */
+static bool is_session_of_run(const struct trace *trace, pid_t own, const char *host, pid_t session)
+{
+    char own_host[HOST_NAME_SIZE];
+    short_host_name(own_host);
+    /* Slurm names the host of the credential, which is this one where hosts share a munged. */
+    bool is_own_host = text_equal(host, own_host);
+    if (session == own && is_own_host)
+        return true;
+    for (size_t i = 1; session > 0 && i < trace->node_count; i++)
+        if (trace->nodes[i].session == (uint32_t)session &&
+            (is_own_host || text_equal(trace_text(trace, trace->nodes[i].host), host)))
+            return true;
+    return false;
+}
+
 /* Slurm notes the host and the session from which each job was submitted, so this also finds the
  * jobs that have not started. */
-static struct words slurm_jobs_of_session(pid_t session, time_t started)
+static struct words slurm_jobs_of_run(const struct trace *trace, pid_t session, time_t started)
 {
-    char host[HOST_NAME_SIZE];
-    short_host_name(host);
     struct words argv = {0};
     WORDS_ADD(&argv, "squeue", "--noheader", "--all", format("--user=%u", getuid()),
               "--Format=ArrayJobID:24,AllocSID:24,SubmitTime:24,AllocNodes:80");
@@ -132,10 +179,11 @@ static struct words slurm_jobs_of_session(pid_t session, time_t started)
             FIELD_COUNT,
             CLOCK_SKEW = 60
         };
+        /* The dot takes the domain off the host's name. */
         struct words fields = words_split(lines.at[i], " .");
-        if (fields.count >= FIELD_COUNT && text_to_index(fields.at[SESSION]) == session &&
+        if (fields.count >= FIELD_COUNT &&
             strtoll(fields.at[SUBMITTED], NULL, 10) >= started - CLOCK_SKEW &&
-            text_equal(fields.at[HOST], host))
+            is_session_of_run(trace, session, fields.at[HOST], text_to_index(fields.at[SESSION])))
             words_add_new(&ids, fields.at[ID]);
     }
     return ids;
@@ -146,14 +194,15 @@ struct running_jobs {
     struct words ids;
 };
 
-/* A job is this run's only if its id first appears below one of the run's own calls. */
+/* A job is this run's only if its id first appears below one of the run's submissions. An id below
+ * srun proves nothing, since srun may have joined a job of the user's. */
 static void note_running_job(const struct visit *visit, void *inherited)
 {
     (void)inherited;
     struct running_jobs *jobs = visit->context;
     const struct visit *caller = visit->parent;
     uint32_t variable = variable_named(visit->trace, jobs->scheduler->job_id);
-    if (!variable || !caller || !asks_scheduler(visit->trace, caller->node) ||
+    if (!variable || !caller || hop_nature(caller->node->bridge) != HOP_QUEUE ||
         visit->node->end_time)
         return;
     const struct visit *root = visit;
@@ -176,13 +225,14 @@ static bool has_bridge_to_slurm(const struct trace *trace)
     return false;
 }
 
-/* Only Slurm tells whose a job is before it starts. */
-static void tell_of_queued_jobs(const struct trace *trace)
+/* Only Slurm tells whose a job is before it starts, and only if it knows the host by its name. */
+static void tell_of_queued_jobs(const struct trace *trace, bool has_found_slurm_jobs)
 {
     for (size_t i = 1; i < trace->node_count; i++) {
         const struct node *node = &trace->nodes[i];
-        if (hop_nature(node->bridge) == HOP_QUEUE && node->bridge != BRIDGE_SBATCH &&
-            !node->has_failed && !first_started(trace, node))
+        if (hop_nature(node->bridge) != HOP_QUEUE || node->has_failed || first_started(trace, node))
+            continue;
+        if (node->bridge != BRIDGE_SBATCH || !has_found_slurm_jobs)
             remark("the job of %s had not started, and may still be in the queue; remove it there",
                    node_name(trace, node));
     }
@@ -190,12 +240,15 @@ static void tell_of_queued_jobs(const struct trace *trace)
 
 void queue_cancel_jobs(struct trace *trace, pid_t session, time_t started)
 {
+    struct words slurm_jobs = {0};
+    if (has_bridge_to_slurm(trace))
+        slurm_jobs = slurm_jobs_of_run(trace, session, started);
     for (const struct launcher *scheduler = launchers; scheduler->kind; scheduler++) {
         if (!scheduler->cancel_program)
             continue;
         struct running_jobs jobs = {.scheduler = scheduler};
-        if (scheduler->bridge == BRIDGE_SRUN && has_bridge_to_slurm(trace))
-            jobs.ids = slurm_jobs_of_session(session, started);
+        if (scheduler->bridge == BRIDGE_SRUN)
+            words_add_all(&jobs.ids, words_vector(&slurm_jobs));
         trace_walk(trace, note_running_job, &jobs, "", 0);
         if (!jobs.ids.count)
             continue;
@@ -204,5 +257,5 @@ void queue_cancel_jobs(struct trace *trace, pid_t session, time_t started)
         words_insert(&jobs.ids, 0, scheduler->cancel_program);
         run_scheduler_command(&jobs.ids);
     }
-    tell_of_queued_jobs(trace);
+    tell_of_queued_jobs(trace, slurm_jobs.count > 0);
 }

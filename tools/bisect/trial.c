@@ -98,7 +98,6 @@ static pid_t start(const struct trials *trials, const struct words *options, con
         lseek(STDIN_FILENO, trials->input_offset, SEEK_SET);
     else
         move_descriptor(open_null(O_RDONLY), STDIN_FILENO);
-    setenv(TRIAL_VARIABLE, "1", 1);
     trials->start(options, trials->context);
     _exit(STATUS_FAILED);
 }

@@ -68,7 +68,7 @@ static bool follows_secret_option(const struct words *words, size_t place)
 {
     const char *before = place ? words->at[place - 1] : "";
     return *before == '-' && !text_has(before, '=') &&
-           name_tells_of_secret(span_of(before), words->at[place]);
+           name_tells_of_secret(span_of(before), span_of(words->at[place]));
 }
 
 static const char *describe_words(const struct plan *plan, const struct rule *rule)

@@ -100,19 +100,24 @@ static void take_signals(void)
 {
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     sigfillset(&action.sa_mask);
-    for (int signal = 1; signal < NSIG; signal++)
-        sigaction(signal, is_passed_on(signal) ? &action : NULL, &callers_actions[signal]);
+    for (int signal = 1; signal < NSIG; signal++) {
+        sigaction(signal, NULL, &callers_actions[signal]);
+        if (is_passed_on(signal))
+            sigaction(signal, &action, NULL);
+    }
     /* With SIGCHLD ignored, the kernel would discard the child's status. */
     if (callers_actions[SIGCHLD].sa_handler == SIG_IGN)
         signal(SIGCHLD, SIG_DFL);
 }
 
-static void change_mask_for_passed_signals(sigset_t *mask, int (*change)(sigset_t *, int))
+static sigset_t passed_signals(void)
 {
+    sigset_t signals;
+    sigemptyset(&signals);
     for (int signal = 1; signal < NSIG; signal++)
         if (is_passed_on(signal))
-            change(mask, signal);
-    sigprocmask(SIG_SETMASK, mask, NULL);
+            sigaddset(&signals, signal);
+    return signals;
 }
 
 /* SIGKILL cannot be passed on, so the kernel is asked to send it when the parent ends. */
@@ -149,7 +154,9 @@ pid_t parent_fork(void)
     child = pid;
     inside_group = witness_start(false);
     outside_group = witness_start(true);
-    change_mask_for_passed_signals(&mask, sigdelset);
+    sigset_t passed = passed_signals();
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    sigprocmask(SIG_UNBLOCK, &passed, NULL);
     return pid;
 }
 
@@ -169,8 +176,8 @@ int parent_wait(void)
     pid_t pid = child;
     siginfo_t ended;
     TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOWAIT));
-    sigset_t mask = callers_mask;
-    change_mask_for_passed_signals(&mask, sigaddset);
+    sigset_t passed = passed_signals();
+    sigprocmask(SIG_BLOCK, &passed, NULL);
     parent_forget_child();
     int status = 0;
     waitpid(pid, &status, 0);

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,38 +22,55 @@ struct sent_signal {
     pid_t sender;
 };
 
-static bool take_pending(struct sent_signal asked)
+/* The first words of the command line, which are envprop's own and not the user's command. */
+static char *own_words;
+static size_t own_words_size;
+
+void witness_note_own_words(char *const argv[], size_t count)
 {
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, asked.number);
-    siginfo_t pending;
-    if (sigtimedwait(&only, &pending, &(struct timespec){0}) != asked.number)
-        return false;
-    return pending.si_pid == asked.sender;
+    own_words = argv[0];
+    own_words_size = (size_t)(argv[count] - argv[0]) - 1;
 }
 
-/* pkill matches the name, and with -f the command line. The arguments stay, so that a pattern for
- * the user's command matches the witness whenever it matches that command. */
+/* pkill matches the name, and with -f the command line. A pattern must match the witness just where
+ * it matches the user's command, so only that command's words stay. */
 static void take_own_name(void)
 {
+    if (!own_words) {
+        own_words = program_invocation_name;
+        own_words_size = strlen(own_words);
+    }
     prctl(PR_SET_NAME, WITNESS_NAME);
-    size_t room = strlen(program_invocation_name);
-    memset(program_invocation_name, '\0', room);
-    memcpy(program_invocation_name, WITNESS_NAME, strnlen(WITNESS_NAME, room));
+    memset(own_words, '\0', own_words_size);
+    memcpy(own_words, WITNESS_NAME, strnlen(WITNESS_NAME, own_words_size));
 }
 
+/* Signals are taken as they come, since the kernel keeps only the first sender of a pending one. */
 _Noreturn static void answer_questions(int socket)
 {
     take_own_name();
     /* A launcher waits until every holder of a rank's pipes has closed them. */
     close_descriptors(STDIN_FILENO, socket, false);
-    struct sent_signal asked;
-    while (TEMP_FAILURE_RETRY(recv(socket, &asked, sizeof asked, 0)) == sizeof asked) {
-        bool has_seen = take_pending(asked);
+    sigset_t all;
+    sigfillset(&all);
+    int signals = signalfd(-1, &all, SFD_NONBLOCK);
+    struct pollfd sources[] = {{.fd = signals, .events = POLLIN}, {.fd = socket, .events = POLLIN}};
+    struct sent_signal latest[NSIG] = {0};
+    for (;;) {
+        poll(sources, 2, -1);
+        for (struct signalfd_siginfo info; read(signals, &info, sizeof info) > 0;)
+            latest[info.ssi_signo] =
+                (struct sent_signal){.number = (int)info.ssi_signo, .sender = (pid_t)info.ssi_pid};
+        if (!sources[1].revents)
+            continue;
+        struct sent_signal asked;
+        if (recv(socket, &asked, sizeof asked, 0) != sizeof asked)
+            _exit(0);
+        struct sent_signal *seen = &latest[asked.number];
+        bool has_seen = seen->number == asked.number && seen->sender == asked.sender;
+        *seen = (struct sent_signal){0};
         send(socket, &has_seen, sizeof has_seen, MSG_NOSIGNAL);
     }
-    _exit(0);
 }
 
 struct witness witness_start(bool has_own_group)

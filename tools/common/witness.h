@@ -16,6 +16,9 @@ struct witness {
     int socket;
 };
 
+/* For a program with options of its own. argv is main's, and the user's command begins at count. */
+void witness_note_own_words(char *const argv[], size_t count);
+
 /* Call these two with all signals blocked. A witness ends when its parent does. */
 struct witness witness_start(bool has_own_group);
 void witness_end(struct witness *witness);

@@ -189,8 +189,6 @@ _Noreturn static void hop_start(struct hop *hop)
     hop->begins_chain = hop->is_command && !env_get(&hop->env, STATE_VARIABLE);
     hop->container_status = env_get(&hop->env, CONTAINER_VARIABLE);
     env_set(&hop->env, CONTAINER_VARIABLE, NULL);
-    hop->is_trial = env_get(&hop->env, TRIAL_VARIABLE);
-    env_set(&hop->env, TRIAL_VARIABLE, NULL);
     pyxis_restore_preloads(hop);
     hop_decode(hop);
     trace_begin(hop);

@@ -15,6 +15,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/parent.h"
+#include "common/witness.h"
 #include "record/tracefile.h"
 #include "request/begin.h"
 #include "request/copied.h"
@@ -186,6 +187,7 @@ static void start_trial(const struct words *options, void *context)
     struct job *job = context;
     job->request.diffs = true;
     options_add(&job->request, options);
+    request_add_own(&job->request, ITEM_TRIAL, "");
     start(job);
 }
 
@@ -245,8 +247,10 @@ int main(int argc, char *argv[])
     if (!*job.command)
         fail("no COMMAND to run; see envprop-run --help");
     load_reference(request);
-    if (request_reports(request))
+    if (request_reports(request)) {
         blank_values(argv, (size_t)option_count);
+        witness_note_own_words(argv, (size_t)option_count);
+    }
     if (request->most_runs)
         return run_trials(&job);
     start(&job);

@@ -221,7 +221,7 @@ struct failure failure_find(const struct trace *trace)
     bool is_above_launches = trace->launch_count && (program->launcher || program->first_child);
     failure.program = is_above_launches && program != first_crash(trace) ? NULL : program;
     failure.is_proven = program->status;
-    members_add(&failure.members, -1, program->host);
+    members_add(&failure.members, -1, program->target ? program->target : program->host);
     return failure;
 }
 

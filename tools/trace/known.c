@@ -8,11 +8,12 @@
 static const struct known_variables table[] = {
     {.title = "Search paths",
      .class = CLASS_SEARCH_PATH,
-     .names = SET("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "LIBRARY_PATH", "CPATH",
-                  "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH",
-                  "MANPATH", "MODULEPATH", "XDG_DATA_DIRS", "PYTHONPATH", "PERL5LIB", "PERLLIB",
-                  "CLASSPATH", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE", "RUBYLIB", "GEM_PATH",
-                  "NODE_PATH", "JULIA_LOAD_PATH", "FI_PROVIDER_PATH", "*_PLUGIN_PATH")},
+     .names =
+         SET("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
+             "CPLUS_INCLUDE_PATH", "PKG_CONFIG_PATH", "CMAKE_PREFIX_PATH", "MANPATH", "MODULEPATH",
+             "XDG_DATA_DIRS", "PYTHONPATH", "PERL5LIB", "PERLLIB", "CLASSPATH", "R_LIBS",
+             "R_LIBS_USER", "R_LIBS_SITE", "RUBYLIB", "GEM_PATH", "NODE_PATH", "JULIA_LOAD_PATH",
+             "FI_PROVIDER_PATH", "HDF5_PLUGIN_PATH", "LAMMPS_PLUGIN_PATH", "QT_PLUGIN_PATH")},
     {.title = "Where a runtime is installed",
      .class = CLASS_SETTING,
      .names = SET("PYTHONHOME", "JAVA_HOME", "OPAL_PREFIX", "I_MPI_ROOT"),
@@ -24,10 +25,10 @@ static const struct known_variables table[] = {
      .has_slash_in_values = true},
     {.title = "How a rank reaches its launcher",
      .class = CLASS_SETTING,
-     .names =
-         SET("PMI_FD", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_SERVER_URI*", "PMIX_DSTORE_*",
-             "PMIX_GDS_MODULE", "PMIX_SECURITY_MODE", "PMIX_BFROP_*", "PRTE_LAUNCHED",
-             "OMPI_MCA_orte_*_uri", "HYDI_*", "SLURM_PMI*", "SLURM_SRUN_COMM_*", "SLURM_MPI_TYPE"),
+     .names = SET("PMI_FD", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_SERVER_URI*", "PMIX_DSTORE_*",
+                  "PMIX_GDS_MODULE", "PMIX_SECURITY_MODE", "PMIX_BFROP_*", "PRTE_LAUNCHED",
+                  "OMPI_MCA_orte_*_uri", "HYDI_*", "SLURM_PMI2_*", "SLURM_PMIX_MAPPING_SERV",
+                  "SLURM_PMIXP_*", "SLURM_SRUN_COMM_*", "SLURM_MPI_TYPE"),
      .has_slash_in_values = true},
     {.title = "Slurm's memory and binding",
      .class = CLASS_SETTING,
@@ -53,7 +54,9 @@ static const struct known_variables table[] = {
      .names = SET("PYTHONNOUSERSITE", "PYTHONUTF8", "PYTHONIOENCODING")},
     {.title = "libc and the locale",
      .class = CLASS_SETTING,
-     .names = SET("LANG", "LANGUAGE", "LC_*", "MALLOC_*", "GLIBC_TUNABLES", "LD_BIND_NOW")},
+     .names = SET("LANG", "LANGUAGE", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES",
+                  "LC_MONETARY", "LC_NUMERIC", "LC_TIME", "MALLOC_ARENA_*", "MALLOC_*_",
+                  "GLIBC_TUNABLES", "LD_BIND_NOW")},
     {.class = CLASS_UNKNOWN, .names = SET("*")},
 };
 

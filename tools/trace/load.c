@@ -123,6 +123,8 @@ static void read_property(struct trace *trace, struct node *node, char tag, char
         node->is_wrapper = true;
     } else if (tag == TAG_NO_PROGRAM) {
         node->names_no_program = true;
+    } else if (tag == TAG_SESSION) {
+        node->session = next_number(&rest);
     } else if (tag == TAG_NO_WAIT) {
         node->wait_advice = table_add(&trace->texts, unescaped(text, size));
     } else if (tag == TAG_UNSEEN) {

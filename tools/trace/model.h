@@ -22,6 +22,7 @@ struct node {
     uint32_t name, host, option, end, target, plan; /* texts */
     uint32_t file, remote, cpu_list;                /* texts */
     uint32_t wait_advice;   /* a text; only where a submission does not wait for its job */
+    uint32_t session;       /* see TAG_SESSION; else 0 */
     uint32_t objects;       /* a bundle */
     uint32_t later, cpus;   /* as recorded; the bundle then has them too */
     uint32_t launcher;      /* the node that began the innermost launch that it is part of, or 0 */

@@ -322,67 +322,86 @@ static void judge_variable(const struct scene *scene, uint32_t variable, uint32_
         difference.is_noise ? WEIGHT_MINE + recency_of(visit->node, variable) : weight, advice);
 }
 
-/* libc reads the locale past any hook, so a known setting need not have been asked for. */
-static bool is_lost_setting(const struct scene *scene, const struct change *last)
+/* The shell behind ssh leaves no record. Where it has failed, it has lacked all that was not
+ * carried. */
+static bool is_lost_beyond_ssh(const struct visit *visit, uint32_t variable)
 {
-    const struct visit *visit = scene->visit;
-    return !last->after && value_at(visit, last->variable, scene->receiver.root) &&
-           known_variable(variable_text(visit->trace, last->variable))->class == CLASS_SETTING;
+    enum {
+        STATUS_OF_SSH_ITSELF = 255
+    };
+    const struct node *node = visit->node;
+    return node->target && node->status && node_exit_code(node) != STATUS_OF_SSH_ITSELF &&
+           visit->environment[variable] && !node_has_fact(node, TAG_CARRIED, variable);
 }
 
-/* A trial is worth making for a variable of --try and for a lost setting, even if nothing points
- * to them. What a launcher or a shell keeps for itself must be named in full for that. */
-static void add_tried(const struct scene *scene, uint32_t variable)
+static struct difference difference_of_last_change(const struct scene *scene,
+                                                   const struct change *last)
 {
     const struct visit *visit = scene->visit;
-    const struct search *search = scene->search;
-    struct span name = visit->trace->variables.keys[variable];
-    const struct change *last = latest_change(visit, variable);
-    if (!last || trait_of(visit->trace, variable))
-        return;
-    if (!set_has(search->tried, name) && !is_lost_setting(scene, last))
-        return;
-    bool is_named = false;
-    for (glob_set tried = search->tried; *tried; tried++)
-        is_named |= span_is(name, *tried);
-    if (!is_named && (name_is_bookkeeping(name) || name_is_of_launch(name) || scene->penalty > 1))
-        return;
-    for (size_t i = 0; i < search->result.count; i++) {
-        struct suspect *known = &search->result.at[i];
-        if (known->difference.variable == variable && known->program->name == visit->node->name) {
-            if (is_named && known->weight < WEIGHT_LIBRARY - scene->penalty)
-                known->weight = WEIGHT_LIBRARY - scene->penalty;
-            return;
-        }
-    }
-
-    uint32_t shell = value_at(visit, variable, scene->receiver.root);
-    struct difference difference = {
-        .kind = DIFFERS_FROM_SHELL, .variable = variable, .got = last->after, .wanted = shell};
-    if (!last->after && !shell) {
+    uint32_t shell = value_at(visit, last->variable, scene->receiver.root);
+    struct difference difference = {.kind = DIFFERS_FROM_SHELL,
+                                    .variable = last->variable,
+                                    .got = last->after,
+                                    .wanted = shell};
+    const char *hop = hop_text(last);
+    if (is_lost_beyond_ssh(visit, last->variable)) {
+        difference.kind = last->after == shell ? DIFFERS_FROM_SHELL : DIFFERS_FROM_LAUNCHER;
+        difference.got = 0;
+        difference.wanted = last->after;
+        hop = path_to(visit);
+    } else if (!last->after && !shell) {
         difference.kind = DIFFERS_FROM_LAUNCHER;
         difference.wanted = last->before;
     } else if (last->after == shell) {
         difference.kind = IS_UNCHANGED;
+        hop = HOP_OF_SHELL;
     }
-    words_add(&difference.hops, difference.kind == IS_UNCHANGED ? HOP_OF_SHELL : hop_text(last));
-    add(scene, difference, is_named ? WEIGHT_LIBRARY : WEIGHT_UNLIKELY, (struct advice){0});
+    words_add(&difference.hops, hop);
+    return difference;
 }
 
-/* The remote shell has not found a command, and leaves no record of which. */
-static void add_path_beyond_ssh(const struct scene *scene)
+/* The weight with which trials are to take up a variable that nothing else points to, or 0. */
+static int weight_for_trials(const struct scene *scene, const struct change *last)
 {
     const struct visit *visit = scene->visit;
-    uint32_t path = variable_named(visit->trace, "PATH");
-    if (!visit->node->target || node_exit_code(visit->node) != STATUS_NOT_FOUND ||
-        visit->node->first_child || node_has_fact(visit->node, TAG_CARRIED, path))
+    const char *name = variable_text(visit->trace, last->variable);
+    for (glob_set tried = scene->search->tried; *tried; tried++)
+        if (text_equal(name, *tried))
+            return WEIGHT_LIBRARY;
+    bool is_beside_failure = scene->penalty >= WEIGHT_STEP; /* as a launcher or a submission is */
+    if (is_beside_failure || name_is_bookkeeping(span_of(name)))
+        return 0;
+    if (set_has(scene->search->tried, span_of(name)) && !name_is_of_launch(span_of(name)))
+        return WEIGHT_UNLIKELY;
+
+    /* libc reads the locale past any hook, so a lost setting need not have been asked for. */
+    enum variable_class class = known_variable(name)->class;
+    if (is_lost_beyond_ssh(visit, last->variable) && class == CLASS_SEARCH_PATH) {
+        bool lacks_command = node_exit_code(visit->node) == STATUS_NOT_FOUND;
+        return lacks_command && text_equal(name, "PATH") ? WEIGHT_READ : WEIGHT_UNLIKELY;
+    }
+    bool is_lost = !last->after || is_lost_beyond_ssh(visit, last->variable);
+    bool was_mine = value_at(visit, last->variable, scene->receiver.root);
+    return is_lost && was_mine && class == CLASS_SETTING ? WEIGHT_UNLIKELY : 0;
+}
+
+static void add_for_trials(const struct scene *scene, uint32_t variable)
+{
+    const struct visit *visit = scene->visit;
+    const struct suspects *result = &scene->search->result;
+    const struct change *last = latest_change(visit, variable);
+    int weight = last && !trait_of(visit->trace, variable) ? weight_for_trials(scene, last) : 0;
+    if (!weight)
         return;
-    add(scene,
-        (struct difference){.kind = DIFFERS_FROM_SHELL,
-                            .variable = path,
-                            .wanted = visit->environment[path],
-                            .hops = words_split(path_to(visit), "")},
-        WEIGHT_SEARCH_PATH, (struct advice){0});
+    for (size_t i = 0; i < result->count; i++) {
+        struct suspect *known = &result->at[i];
+        if (known->difference.variable == variable && known->program->name == visit->node->name) {
+            if (known->weight < weight - scene->penalty)
+                known->weight = weight - scene->penalty;
+            return;
+        }
+    }
+    add(scene, difference_of_last_change(scene, last), weight, (struct advice){0});
 }
 
 static void judge_libraries(const struct scene *scene)
@@ -518,10 +537,8 @@ static void examine(struct search *search, const struct visit *visit, int penalt
         judge_variable(&scene, trace->bundles[node->objects - 1].facts[i].subject,
                        trace->bundles[node->objects - 1].facts[i].hash);
     judge_libraries(&scene);
-    if (search->looks_at_all)
-        add_path_beyond_ssh(&scene);
     for (uint32_t i = 1; search->tried && i < trace->variables.count; i++)
-        add_tried(&scene, i);
+        add_for_trials(&scene, i);
     if (node->program_kind == PROGRAM_LAUNCHER && !search->failure->ranks_started && penalty <= 1)
         name_launchers_file(&scene);
     if (search->failure->rank && node == search->failure->program)

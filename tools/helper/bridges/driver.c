@@ -1,6 +1,7 @@
 #include "helper/bridges/driver.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/names.h"
 #include "common/describe.h"
@@ -207,7 +208,7 @@ static void note_if_job_outlasts_call(const struct crossing *crossing)
     if (launcher->wait_option)
         advice = format("give it %s", launcher->wait_option);
     trace_note(TAG_NO_WAIT, advice);
-    if (hop->is_trial)
+    if (hop->view.plan.is_trial && hop->begins_chain)
         fail("--bisect judges by the exit status, but %s returns before its job has run; %s",
              hop->name, advice);
 }
@@ -219,6 +220,8 @@ void cross(struct hop *hop, const struct bridge *bridge)
     crossing.is_stored = bridge->is_public;
     bool is_followed = bridge->read(&crossing);
     note_if_job_outlasts_call(&crossing);
+    if (hop->view.plan.is_trial)
+        trace_note(TAG_SESSION, format("%d", getsid(0)));
     if (!is_followed && !env_get(&hop->env, PLAN_VARIABLE))
         return;
     struct words here = words_from(words_vector(&hop->env));

@@ -38,7 +38,6 @@ struct hop {
     struct words argv;
     struct words env;
     bool is_command; /* envprop-run's COMMAND */
-    bool is_trial;   /* and --bisect runs it */
 
     const char *container_status; /* only in a container: how it ends without a command, or "0" */
     bool is_login_shell;          /* that has arrived, with all else done */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/io.h"
 #include "common/memory.h"
 #include "common/replan.h"
 #include "common/wrapper.h"
@@ -102,6 +103,24 @@ static void note_what_launcher_names(const struct hop *hop)
         trace_note(TAG_NO_PROGRAM, "");
 }
 
+struct words trace_names_of_job(const struct hop *hop)
+{
+    const char *path = format("%s/" NAMES_FILE, hop->view.plan.trace_folder);
+    return words_split(read_file(path, SIZE_MAX).at, "\n");
+}
+
+/* A program that the helper starts, such as ssh, may never load the library that would add them. */
+static void add_new_names(const struct hop *hop)
+{
+    struct words known = trace_names_of_job(hop);
+    struct words lines = {0};
+    for (size_t i = 0; i < hop->env.count; i++)
+        if (!words_have(&known, name_of_entry(hop->env.at[i])))
+            words_add(&lines, format("%s\n", name_of_entry(hop->env.at[i])));
+    if (lines.count)
+        trace_write_file(&hop->view.plan, NAMES_FILE, 0, span_of(words_join(&lines, "")));
+}
+
 void trace_begin(const struct hop *hop)
 {
     const struct plan *plan = &hop->view.plan;
@@ -125,6 +144,8 @@ void trace_begin(const struct hop *hop)
     if (hop->is_command &&
         launcher_for(hop->name, words_vector(&hop->argv), false)->kind == PROGRAM_LAUNCHER)
         note_what_launcher_names(hop);
+    if (plan->is_trial)
+        add_new_names(hop);
     atexit(write_stop);
 }
 

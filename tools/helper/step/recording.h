@@ -32,4 +32,7 @@ const char *trace_parent_entry(void);
 /* Writes the record, and makes it the program's trace parent. */
 void trace_finish(struct hop *hop);
 
+/* The names of the variables that the job has had so far, on any host. */
+struct words trace_names_of_job(const struct hop *hop);
+
 #endif

@@ -1,11 +1,8 @@
 /* The ssh bridge: decides whether a call is followed, and sets up the relay for it. */
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/script.h"
-#include "base/search.h"
-#include "common/io.h"
 #include "common/memory.h"
 #include "helper/bridges/ssh/call.h"
 #include "helper/bridges/ssh/hosts.h"
@@ -112,27 +109,34 @@ static bool may_match_command(void)
     return *setting(&settings, "obscurekeystroketiming");
 }
 
-static void add_name(struct span name, enum script_use use, void *context)
+struct command_names {
+    struct words known, found;
+};
+
+static void add_if_known(struct span name, void *context)
 {
-    if (use == USE_EXPANDED || getenv(copy_span(name)))
-        words_add_new(context, copy_span(name));
+    struct command_names *names = context;
+    if (words_have(&names->known, copy_span(name)))
+        words_add_new(&names->found, copy_span(name));
 }
 
 /* The remote shell has no library, which would record the names in its script. */
 static void trace_names_in_command(const struct hop *hop)
 {
-    if (!plan_diagnoses(&hop->view.plan) || ssh_call_starts_daemon(&call))
+    if (!hop->view.plan.is_trial || ssh_call_starts_daemon(&call))
         return;
-    struct words names = {0};
-    script_find_names(call.command, true, add_name, &names);
+    struct command_names names = {.known = trace_names_of_job(hop)};
+    struct script_scan *scan = allocate(sizeof *scan);
+    scan->take_name = add_if_known;
+    scan->context = &names;
+    scan->follows_scripts = true;
+    scan->envp = words_vector(&hop->env);
+    script_scan_text(scan, call.command, true, env_get(&hop->env, "HOME"));
     const char *program = ssh_call_program(&call);
-    if (program && is_shell(span_of(text_base_name(program))) &&
-        regular_file_size("/proc/self/fd/0") > 0) { /* as in ssh HOST bash -s <SCRIPT */
-        const char *input = read_file("/proc/self/fd/0", MAX_SCRIPT_SIZE).at;
-        script_find_names(input ? input : "", true, add_name, &names);
-    }
-    for (size_t i = 0; i < names.count; i++)
-        trace_note(TAG_NAMED, names.at[i]);
+    if (program && is_shell(span_of(text_base_name(program)))) /* as in ssh HOST bash -s <SCRIPT */
+        script_scan_file(scan, "/proc/self/fd/0", true);
+    for (size_t i = 0; i < names.found.count; i++)
+        trace_note(TAG_NAMED, names.found.at[i]);
 }
 
 static bool read_settings(const struct hop *hop)
