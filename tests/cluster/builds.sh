@@ -2,7 +2,7 @@
 # envprop builds, installs and delivers where sites build it: with an RPATH, and against an old glibc.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
-on_cluster
+on_cluster --nodes 2
 patience=900
 export FOO=kept
 

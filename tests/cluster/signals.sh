@@ -20,7 +20,7 @@ make_programs() {
         'case $kind in' '0) exec count-signals ;;' '1) exec envprop-run --diff count-signals ;;' \
         '2) PMI_RANK=${PMI_RANK:-$kind} exec envprop-run --rank-env PMI_RANK --host-stop true count-signals ;;' \
         '3) exec envprop-run -x A=1 ./ssh n1 true </dev/null ;;' \
-        '4) exec envprop-run -x MY_TOKEN=hush ./qsub -W block=true job.sh ;;' '5) exec python3 forwarder.py ;;' esac
+        '4) exec envprop-run -x MY_TOKEN=hush ./qsub -W block=true job.sh ;;' '5) exec python3 forwarder.py ;;' 'esac'
 }
 
 all_are_ready() {

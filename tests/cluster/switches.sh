@@ -10,13 +10,13 @@ all_ranks_meet_at_rank_0() {
     is "$(cut -d ' ' -f 3 <<<"$out" | sort -u | cut -d : -f 1)" "$(awk '$1 == 0 { print $2 }' <<<"$out")"
 }
 
-# replay HOME [VARIABLE=VALUE]...: starts four ranks with the variables that Slurm 26.05.5 gave them in that case.
+# replay JOB HOME [VARIABLE=VALUE]...: starts four ranks with the variables that Slurm 26.05.5 gave them in that case.
 replay() {
     local rank=0 host
     for host in n3 n4 n1 n2; do
-        ssh $host env "HOME=$1" SLURM_JOB_ID="$job_id" SLURM_STEP_ID=0 SLURM_PROCID=$rank SLURM_LOCALID=0 SLURM_GTIDS=0 \
+        ssh $host env "HOME=$2" "SLURM_JOB_ID=$1" SLURM_STEP_ID=0 SLURM_PROCID=$rank SLURM_LOCALID=0 SLURM_GTIDS=0 \
             SLURM_TASK_PID=1 SLURM_STEP_NUM_TASKS=4 SLURM_STEP_NUM_NODES=4 "'SLURM_STEP_NODELIST=n[1-4]'" SLURMD_NODENAME=$host \
-            SLURM_TOPOLOGY_ADDR_PATTERN=switch.switch.node "${@:2}" envprop-run -c torch printenv MASTER_ADDR &
+            SLURM_TOPOLOGY_ADDR_PATTERN=switch.switch.node "${@:3}" envprop-run -c torch printenv MASTER_ADDR &
         rank=$((rank + 1))
     done >addresses
     wait
@@ -24,14 +24,14 @@ replay() {
 }
 
 the_variables_of_slurm_26.05_lead_to_rank_0() {
-    job_id=7 replay "$HOME" SLURM_JOB_SLUID=s1CDMBB679KQ00
+    replay 7 "$HOME" SLURM_JOB_SLUID=s1CDMBB679KQ00
     is "$out" 'n3 n3 n3 n3'
 }
 
 the_node_list_needs_no_shared_home_where_it_has_the_order() {
-    job_id=8 replay /nowhere
+    replay 8 /nowhere
     is "$out" 'n1 n1 n1 n1'
-    job_id=9 replay /nowhere SLURM_JOB_SLUID=s1CDMBB679KQ00 SLURM_TOPOLOGY_ADDR_PATTERN=node
+    replay 9 /nowhere SLURM_JOB_SLUID=s1CDMBB679KQ00 SLURM_TOPOLOGY_ADDR_PATTERN=node
     is "$out" 'n1 n1 n1 n1'
 }
 

@@ -156,10 +156,12 @@ static enum wait_result wait_at_most(struct run *run, double seconds)
 /* Waits until the job has run for that long. Time in a queue does not count. */
 static enum wait_result wait_for_run_time(struct run *run, double seconds)
 {
-    for (double left = seconds; left > 0; left = seconds - seconds_run_so_far(run)) {
+    double left = seconds;
+    while (left > 0) {
         enum wait_result result = wait_at_most(run, left < 1 ? 1 : left);
         if (result != TIME_IS_UP)
             return result;
+        left = seconds - seconds_run_so_far(run);
     }
     return TIME_IS_UP;
 }

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/names.h"
-
 /* The kernel allows an exec at most 6 MiB. Pages that are never touched cost no memory, but they do
  * count against ulimit -v and ulimit -d. */
 #define MAX_ARENA_SIZE ((size_t)64 << 20)
@@ -68,12 +66,11 @@ char *writer_close(struct writer *writer)
 
 size_t size_within_memory_limits(size_t size)
 {
-    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (!getrlimit(resources[i], &limit) && limit.rlim_cur / 4 < size)
-            size = limit.rlim_cur / 4;
-    }
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur / 4 < size)
+        size = limit.rlim_cur / 4;
+    if (!getrlimit(RLIMIT_DATA, &limit) && limit.rlim_cur / 4 < size)
+        size = limit.rlim_cur / 4;
     return size;
 }
 
