@@ -131,9 +131,6 @@ static void trace(struct departure *departure, struct arena *arena, const struct
     if (path && !end && !decision->launcher->bridge)
         end = end_in_file(path);
     departure->traced.path = path;
-    departure->traced.script = path && decision->launcher->kind == PROGRAM_LAUNCHER
-                                   ? named_script(arena, call->asked.argv, call->asked.envp)
-                                   : NULL;
     departure->traced.names_no_program =
         path && decision->launcher->kind == PROGRAM_LAUNCHER &&
         names_no_program(arena, call->asked.argv, call->asked.envp);

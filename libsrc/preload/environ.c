@@ -68,9 +68,8 @@ HOOK int setenv(const char *name, const char *value, int replace)
 {
     note_setting(name, value);
     begin_writing();
-    bool keeps_old_value = !replace && envp_value(environ, name);
     int result = NEXT(NEXT_SETENV, setenv)(name, value, replace);
-    if (result == 0 && !keeps_old_value)
+    if (result == 0 && (replace || !journal_has_value(name)))
         journal_add(name, value);
     return end_writing(result);
 }

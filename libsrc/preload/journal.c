@@ -43,6 +43,17 @@ void journal_add(const char *name, const char *value)
         continue;
 }
 
+bool journal_has_value(const char *name)
+{
+    if (!process.in_chain)
+        return false;
+    for (const struct journal_entry *entry = latest; entry; entry = entry->earlier)
+        if (entry_has_name(entry->text, span_of(name)))
+            return text_has(entry->text, '=');
+    int32_t index = view_find(&process.view, span_of(name));
+    return index >= 0 && process.view.variables[index].remembered;
+}
+
 const struct journal_entry *journal_entries(void)
 {
     return latest;

@@ -11,6 +11,10 @@
 /* value is NULL if the variable is unset. name may be followed by "=VALUE". */
 void journal_add(const char *name, const char *value);
 
+/* Whether a kept variable is set, by the journal or else since the process began. The setenv hook
+ * cannot ask environ, which another thread's setenv may be moving. */
+bool journal_has_value(const char *name);
+
 /* The latest entry comes first. */
 const struct journal_entry *journal_entries(void);
 /* False if there has been no room for an entry. */

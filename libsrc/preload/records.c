@@ -108,8 +108,6 @@ void trace_call(struct traced_call *traced, struct arena *arena, const struct de
         record_put(&record, TAG_CALLERS_FOLDER, span_of(folder));
     if (traced->names_no_program)
         record_put(&record, TAG_NO_PROGRAM, span_of(""));
-    if (traced->script)
-        record_put(&record, TAG_REMOTE, span_of(traced->script));
     if (traced->may_start_unseen)
         record_put(&record, TAG_UNSEEN, span_of(""));
     record_put_changes(&record, self.environment, given, false);

@@ -10,7 +10,7 @@ struct traced_call {
     struct record_head head;
     const char *parent; /* the entry that trace_call replaces */
     struct span record;
-    const char *path, *script; /* NULL if there is none; see TAG_REMOTE */
+    const char *path; /* NULL if there is none */
     bool makes_process;
     bool may_start_unseen, names_no_program;
 };

@@ -57,18 +57,6 @@ bool names_no_program(struct arena *arena, char *const argv[], char *const envp[
     return !first_named_program(arena, argv, envp_value(envp, "PATH"));
 }
 
-const char *named_script(struct arena *arena, char *const argv[], char *const envp[])
-{
-    for (size_t i = 1; argv && argv[0] && argv[i]; i++) {
-        const char *path =
-            *argv[i] == '-' ? NULL : search_program(arena, argv[i], envp_value(envp, "PATH"));
-        if (path && (is_shell(span_of(text_base_name(path))) ||
-                     inspect_binary(path) == BINARY_SHELL_SCRIPT))
-            return text_base_name(argv[i]);
-    }
-    return NULL;
-}
-
 bool hands_preloads_on(struct arena *arena, const char *name, char *const argv[],
                        char *const envp[])
 {

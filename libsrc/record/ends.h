@@ -41,7 +41,5 @@ bool hands_preloads_on(struct arena *arena, const char *name, char *const argv[]
 
 /* For a launcher. False also where an option may say where the program is. */
 bool names_no_program(struct arena *arena, char *const argv[], char *const envp[]);
-/* The name of the first argument that is a shell or its script, or NULL. */
-const char *named_script(struct arena *arena, char *const argv[], char *const envp[]);
 
 #endif

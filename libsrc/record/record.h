@@ -57,7 +57,7 @@ enum record_tag {
     TAG_LATER = 'y',  /* a hash of the libraries that dlopen has loaded; once in a run they follow,
                          as in TAG_OBJECTS */
     TAG_EXIT = 'x',   /* the status, as wait gives it */
-    TAG_REMOTE = 'X', /* the program that ssh is to start, or a launcher's shell script */
+    TAG_REMOTE = 'X', /* the program that ssh is to start */
     TAG_NAMED = 'n',  /* a variable that its script spells out */
     TAG_NO_PROGRAM = 'N', /* no argument of this launcher is a program here */
     TAG_CPU_LIST = 'A',

@@ -131,9 +131,8 @@ static void stop_for_lost_expansion(struct session *session)
         return;
     session->why_stopped = printable(format(
         "%s %s lost on the way to a script that expands %s (%s, or a script that is named there). "
-        "If a trial cured an earlier "
-        "error, that script could go on with an empty value, and write or delete in the wrong "
-        "place.",
+        "If a trial cured an earlier error, that script could go on with an empty value, and "
+        "write or delete in the wrong place.",
         some_of(&candidates->blocking, MOST_NAMES), candidates->blocking.count > 1 ? "are" : "is",
         candidates->blocking.count > 1 ? "them" : "it", candidates->blocking_script));
 }
@@ -310,8 +309,7 @@ static bool conclude(struct session *session, struct change_list needed)
         if (!session->last_run_passed)
             say("The last run was one that failed, so the job's results may not be whole.");
         say("The cure is not confirmed, since it ran for more than a minute. The job failed once "
-            "as "
-            "typed, and passed once with this command:");
+            "as typed, and passed once with this command:");
     } else if (confirm(session, cure)) {
         say(format("The cause is %s.", causes_text(session, needed)));
         say("The job failed " RUNS_OF_EACH " times as typed, and passed " RUNS_OF_EACH
@@ -355,8 +353,7 @@ static void tell_of_no_cause(struct session *session)
         say_command_to_go_on(session, &(struct words){0});
     } else if (suspects.count && !session->is_erratic && !session->was_interrupted) {
         say("A trial changes other variables only with --try, since a job that builds a path from "
-            "one "
-            "may then write or delete other files. For the likeliest suspects that are left:");
+            "one may then write or delete other files. For the likeliest suspects that are left:");
         say_command_to_go_on(session, &suspects);
     }
 }

@@ -24,7 +24,8 @@ static const char *text_at(const struct visit *now, const char *name, const stru
                        above ? value_at(now, variable, above) : now->environment[variable]);
 }
 
-const char *folder_at(const struct visit *visit)
+/* The working directory of the visited process, or else that of this one. */
+static const char *folder_at(const struct visit *visit)
 {
     const char *folder = text_at(visit, trait_variable(TRAIT_FOLDER, ""), NULL);
     return folder && *folder == '/' ? folder : "/proc/self/cwd";

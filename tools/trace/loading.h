@@ -25,8 +25,6 @@ struct library_findings {
     size_t count;
 };
 
-/* Its working directory, or else this process's. */
-const char *folder_at(const struct visit *visit);
 struct library_findings libraries_judge(const struct visit *visit, const struct visit *root);
 
 #endif

@@ -93,16 +93,6 @@ static uint32_t index_in_trace(const struct plan *plan, const struct rule *rule)
     return index;
 }
 
-static void note_what_launcher_names(const struct hop *hop)
-{
-    char *const *argv = words_vector(&hop->argv), *const *envp = words_vector(&hop->env);
-    const char *script = named_script(shared_arena(), argv, envp);
-    if (script)
-        trace_note(TAG_REMOTE, script);
-    if (names_no_program(shared_arena(), argv, envp))
-        trace_note(TAG_NO_PROGRAM, "");
-}
-
 struct words trace_names_of_job(const struct hop *hop)
 {
     const char *path = format("%s/" NAMES_FILE, hop->view.plan.trace_folder);
@@ -142,8 +132,9 @@ void trace_begin(const struct hop *hop)
     if (hop->is_command)
         trace_note(TAG_PLAN, replan(plan, env_get(&hop->env, PLAN_VARIABLE), without_value));
     if (hop->is_command &&
-        launcher_for(hop->name, words_vector(&hop->argv), false)->kind == PROGRAM_LAUNCHER)
-        note_what_launcher_names(hop);
+        launcher_for(hop->name, words_vector(&hop->argv), false)->kind == PROGRAM_LAUNCHER &&
+        names_no_program(shared_arena(), words_vector(&hop->argv), words_vector(&hop->env)))
+        trace_note(TAG_NO_PROGRAM, "");
     if (plan->is_trial)
         add_new_names(hop);
     atexit(write_stop);
@@ -256,12 +247,6 @@ void trace_finish(struct hop *hop)
         if (rule->applied && rule->scope != SCOPE_JOB)
             trace_note(TAG_APPLIED, format("%u", index_in_trace(plan, rule)));
     trace_note(TAG_FILE, hop->path);
-    const char *script =
-        hop->decision.launcher->kind == PROGRAM_LAUNCHER
-            ? named_script(shared_arena(), words_vector(&pending.argv), words_vector(&hop->env))
-            : NULL;
-    if (script)
-        trace_note(TAG_REMOTE, script);
     enum chain_end end = end_in_file(hop->path);
     if (end && !hop->decision.launcher->bridge)
         trace_end(end);
