@@ -57,6 +57,7 @@ nothing_is_left() {
 
 a_trial_that_is_ended_leaves_nothing() {
     make_hanging_job
+    unset LANG # which ssh loses too, so that the trial would also give it back
     try envprop-run --bisect=2 --try FOO --pass-after 3 "$lab/ompi5/bin/mpirun" -H n1,n2 "$PWD/hangs"
     has "$err" 'run 2: passes with -x FOO, and is ended after 3 s'
     nothing_is_left
